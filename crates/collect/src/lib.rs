@@ -1,0 +1,1 @@
+//! Sweeps event IDs over workloads into a run folder.

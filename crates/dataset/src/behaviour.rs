@@ -1,0 +1,109 @@
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::vocabulary::{DEFINITIONS, ENTRIES, Entry};
+
+/// Something that a workload does a known number of times, such as `loads` or `l1d_load_misses`.
+///
+/// The vocabulary is open: an imported table may bring behaviours of its own, which count as exact.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Behaviour(Arc<str>);
+
+/// How a behaviour's count is known, which sets how closely an event must follow it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Knowledge {
+    /// From the generated code.
+    Exact,
+    /// From what the workload asks of the operating system.
+    System,
+    /// From a footprint and a measured capacity.
+    Capacity,
+    /// From the probability of a random branch.
+    Probability,
+    /// Provoked on purpose, but the processor decides how often: an event can only be related to it.
+    Nominal,
+    /// Measured beside each count.
+    Time,
+}
+
+impl Behaviour {
+    pub fn new(name: &str) -> Self {
+        Self(name.into())
+    }
+
+    /// Every behaviour that pmuscope itself knows, in the order in which formulas list them.
+    pub fn built_in() -> impl Iterator<Item = Self> {
+        ENTRIES.iter().map(|entry| Self::new(entry.name))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0
+    }
+
+    pub fn knowledge(&self) -> Knowledge {
+        self.entry().map_or(Knowledge::Exact, |entry| entry.knowledge)
+    }
+
+    /// A plural noun phrase, such as "loads that miss the L1 data cache".
+    pub fn phrase(&self) -> &str {
+        self.entry().map_or(self.name(), |entry| entry.phrase)
+    }
+
+    /// The behaviours that this one is the sum of by definition; empty if it has no such parts.
+    pub fn parts(&self) -> Vec<Self> {
+        DEFINITIONS
+            .iter()
+            .find(|(whole, _)| *whole == self.name())
+            .map(|(_, parts)| parts.iter().copied().map(Self::new).collect())
+            .unwrap_or_default()
+    }
+
+    fn entry(&self) -> Option<&'static Entry> {
+        ENTRIES.iter().find(|entry| entry.name == self.name())
+    }
+}
+
+impl fmt::Display for Behaviour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl std::borrow::Borrow<str> for Behaviour {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<String> for Behaviour {
+    fn from(name: String) -> Self {
+        Self::new(&name)
+    }
+}
+
+impl From<Behaviour> for String {
+    fn from(behaviour: Behaviour) -> Self {
+        behaviour.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn names_are_unique_and_definitions_use_only_known_names() {
+        let names: BTreeSet<_> = ENTRIES.iter().map(|entry| entry.name).collect();
+        assert_eq!(names.len(), ENTRIES.len());
+        for (whole, parts) in DEFINITIONS {
+            assert!(names.contains(whole), "{whole}");
+            assert!(parts.iter().all(|part| names.contains(part)), "{whole}");
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! What the analysis concludes about one dataset.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use crate::{Behaviour, Determinism, EventId, Formula, Metadata, Structure, Workload};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    pub metadata: Metadata,
+    /// As stored, with the capacity behaviours filled in from `capacities`.
+    pub workloads: Vec<Workload>,
+    /// Every event that has a status, in order of ID.
+    pub events: Vec<EventFinding>,
+    pub capacities: Vec<Capacity>,
+    /// The behaviours that enough workloads showed for an event to be found by them.
+    pub exercised: BTreeSet<Behaviour>,
+    /// Ways to measure each behaviour, best first within a behaviour. One that no event measures has none.
+    pub recipes: Vec<Recipe>,
+    /// Sentences about the limits of these findings.
+    pub notes: Vec<String>,
+}
+
+impl Findings {
+    pub fn event(&self, event: &EventId) -> Option<&EventFinding> {
+        let index = self.events.binary_search_by(|found| found.event.cmp(event)).ok()?;
+        self.events.get(index)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Verdict {
+    /// A sum of behaviours predicts held-out workloads, count for count.
+    Identified,
+    /// It follows a behaviour, but not count for count.
+    Related,
+    /// Different formulas fit equally well, or the level of a knee is unknown.
+    Ambiguous,
+    /// It counts something that no formula fits.
+    Unexplained,
+    /// It ran and never rose above the noise.
+    Silent,
+    /// The kernel refused it or never scheduled it.
+    Unmeasured,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 6] = [
+        Self::Identified,
+        Self::Related,
+        Self::Ambiguous,
+        Self::Unexplained,
+        Self::Silent,
+        Self::Unmeasured,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Identified => "identified",
+            Self::Related => "related",
+            Self::Ambiguous => "ambiguous",
+            Self::Unexplained => "unexplained",
+            Self::Silent => "silent",
+            Self::Unmeasured => "unmeasured",
+        }
+    }
+
+    /// Whether the event counted anything.
+    pub fn is_active(self) -> bool {
+        !matches!(self, Self::Silent | Self::Unmeasured)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct EventFinding {
+    pub event: EventId,
+    pub verdict: Verdict,
+    /// Present for `identified` and `related` events, and for `ambiguous` ones with rival formulas.
+    pub formula: Option<Formula>,
+    /// The term that contributes most; only for `identified` and `related` events.
+    pub behaviour: Option<Behaviour>,
+    /// The share of the held-out workloads, among those where it is active, that the formula predicts.
+    pub agreement: Option<f64>,
+    /// The number of workloads on which it is active.
+    pub workloads: usize,
+    /// Shared by events that agree up to a scale factor.
+    pub cluster: Option<u32>,
+    pub qualifiers: Vec<Qualifier>,
+    /// What it counts, to follow its name: "counts retired loads that miss the 128 KiB L1 data cache".
+    pub meaning: String,
+    pub note: String,
+    pub rivals: Vec<Rival>,
+    /// The median relative error on the confirmation workloads where it is active.
+    pub confirmation_error: Option<f64>,
+    /// Present for every active event.
+    pub response: Option<Response>,
+    pub determinism: Option<Determinism>,
+}
+
+impl EventFinding {
+    pub fn new(event: EventId, verdict: Verdict) -> Self {
+        Self {
+            event,
+            verdict,
+            formula: None,
+            behaviour: None,
+            agreement: None,
+            workloads: 0,
+            cluster: None,
+            qualifiers: Vec::new(),
+            meaning: String::new(),
+            note: String::new(),
+            rivals: Vec::new(),
+            confirmation_error: None,
+            response: None,
+            determinism: None,
+        }
+    }
+}
+
+/// A fine distinction, each settled by a contrast of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Qualifier {
+    Retired,
+    Speculative,
+    Demand,
+    WithPrefetches,
+    PerAccess,
+    PerLine,
+    Occurrences,
+    Cycles,
+    Occupancy,
+}
+
+impl Qualifier {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Retired => "retired",
+            Self::Speculative => "speculative",
+            Self::Demand => "demand",
+            Self::WithPrefetches => "with prefetches",
+            Self::PerAccess => "per access",
+            Self::PerLine => "per line",
+            Self::Occurrences => "occurrences",
+            Self::Cycles => "cycles",
+            Self::Occupancy => "occupancy",
+        }
+    }
+}
+
+/// Another formula that came close.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rival {
+    pub formula: Formula,
+    /// The workload that rules it out most clearly; `None` if nothing does.
+    pub refuted_by: Option<String>,
+}
+
+/// An event's counts, in the order of [`Findings::workloads`]. NaN is unknown.
+#[derive(Clone, Debug, Default)]
+pub struct Response {
+    /// The robust centre of the repeats.
+    pub measured: Vec<f32>,
+    /// Their robust standard deviation.
+    pub spread: Vec<f32>,
+    /// What the formula predicts when fitted without that workload; empty if there is no formula.
+    pub predicted: Vec<f32>,
+}
+
+/// A capacity, measured from a knee in the counts.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Capacity {
+    pub structure: Structure,
+    /// In the structure's unit, as are the other sizes.
+    pub capacity: u64,
+    /// The last footprint that fits and the first that always misses.
+    pub ramp: (u64, u64),
+    pub reported: Option<u64>,
+}
+
+impl Capacity {
+    pub fn new(
+        structure: Structure,
+        capacity: u64,
+        ramp: (u64, u64),
+        reported: Option<u64>,
+    ) -> Self {
+        Self { structure, capacity, ramp, reported }
+    }
+}
+
+/// A signed sum of events that measures a behaviour.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Recipe {
+    pub behaviour: Behaviour,
+    /// Each event with its factor, such as 1, -1 or 0.5.
+    pub terms: Vec<(f64, EventId)>,
+    /// The share of the workloads, among those where it is active, that it predicts.
+    pub agreement: f64,
+    /// The median relative error on those workloads. Nothing in a recipe is fitted to them.
+    pub error: f64,
+}
+
+impl Recipe {
+    pub fn new(
+        behaviour: Behaviour,
+        terms: Vec<(f64, EventId)>,
+        agreement: f64,
+        error: f64,
+    ) -> Self {
+        Self { behaviour, terms, agreement, error }
+    }
+}
+
+impl fmt::Display for Recipe {
+    /// Prints the arithmetic: `cache.D1mr - cache.DLmr`.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, (factor, event)) in self.terms.iter().enumerate() {
+            match (index, *factor < 0.0) {
+                (0, false) => {}
+                (0, true) => f.write_str("-")?,
+                (_, false) => f.write_str(" + ")?,
+                (_, true) => f.write_str(" - ")?,
+            }
+            if factor.abs() != 1.0 {
+                write!(f, "{}*", factor.abs())?;
+            }
+            write!(f, "{event}")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,143 @@
+//! The run folder on disk.
+
+mod atomic;
+mod batch_file;
+mod reader;
+mod status_file;
+mod workloads_file;
+mod writer;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub use atomic::write_atomically;
+pub use batch_file::BatchFile;
+pub use reader::Dataset;
+pub use writer::DatasetWriter;
+
+use crate::Error;
+
+const DATA: &str = "data";
+const REPORT: &str = "report";
+const METADATA: &str = "dataset.json";
+const WORKLOADS: &str = "workloads.csv";
+const STATUS: &str = "status.csv";
+const COUNTS: &str = "counts";
+const TIMES: &str = "times";
+
+/// A folder with one dataset for each PMU under `data/`, and their report under `report/`.
+#[derive(Clone, Debug)]
+pub struct RunFolder {
+    root: PathBuf,
+}
+
+impl RunFolder {
+    /// Opens a folder that holds at least one dataset.
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        fs::read_dir(root).map_err(Error::io("open", root))?;
+        let folder = Self { root: root.to_owned() };
+        if folder.pmus()?.is_empty() {
+            return Err(Error::NotARunFolder(folder.root));
+        }
+        Ok(folder)
+    }
+
+    /// Creates a folder for writing, or accepts one that is empty or already a run folder.
+    pub fn create(root: &Path) -> Result<Self, Error> {
+        let folder = Self { root: root.to_owned() };
+        if folder.pmus()?.is_empty()
+            && let Some(entry) = folder.foreign_entry()?
+        {
+            return Err(Error::Foreign { path: folder.root, entry });
+        }
+        let data = root.join(DATA);
+        fs::create_dir_all(&data).map_err(Error::io("create", &data))?;
+        Ok(folder)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn report_path(&self) -> PathBuf {
+        self.root.join(REPORT)
+    }
+
+    /// The names of its datasets, sorted.
+    pub fn pmus(&self) -> Result<Vec<String>, Error> {
+        let data = self.root.join(DATA);
+        let mut names = entry_names(&data)?;
+        names.retain(|name| data.join(name).join(METADATA).is_file());
+        Ok(names)
+    }
+
+    pub fn dataset(&self, pmu: &str) -> Result<Dataset, Error> {
+        Dataset::open(self.dataset_path(pmu)?)
+    }
+
+    pub fn datasets(&self) -> Result<Vec<Dataset>, Error> {
+        self.pmus()?.iter().map(|pmu| self.dataset(pmu)).collect()
+    }
+
+    fn dataset_path(&self, pmu: &str) -> Result<PathBuf, Error> {
+        let allowed = |letter: char| letter.is_ascii_alphanumeric() || "_-.".contains(letter);
+        if pmu.is_empty() || pmu.starts_with('.') || !pmu.chars().all(allowed) {
+            return Err(Error::BadPmuName(pmu.to_owned()));
+        }
+        Ok(self.root.join(DATA).join(pmu))
+    }
+
+    /// Something that even a run killed before its first `dataset.json` would not have left.
+    fn foreign_entry(&self) -> Result<Option<String>, Error> {
+        let data = self.root.join(DATA);
+        let is_ours = |name: &String| name == "lost+found" || (name == DATA && data.is_dir());
+        if let Some(name) = entry_names(&self.root)?.into_iter().find(|name| !is_ours(name)) {
+            return Ok(Some(name));
+        }
+        for pmu in entry_names(&data)? {
+            let path = data.join(&pmu);
+            if !path.is_dir() || entry_names(&path)?.iter().any(|name| !name.starts_with('.')) {
+                return Ok(Some(format!("{DATA}/{pmu}")));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// The sorted names in a folder; none if there is no such folder.
+fn entry_names(folder: &Path) -> Result<Vec<String>, Error> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let mut names = fs::read_dir(folder)
+        .and_then(|entries| {
+            entries
+                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+                .collect::<Result<Vec<_>, _>>()
+        })
+        .map_err(Error::io("list", folder))?;
+    names.sort();
+    Ok(names)
+}
+
+/// Reads a cell that is empty or a finite number.
+fn parse_cell(cell: &str) -> Result<Option<f64>, String> {
+    match cell.parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok(Some(number)),
+        _ if cell.is_empty() => Ok(None),
+        _ => Err(format!("\"{cell}\" is not a number")),
+    }
+}
+
+fn format_cell(cell: Option<impl ToString>) -> String {
+    cell.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Writes rows of equal length as CSV.
+fn to_csv(rows: impl IntoIterator<Item = Vec<String>>) -> std::io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in rows {
+        writer.write_record(row)?;
+    }
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+}

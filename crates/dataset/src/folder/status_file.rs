@@ -1,0 +1,36 @@
+//! `status.csv`.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Caveat, EventId, EventStatus, Status};
+
+#[derive(Serialize, Deserialize)]
+struct StoredStatus {
+    event: EventId,
+    status: Status,
+    detail: String,
+    #[serde(default)]
+    caveat: Option<Caveat>,
+}
+
+pub(super) fn encode(statuses: &BTreeMap<EventId, EventStatus>) -> io::Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+    writer.write_record(["event", "status", "detail", "caveat"])?;
+    for (event, EventStatus { status, detail, caveat }) in statuses {
+        writer.serialize((event, status, detail, caveat))?;
+    }
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+}
+
+pub(super) fn decode(bytes: &[u8]) -> csv::Result<BTreeMap<EventId, EventStatus>> {
+    csv::Reader::from_reader(bytes)
+        .deserialize()
+        .map(|row| {
+            let StoredStatus { event, status, detail, caveat } = row?;
+            Ok((event, EventStatus { status, detail, caveat }))
+        })
+        .collect()
+}

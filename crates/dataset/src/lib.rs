@@ -1,0 +1,40 @@
+//! The vocabulary, the result types and the run folder of pmuscope.
+//!
+//! Measuring and analysing meet only in a run folder, which this crate writes and reads.
+//!
+//! ```
+//! use pmuscope_dataset::{EventId, Formula};
+//!
+//! assert_eq!(EventId::raw(2).to_string(), "0x02");
+//! let formula: Formula = "int_loads + 2*atomics".parse()?;
+//! assert_eq!(formula.terms()[1].coefficient, 2.0);
+//! # Ok::<(), pmuscope_dataset::FormulaError>(())
+//! ```
+
+mod batch;
+mod behaviour;
+mod determinism;
+mod error;
+mod event;
+mod findings;
+mod folder;
+mod formula;
+mod metadata;
+pub mod param;
+mod status;
+mod structure;
+mod vocabulary;
+mod workload;
+
+pub use batch::{Batch, Row};
+pub use behaviour::{Behaviour, Knowledge};
+pub use determinism::Determinism;
+pub use error::Error;
+pub use event::EventId;
+pub use findings::{Capacity, EventFinding, Findings, Qualifier, Recipe, Response, Rival, Verdict};
+pub use folder::{BatchFile, Dataset, DatasetWriter, RunFolder, write_atomically};
+pub use formula::{Formula, FormulaError, Term};
+pub use metadata::{FORMAT, Machine, Metadata, PerfPmu, Quality, Source, Timing};
+pub use status::{Caveat, EventStatus, Status};
+pub use structure::Structure;
+pub use workload::{Footprint, Workload};

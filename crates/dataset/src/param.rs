@@ -1,0 +1,42 @@
+//! The workload parameters that mean something to the analysis and the report.
+//!
+//! In `workloads.csv` each is a column with the prefix `param_`. All are optional.
+
+/// `confirmation` marks a workload that is only predicted, never fitted.
+pub const ROLE: &str = "role";
+pub const ROLE_CONFIRMATION: &str = "confirmation";
+
+/// Loads that step to another line of the data footprint. If none of the four `DATA_*` parameters
+/// is given, every load and store is taken to do so. Other loads and stores hit the L1 cache and TLB.
+pub const DATA_LOADS: &str = "data_loads";
+/// Stores that step to another line of the data footprint.
+pub const DATA_STORES: &str = "data_stores";
+/// Those of [`DATA_LOADS`] whose line is then written to, so that it is evicted dirty.
+pub const DATA_UPDATES: &str = "data_updates";
+/// Software prefetches that step to another line of the data footprint.
+pub const DATA_PREFETCHES: &str = "data_prefetches";
+/// Jumps to another line of the code footprint. Without it, every taken branch is one.
+pub const CODE_FETCHES: &str = "code_fetches";
+
+/// The order in which the data footprint is visited. Only [`PATTERN_RANDOM`], the default, defeats
+/// prefetchers; with any other value, misses are unknown once the footprint outgrows the L1 cache.
+pub const PATTERN: &str = "pattern";
+pub const PATTERN_RANDOM: &str = "random";
+pub const PATTERN_SEQUENTIAL: &str = "sequential";
+/// Few lines that share a cache set: cache misses are unknown, TLB misses follow the footprint.
+pub const PATTERN_CACHE_CONFLICT: &str = "cache_conflict";
+/// Few pages that share a TLB set: TLB misses are unknown, cache misses follow the footprint.
+pub const PATTERN_TLB_CONFLICT: &str = "tlb_conflict";
+/// Accesses that may bypass the caches: cache misses are unknown at any footprint.
+pub const PATTERN_NON_TEMPORAL: &str = "non_temporal";
+
+/// Independent loads made to each line that is visited; [`DATA_LOADS`] counts one for each visit.
+pub const LOADS_PER_LINE: &str = "loads_per_line";
+/// Chases that run side by side, so that their misses overlap. The default is 1.
+pub const CHAINS: &str = "chains";
+/// Bytes between neighbouring elements of the data footprint.
+pub const STRIDE: &str = "stride";
+/// The probability that a random branch is taken.
+pub const PROBABILITY: &str = "probability";
+/// The number of targets of an indirect branch.
+pub const TARGETS: &str = "targets";

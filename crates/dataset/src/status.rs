@@ -1,0 +1,48 @@
+use serde::{Deserialize, Serialize};
+
+/// What became of an event during collection. Not measured is not zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Its counts are in exactly one counts file.
+    Measured,
+    /// It ran through screening and stayed at zero.
+    Silent,
+    /// The kernel would not open it.
+    Refused,
+    /// It opened, but never ran.
+    Unscheduled,
+}
+
+/// A reason to doubt a measured event's counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Caveat {
+    /// It only repeats the event that its counter held before.
+    Echo,
+    /// Its counts depend on which counter it is given.
+    CounterDependent,
+    /// Some counts were scaled up from part of the run.
+    Estimated,
+}
+
+/// One row of `status.csv`, without its event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EventStatus {
+    pub status: Status,
+    pub detail: String,
+    pub caveat: Option<Caveat>,
+}
+
+impl EventStatus {
+    pub fn new(status: Status, detail: impl Into<String>) -> Self {
+        Self { status, detail: detail.into(), caveat: None }
+    }
+
+    #[must_use]
+    pub fn with_caveat(self, caveat: Caveat) -> Self {
+        Self { caveat: Some(caveat), ..self }
+    }
+}

@@ -1,0 +1,61 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A cache or TLB whose capacity can be measured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Structure {
+    L1d,
+    L1i,
+    L2,
+    L3,
+    Dtlb,
+    Itlb,
+    Stlb,
+    /// A first-level TLB that serves only stores.
+    DtlbStore,
+    /// A second-level TLB that serves only instruction fetches.
+    StlbFetch,
+}
+
+impl Structure {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::L1d => "l1d",
+            Self::L1i => "l1i",
+            Self::L2 => "l2",
+            Self::L3 => "l3",
+            Self::Dtlb => "dtlb",
+            Self::Itlb => "itlb",
+            Self::Stlb => "stlb",
+            Self::DtlbStore => "dtlb_store",
+            Self::StlbFetch => "stlb_fetch",
+        }
+    }
+
+    pub fn is_cache(self) -> bool {
+        matches!(self, Self::L1d | Self::L1i | Self::L2 | Self::L3)
+    }
+
+    /// The unit of its capacity.
+    pub fn unit(self) -> &'static str {
+        if self.is_cache() { "bytes" } else { "entries" }
+    }
+
+    /// A capacity as people write it: "48 KiB" or "64 entries".
+    pub fn describe(self, capacity: u64) -> String {
+        if !self.is_cache() {
+            return format!("{capacity} entries");
+        }
+        let (scale, unit) = if capacity < 1 << 20 { (1 << 10, "KiB") } else { (1 << 20, "MiB") };
+        format!("{} {unit}", (capacity as f64 / f64::from(scale) * 100.0).round() / 100.0)
+    }
+}
+
+impl fmt::Display for Structure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

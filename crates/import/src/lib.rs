@@ -1,0 +1,1 @@
+//! Turns other tools' measurements into a run folder.

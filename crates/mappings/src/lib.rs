@@ -1,0 +1,1 @@
+//! Published event tables: read, compare and export.

@@ -1,0 +1,1 @@
+//! Linux perf_event discovery, encoding, group reads and diagnosis.

@@ -1,0 +1,1 @@
+//! CSV files and a self-contained HTML report.
