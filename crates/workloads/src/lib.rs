@@ -1,1 +1,27 @@
 //! Generated x86-64 and AArch64 workloads whose counts are known.
+//!
+//! A [`Target`] gives a [`Catalogue`], and an [`Arena`] runs its entries one at a time.
+//!
+//! ```
+//! use pmuscope_workloads::{Arena, Catalogue, Preset, Target};
+//!
+//! let target = Target::host(Preset::Tiny, 0);
+//! let catalogue = Catalogue::new(&target)?;
+//! let mut arena = Arena::new(&target)?;
+//! for entry in catalogue.entries().iter().take(3) {
+//!     arena.load(entry)?.run(entry.iterations());
+//!     println!("{}: {:?} loads", entry.name(), entry.workload().count("loads"));
+//! }
+//! # Ok::<(), pmuscope_workloads::Error>(())
+//! ```
+
+mod arena;
+mod catalogue;
+mod error;
+mod host;
+mod target;
+
+pub use arena::{Arena, Loaded};
+pub use catalogue::{Catalogue, Entry};
+pub use error::Error;
+pub use target::{Arch, Feature, Preset, Target};

@@ -1,0 +1,139 @@
+//! Describes the machine that this process runs on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use pmuscope_dataset::Structure;
+
+use crate::{Arch, Feature, Preset, Target};
+
+impl Target {
+    /// This machine, with the caches that Linux reports for `cpu`.
+    ///
+    /// For a simulator, replace [`reported`](Self::reported) with the simulated capacities.
+    pub fn host(preset: Preset, cpu: usize) -> Self {
+        let mut target = Self::new(Arch::HOST, preset);
+        target.page_size = rustix::param::page_size() as u64;
+        target.features = features();
+        let caches = format!("/sys/devices/system/cpu/cpu{cpu}/cache");
+        let (reported, line_size) = read_caches(Path::new(&caches));
+        target.reported = reported;
+        if preset != Preset::Valgrind {
+            target.line_size = line_size.unwrap_or(target.line_size);
+        }
+        // A share of the total, not of what is free, so that a resumed run gets the same catalogue.
+        let total = rustix::system::sysinfo();
+        let total = total.totalram * u64::from(total.mem_unit);
+        let allowed = (total / 4).min(cgroup_limit().map_or(u64::MAX, |limit| limit / 2));
+        target.memory_limit = target.memory_limit.min(1 << allowed.max(1).ilog2());
+        target
+    }
+}
+
+pub(crate) fn features() -> BTreeSet<Feature> {
+    let huge_pages = read(Path::new("/sys/kernel/mm/transparent_hugepage/enabled"))
+        .is_some_and(|modes| !modes.contains("[never]"));
+    #[cfg(target_arch = "x86_64")]
+    let found = [
+        (Feature::Avx2, is_x86_feature_detected!("avx2")),
+        (Feature::Avx512, is_x86_feature_detected!("avx512f")),
+        (Feature::Fma, is_x86_feature_detected!("fma")),
+        (Feature::Aes, is_x86_feature_detected!("aes")),
+    ];
+    #[cfg(target_arch = "aarch64")]
+    let found = [
+        (Feature::Fma, true),
+        (Feature::Aes, std::arch::is_aarch64_feature_detected!("aes")),
+        (Feature::Lse, std::arch::is_aarch64_feature_detected!("lse")),
+    ];
+    let found = found.into_iter().chain([(Feature::HugePages, huge_pages)]);
+    found.filter_map(|(feature, present)| present.then_some(feature)).collect()
+}
+
+/// The capacities in a sysfs `cache` folder, and the line size of the L1 data cache.
+fn read_caches(folder: &Path) -> (BTreeMap<Structure, u64>, Option<u64>) {
+    let mut capacities = BTreeMap::new();
+    let mut line_size = None;
+    for cache in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let field = |name: &str| read(&cache.path().join(name)).unwrap_or_default();
+        let structure = match (field("level").as_str(), field("type").as_str()) {
+            ("1", "Data") => Structure::L1d,
+            ("1", "Instruction") => Structure::L1i,
+            ("2", "Unified" | "Data") => Structure::L2,
+            ("3", "Unified") => Structure::L3,
+            _ => continue,
+        };
+        let kib = field("size").strip_suffix('K').and_then(|kib| kib.parse::<u32>().ok());
+        if let Some(kib) = kib.filter(|kib| (1..1 << 30).contains(kib)) {
+            capacities.insert(structure, u64::from(kib) << 10);
+        }
+        if structure == Structure::L1d {
+            line_size = field("coherency_line_size").parse().ok();
+        }
+    }
+    (capacities, line_size.filter(|size| [32, 64, 128, 256].contains(size)))
+}
+
+/// The tightest memory limit on this process's control group and its ancestors.
+fn cgroup_limit() -> Option<u64> {
+    tightest_limit(&read(Path::new("/proc/self/cgroup"))?, Path::new("/sys/fs/cgroup"))
+}
+
+fn tightest_limit(memberships: &str, mount: &Path) -> Option<u64> {
+    let limits = memberships.lines().filter_map(|line| {
+        let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
+        let (root, files) = match controllers {
+            "" => (mount.to_owned(), &["memory.max", "memory.high"][..]),
+            "memory" => (mount.join("memory"), &["memory.limit_in_bytes"][..]),
+            _ => return None,
+        };
+        Path::new(group.trim_start_matches('/'))
+            .ancestors()
+            .flat_map(|group| files.iter().map(move |file| group.join(file)))
+            .filter_map(|file| read(&root.join(file))?.parse().ok())
+            .min()
+    });
+    limits.min()
+}
+
+fn read(path: &Path) -> Option<String> {
+    fs::read_to_string(path).ok().map(|text| text.trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(root: &Path, files: &[(&str, &str)]) {
+        for (name, text) in files {
+            let path = root.join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, format!("{text}\n")).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_cache_with_no_size_is_left_out() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = [
+            ("index0/level", "1"),
+            ("index0/type", "Data"),
+            ("index0/size", "48K"),
+            ("index0/coherency_line_size", "128"),
+            ("index2/level", "2"),
+            ("index2/type", "Unified"),
+        ];
+        write(folder.path(), &files);
+        let expected = BTreeMap::from([(Structure::L1d, 48 << 10)]);
+        assert_eq!(read_caches(folder.path()), (expected, Some(128)));
+    }
+
+    #[test]
+    fn a_parent_group_can_set_the_memory_limit() {
+        let mount = tempfile::tempdir().unwrap();
+        write(mount.path(), &[("job/memory.max", "1000"), ("job/step/memory.max", "max")]);
+        assert_eq!(tightest_limit("0::/job/step", mount.path()), Some(1000));
+        assert_eq!(tightest_limit("0::/other", mount.path()), None);
+    }
+}
