@@ -40,3 +40,6 @@ pub const STRIDE: &str = "stride";
 pub const PROBABILITY: &str = "probability";
 /// The number of targets of an indirect branch.
 pub const TARGETS: &str = "targets";
+/// One-cycle operations that each wait for the one before, in a workload that nothing else slows
+/// down. It takes that many core cycles, which tells them from other events that follow time.
+pub const DEPENDENT_OPS: &str = "dependent_ops";
