@@ -34,6 +34,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if let Some(status) = pmuscope_collect::serve_if_worker() {
+        return status;
+    }
     let outcome = match Cli::parse().command {
         Command::Run(args) => cmd::run::run(args),
         Command::Collect(args) => cmd::collect::run(args),
@@ -51,7 +54,6 @@ fn main() -> ExitCode {
         Command::Completions(args) => cmd::completions::run(args),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
-        ExitCode::FAILURE
+        pmuscope_collect::report_failure(&error)
     })
 }

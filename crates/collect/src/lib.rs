@@ -1,1 +1,37 @@
 //! Sweeps event IDs over workloads into a run folder.
+//!
+//! A *source* (perf, Valgrind or gem5) plans a dataset and measures it batch by batch. The rest of
+//! the crate is what every source needs to be left alone for a night: options, workers that may
+//! crash, signals, progress and resuming.
+//!
+//! ```
+//! use pmuscope_collect::Options;
+//!
+//! let options = Options::from_arguments(["--pmu", "software", "--events", "0-11"])?;
+//! assert_eq!(options.pmus, ["software"]);
+//! # Ok::<(), pmuscope_collect::Error>(())
+//! ```
+//!
+//! Workloads run in the same binary, executed again, so a program that collects must call
+//! [`serve_if_worker`] first thing in `main`.
+#![allow(dead_code)] // Until every source has landed.
+
+#[doc(hidden)]
+pub mod contrast;
+#[doc(hidden)]
+pub mod counters;
+mod determinism;
+#[doc(hidden)]
+pub mod doctor;
+mod error;
+mod options;
+mod progress;
+mod recording;
+mod source;
+mod spec;
+mod stop;
+mod worker;
+
+pub use error::{Error, report_failure};
+pub use options::{CollectArgs, Options, Preset, ReadMode, Shard, SourceKind};
+pub use worker::serve_if_worker;

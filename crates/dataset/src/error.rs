@@ -16,6 +16,8 @@ pub enum Error {
     NewerFormat { path: PathBuf, found: u64 },
     #[error("another process is writing {}", .0.display())]
     Locked(PathBuf),
+    #[error("a process on {owner} has claimed this dataset, and the file system cannot tell whether it still runs; if it has ended, remove {}", path.display())]
+    Claimed { path: PathBuf, owner: String },
     #[error("{} was recorded differently ({difference}); repeat the first command or choose another folder", path.display())]
     Mismatch { path: PathBuf, difference: String },
     #[error("\"{0}\" cannot name a dataset: use letters, digits, `_`, `-` and `.`")]

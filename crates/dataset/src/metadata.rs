@@ -32,6 +32,8 @@ pub struct Metadata {
     pub command: String,
     /// True until every event that was asked for has a status.
     pub partial: bool,
+    /// The rows of `status.csv` when the dataset was last saved.
+    pub events: usize,
     pub timing: Timing,
     pub quality: Quality,
     /// Sentences for the reader of the report: what was skipped, what to doubt.
@@ -47,6 +49,15 @@ impl Metadata {
             source,
             simulated: matches!(source, Source::Valgrind | Source::Gem5),
             ..Self::default()
+        }
+    }
+
+    /// Adds the sentences that are not among the notes yet.
+    pub fn add_notes(&mut self, sentences: impl IntoIterator<Item = String>) {
+        for sentence in sentences {
+            if !self.notes.contains(&sentence) {
+                self.notes.push(sentence);
+            }
         }
     }
 }

@@ -2,7 +2,10 @@
 
 mod atomic;
 mod batch_file;
+mod identity;
+mod lock;
 mod reader;
+mod resume;
 mod status_file;
 mod workloads_file;
 mod writer;
@@ -44,14 +47,21 @@ impl RunFolder {
 
     /// Creates a folder for writing, or accepts one that is empty or already a run folder.
     pub fn create(root: &Path) -> Result<Self, Error> {
+        let folder = Self::accept(root)?;
+        fs::create_dir_all(root.join(DATA)).map_err(Error::io("create", root))?;
+        Ok(folder)
+    }
+
+    fn accept(root: &Path) -> Result<Self, Error> {
+        if root.exists() && !root.is_dir() {
+            return Err(Error::io("write in", root)(std::io::ErrorKind::NotADirectory.into()));
+        }
         let folder = Self { root: root.to_owned() };
         if folder.pmus()?.is_empty()
             && let Some(entry) = folder.foreign_entry()?
         {
             return Err(Error::Foreign { path: folder.root, entry });
         }
-        let data = root.join(DATA);
-        fs::create_dir_all(&data).map_err(Error::io("create", &data))?;
         Ok(folder)
     }
 
@@ -118,6 +128,10 @@ fn entry_names(folder: &Path) -> Result<Vec<String>, Error> {
         .map_err(Error::io("list", folder))?;
     names.sort();
     Ok(names)
+}
+
+fn remove_file(path: &Path) -> Result<(), Error> {
+    fs::remove_file(path).map_err(Error::io("remove", path))
 }
 
 /// Reads a cell that is empty or a finite number.

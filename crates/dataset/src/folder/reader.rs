@@ -31,17 +31,21 @@ impl Dataset {
     }
 
     pub fn batches(&self) -> Result<Vec<BatchFile>, Error> {
-        let names = entry_names(&self.path.join(COUNTS))?;
-        Ok(names
-            .iter()
-            .filter(|name| name.ends_with(batch_file::EXTENSION) && !name.starts_with('.'))
-            .map(|name| BatchFile::new(&self.path, name))
-            .collect())
+        batches(&self.path)
     }
 }
 
+pub(super) fn batches(dataset: &Path) -> Result<Vec<BatchFile>, Error> {
+    let names = entry_names(&dataset.join(COUNTS))?;
+    Ok(names
+        .iter()
+        .filter(|name| name.ends_with(batch_file::EXTENSION) && !name.starts_with('.'))
+        .map(|name| BatchFile::new(dataset, name))
+        .collect())
+}
+
 /// A run that was killed right after writing `dataset.json` has no other file yet.
-fn decode_if_present<T: Default, E: ToString>(
+pub(super) fn decode_if_present<T: Default, E: ToString>(
     path: &Path,
     decode: impl FnOnce(&[u8]) -> Result<T, E>,
 ) -> Result<T, Error> {
@@ -52,7 +56,7 @@ fn decode_if_present<T: Default, E: ToString>(
     decode(&bytes).map_err(|cause| Error::damaged(path, cause))
 }
 
-fn read_metadata(path: &Path) -> Result<Metadata, Error> {
+pub(super) fn read_metadata(path: &Path) -> Result<Metadata, Error> {
     let bytes = fs::read(path).map_err(Error::io("read", path))?;
     let json: serde_json::Value =
         serde_json::from_slice(&bytes).map_err(|cause| Error::damaged(path, cause))?;

@@ -1,0 +1,1 @@
+//! Which events tell two pieces of code apart.

@@ -1,0 +1,1 @@
+//! The pass that finds out which counters are exact.

@@ -1,0 +1,51 @@
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Why a collection did not finish.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The options ask for something that makes no sense.
+    #[error("{0}")]
+    Usage(String),
+    /// A signal or the time limit ended the run early. The same command carries on.
+    #[error("stopped by {0}; repeat the command to carry on")]
+    Stopped(&'static str),
+    #[error(transparent)]
+    Dataset(#[from] pmuscope_dataset::Error),
+    #[error("cannot {action}: {cause}")]
+    Io { action: String, cause: io::Error },
+    /// A source could not measure.
+    #[error(transparent)]
+    Failed(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// 2 for bad usage, 75 for a run that stopped early and can be resumed, and otherwise 1.
+    pub fn exit_code(&self) -> ExitCode {
+        match self {
+            Self::Usage(_) => ExitCode::from(2),
+            Self::Stopped(_) => ExitCode::from(75),
+            _ => ExitCode::FAILURE,
+        }
+    }
+
+    /// Wraps a source's own error, or a message.
+    pub(crate) fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Failed(cause.into())
+    }
+
+    /// For `map_err`; `action` follows the word "cannot".
+    pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action: action.into(), cause }
+    }
+}
+
+/// Prints the error that ends a command, and returns the status to exit with.
+#[doc(hidden)]
+pub fn report_failure(error: &anyhow::Error) -> ExitCode {
+    let ours = error.downcast_ref::<Error>();
+    let label = if matches!(ours, Some(Error::Stopped(_))) { "" } else { "error: " };
+    let _ = writeln!(io::stderr(), "{label}{error:#}");
+    ours.map_or(ExitCode::FAILURE, Error::exit_code)
+}

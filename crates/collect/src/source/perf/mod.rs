@@ -1,0 +1,1 @@
+//! Counters that the kernel offers through `perf_event_open`.

@@ -1,0 +1,46 @@
+//! The worker's side.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use rustix::process::{Resource, Rlimit, Signal};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Service;
+use crate::Error;
+
+pub(super) fn serve<S: Service>() -> ExitCode {
+    // A hung workload must not outlive a killed parent, nor a crash fill the disk with a core file.
+    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
+    let _ = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    match answer_requests::<S>() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = send::<()>(Err(error.to_string()));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn answer_requests<S: Service>() -> Result<(), Error> {
+    let Some(setup) = receive()? else { return Ok(()) };
+    let mut service = S::start(setup)?;
+    send(Ok(()))?;
+    while let Some(request) = receive()? {
+        send(Ok(service.handle(request)?))?;
+    }
+    Ok(())
+}
+
+fn receive<T: DeserializeOwned>() -> Result<Option<T>, Error> {
+    let mut line = String::new();
+    io::stdin().read_line(&mut line).map_err(Error::io("read a request"))?;
+    (!line.is_empty()).then(|| serde_json::from_str(&line).map_err(Error::failed)).transpose()
+}
+
+fn send<T: Serialize>(reply: Result<T, String>) -> Result<(), Error> {
+    let mut line = serde_json::to_vec(&reply).map_err(Error::failed)?;
+    line.push(b'\n');
+    io::stdout().write_all(&line).map_err(Error::io("send a reply"))
+}
