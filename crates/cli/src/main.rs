@@ -53,7 +53,5 @@ fn main() -> ExitCode {
         Command::Counters(args) => cmd::counters::run(args),
         Command::Completions(args) => cmd::completions::run(args),
     };
-    outcome.unwrap_or_else(|error| {
-        pmuscope_collect::report_failure(&error)
-    })
+    outcome.unwrap_or_else(|error| pmuscope_collect::report_failure(&error))
 }

@@ -84,9 +84,13 @@ impl Recording {
         // A row for every workload, even an empty one, shows later that the file is whole.
         let present: BTreeSet<_> = batch.rows.iter().map(|row| &row.workload).collect();
         let mut whole = batch.clone();
-        whole.rows.extend(self.workloads.iter().filter(|name| !present.contains(name)).map(|name| {
-            Row { workload: name.clone(), counts: vec![None; batch.events.len()], ..Row::default() }
-        }));
+        whole.rows.extend(self.workloads.iter().filter(|name| !present.contains(name)).map(
+            |name| Row {
+                workload: name.clone(),
+                counts: vec![None; batch.events.len()],
+                ..Row::default()
+            },
+        ));
         self.writer.write_batch(&whole)?;
         self.save()
     }

@@ -34,7 +34,9 @@ fn parse(text: &str) -> Result<CollectArgs, String> {
             Value::Boolean(true) if is_switch(flag) => Vec::new(),
             _ if is_switch(flag) => return Err(format!("`{key}` must be true or false")),
             Value::Array(items) if items.is_empty() => continue,
-            Value::Array(items) => items.iter().map(|item| word(key, item)).collect::<Result<_, _>>()?,
+            Value::Array(items) => {
+                items.iter().map(|item| word(key, item)).collect::<Result<_, _>>()?
+            }
             single => vec![word(key, single)?],
         };
         if arguments.flags.insert(long, values).is_some() {

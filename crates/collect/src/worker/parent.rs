@@ -185,7 +185,8 @@ impl Process {
             _ => {}
         }
         let words = String::from_utf8_lossy(&self.last_words);
-        let is_telling = |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("note:");
+        let is_telling =
+            |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("note:");
         let words: Vec<_> = words.lines().filter(is_telling).map(str::trim).take(2).collect();
         let separator = if words.is_empty() { "" } else { "; " };
         Ok(Failure::Crashed(format!("{status}{separator}{}", words.join(" "))))

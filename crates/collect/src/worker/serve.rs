@@ -13,7 +13,8 @@ use crate::Error;
 pub(super) fn serve<S: Service>() -> ExitCode {
     // A hung workload must not outlive a killed parent, nor a crash fill the disk with a core file.
     let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
-    let _ = rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    let _ =
+        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
     match answer_requests::<S>() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

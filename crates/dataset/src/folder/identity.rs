@@ -27,8 +27,11 @@ pub(super) fn difference(first: &Metadata, second: &Metadata, ignored: &[&str]) 
             ("counting in kernel mode", json!(of.includes_kernel)),
         ]
     };
-    let mut pairs: Vec<_> =
-        facts(first).into_iter().zip(facts(second)).map(|((name, a), (_, b))| (name, a, b)).collect();
+    let mut pairs: Vec<_> = facts(first)
+        .into_iter()
+        .zip(facts(second))
+        .map(|((name, a), (_, b))| (name, a, b))
+        .collect();
     let names: BTreeSet<_> = first.settings.keys().chain(second.settings.keys()).collect();
     for name in names.into_iter().filter(|name| !ignored.contains(&name.as_str())) {
         let setting = |of: &Metadata| of.settings.get(name).cloned().unwrap_or_default();

@@ -9,7 +9,8 @@ use crate::Error;
 const LOCK: &str = ".lock";
 const CLAIM: &str = ".claim";
 /// With these mount options of NFS and Lustre, a lock is seen on one machine only.
-const LOCAL_LOCK_OPTIONS: [&str; 4] = ["nolock", "local_lock=all", "local_lock=flock", "localflock"];
+const LOCAL_LOCK_OPTIONS: [&str; 4] =
+    ["nolock", "local_lock=all", "local_lock=flock", "localflock"];
 
 /// A file lock, which dies with its process and which Linux passes on to an NFS server. Where the
 /// file system cannot share locks, a claim file that names the machine is added.

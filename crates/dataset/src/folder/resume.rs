@@ -43,7 +43,8 @@ pub(super) fn take_stock(dataset: &Path, workloads: &[Workload]) -> Result<Stock
     statuses.retain(|event, known| known.status != Status::Measured || measured.contains(event));
     if statuses.len() < listed && repairs.is_empty() {
         let (lost, counts) = (listed - statuses.len(), dataset.join(COUNTS));
-        repairs.push(format!("{} lacks {lost} events; they will be measured again", counts.display()));
+        repairs
+            .push(format!("{} lacks {lost} events; they will be measured again", counts.display()));
     }
     for event in measured {
         if statuses.get(&event).is_none_or(|known| known.status != Status::Measured) {

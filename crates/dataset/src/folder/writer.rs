@@ -119,7 +119,12 @@ impl DatasetWriter {
     /// Stores a batch at once. Its events become `measured`, unless they already have that status.
     pub fn write_batch(&mut self, batch: &Batch) -> Result<(), Error> {
         // Counts that outlived their caveat in a crash would be trusted.
-        if batch.events.iter().filter_map(|event| self.statuses.get(event)).any(|known| known.caveat.is_some()) {
+        if batch
+            .events
+            .iter()
+            .filter_map(|event| self.statuses.get(event))
+            .any(|known| known.caveat.is_some())
+        {
             self.write(STATUS, status_file::encode(&self.statuses))?;
         }
         let file = loop {
