@@ -16,6 +16,7 @@
 //! [`serve_if_worker`] first thing in `main`.
 #![allow(dead_code)] // Until every source has landed.
 
+mod catalogue;
 #[doc(hidden)]
 pub mod contrast;
 #[doc(hidden)]
