@@ -1,8 +1,150 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use pmuscope_import::{Capacities, DecimalMark, Options, Written};
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`import` is not built yet")
+/// Turn other tools' measurements into a run folder
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pmuscope import table --workloads workloads.csv --counts counts.csv.gz --out m1
+  pmuscope import cat OUT_DIR/*.data.reads --caches 48K,1280K,36M --out icelake
+  pmuscope import perf-stat --workloads workloads.csv runs/*.txt --out mine")]
+pub struct Args {
+    #[command(subcommand)]
+    format: Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Format {
+    /// Your own workloads and counts, as two CSV tables
+    #[command(after_help = "\
+Examples:
+  pmuscope import table --workloads workloads.csv --counts counts.csv.gz --out m1
+  pmuscope import table --workloads w.csv --counts c.csv --caches 32K,512K --tlbs 64,2048 --out zen
+
+Limits: 1 GiB of counts after decompression, 262,144 events, 200,000 workloads.")]
+    Table {
+        #[command(flatten)]
+        table: WorkloadTable,
+        /// Wide (workload, repeat, a column for each event) or long (workload, event, repeat, count)
+        #[arg(long, value_name = "FILE")]
+        counts: PathBuf,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Data-cache files of PAPI's Counter Analysis Toolkit
+    #[command(after_help = "\
+Examples:
+  pmuscope import cat OUT_DIR/*.data.reads OUT_DIR/*.data.writes --out power
+  pmuscope import cat *.data.reads.stat --caches 48K,1280K,36M --out icelake")]
+    Cat {
+        /// EVENT.data.reads or EVENT.data.writes, raw or .stat
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        target: Target,
+    },
+}
+
+#[derive(clap::Args)]
+struct WorkloadTable {
+    /// A column `workload`, and a column for each behaviour whose count you know
+    #[arg(long, value_name = "FILE")]
+    workloads: PathBuf,
+    /// How to read a number such as 1,234 in a table that gives no other clue
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<Mark>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Mark {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// The run folder to create or add to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Sizes of the L1 data, L2 and L3 caches, such as 48K,1280K,36M; or by name, such as l1i=32K
+    #[arg(long, value_name = "SIZES", value_parser = Capacities::of_caches)]
+    caches: Option<Capacities>,
+    /// Entries of the data and second-level TLBs, such as 64,1536; or by name, such as itlb=128
+    #[arg(long, value_name = "ENTRIES", value_parser = Capacities::of_tlbs)]
+    tlbs: Option<Capacities>,
+    /// Bytes in a cache line [default: 64, or CAT's shortest stride]
+    #[arg(long, value_name = "BYTES", value_parser = line_size)]
+    line_size: Option<u64>,
+    /// The dataset's name [default: table, cat, or cpu for perf events that name no PMU]
+    #[arg(long, value_name = "NAME")]
+    pmu: Option<String>,
+    /// The measured CPU, such as GenuineIntel-6-6A or a MIDR; it selects the published table
+    #[arg(long, value_name = "ID")]
+    cpuid: Option<String>,
+}
+
+fn line_size(text: &str) -> Result<u64, &'static str> {
+    let is_valid = |bytes: &u64| bytes.is_power_of_two() && (8..=4096).contains(bytes);
+    text.parse().ok().filter(is_valid).ok_or("expected a power of two from 8 to 4096")
+}
+
+impl Target {
+    fn options(&self, decimal_mark: Option<Mark>) -> Options {
+        let mut options = Options::default();
+        options.pmu.clone_from(&self.pmu);
+        options.caches = self.caches.clone().unwrap_or_default();
+        options.tlbs = self.tlbs.clone().unwrap_or_default();
+        options.line_size = self.line_size;
+        options.cpuid.clone_from(&self.cpuid);
+        options.decimal_mark = decimal_mark.map(|mark| match mark {
+            Mark::Point => DecimalMark::Point,
+            Mark::Comma => DecimalMark::Comma,
+        });
+        let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+        let words: Vec<_> = words.map(|word| shell_word(&word)).collect();
+        options.command = format!("pmuscope {}", words.join(" "));
+        options
+    }
+}
+
+fn shell_word(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let (import, target) = match &args.format {
+        Format::Table { table, counts, target } => {
+            let options = target.options(table.decimal_mark);
+            (pmuscope_import::read_table(&table.workloads, counts, &options)?, target)
+        }
+        Format::Cat { files, target } => {
+            (pmuscope_import::read_cat(files, &target.options(None))?, target)
+        }
+    };
+    for warning in import.warnings() {
+        eprintln!("warning: {warning}");
+    }
+    for written in import.write(&target.out)? {
+        // The import is complete even if nobody reads this.
+        let _ = writeln!(io::stdout(), "{}", summary(&written));
+    }
+    eprintln!("Next: pmuscope analyze {}", shell_word(&target.out.to_string_lossy()));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn summary(written: &Written) -> String {
+    let counted =
+        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let unmeasured = match written.unmeasured {
+        0 => String::new(),
+        count => format!(" ({count} without counts)"),
+    };
+    let (events, workloads) =
+        (counted(written.events, "event"), counted(written.workloads, "workload"));
+    format!("{}: imported {events}{unmeasured} over {workloads}", written.pmu)
 }

@@ -1,0 +1,50 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("{}, line {line}: {cause}", path.display())]
+    Line { path: PathBuf, line: usize, cause: String },
+    /// A list of sizes that cannot be read.
+    #[error("{0}")]
+    Sizes(String),
+    #[error("none of the files holds counts of an event")]
+    NoCounts,
+    #[error("{} already holds a dataset named {pmu}; choose another folder, or another name with --pmu", path.display())]
+    Exists { path: PathBuf, pmu: String },
+    #[error(transparent)]
+    Folder(#[from] pmuscope_dataset::Error),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn line(path: &Path, line: usize, cause: impl ToString) -> Self {
+        Self::Line { path: path.to_owned(), line, cause: cause.to_string() }
+    }
+}
+
+/// Quotes a user's text for a message: on one line, and not at any length.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let start: String = text.chars().take(LONGEST).collect();
+    let ellipsis = if start.len() < text.len() { "..." } else { "" };
+    format!("\"{}{ellipsis}\"", start.replace(char::is_control, " "))
+}
+
+/// The first few of many names, for a message.
+pub(crate) fn some_of<T: AsRef<str>>(names: &[T]) -> String {
+    const SHOWN: usize = 3;
+    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
+    match names.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

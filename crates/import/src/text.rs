@@ -1,0 +1,119 @@
+//! Reads a file as text, whatever its compression, encoding and line ends.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use flate2::read::MultiGzDecoder;
+
+use crate::Error;
+
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
+/// How much of a file decides whether it is text at all.
+const OPENING_BYTES: u64 = 4096;
+const OTHER_FORMATS: &[(&[u8], &str)] = &[
+    (b"PK\x03\x04", "it is a workbook or a zip archive; save the sheet as CSV"),
+    (b"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as CSV"),
+    (b"\xfd7zXZ", "it is compressed with xz; unpack it, or use gzip"),
+    (b"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or use gzip"),
+    (b"BZh9", "it is compressed with bzip2; unpack it, or use gzip"),
+    (b"PERFILE2", "it is a perf.data file; save the text that `perf stat` prints"),
+];
+
+/// The file's text, with every line ending in `\n`.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<String, Error> {
+    let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
+    let too_large = || {
+        let limit = limit >> 20;
+        Error::file(path, format!("it holds more than the limit of {limit} MiB; split it"))
+    };
+    let mut file = File::open(path).map_err(unreadable)?;
+    let opening = read_opening(&mut file).map_err(unreadable)?;
+    let is_gzip = opening.starts_with(GZIP_MAGIC);
+    let stated_size = stated_size(&mut file, is_gzip).map_err(unreadable)?;
+    let whole = Cursor::new(opening).chain(file);
+    let mut reader: Box<dyn Read> =
+        if is_gzip { Box::new(MultiGzDecoder::new(whole)) } else { Box::new(whole) };
+    let damaged = |cause: io::Error| match is_gzip {
+        true => Error::file(path, format!("its gzip data is damaged or cut short ({cause})")),
+        false => unreadable(cause),
+    };
+
+    let mut bytes = read_opening(&mut reader).map_err(damaged)?;
+    let encoding = encoding_of(&bytes).map_err(|cause| Error::file(path, cause))?;
+    if stated_size > limit {
+        return Err(too_large());
+    }
+    reader.take(limit).read_to_end(&mut bytes).map_err(damaged)?;
+    if bytes.len() as u64 > limit {
+        return Err(too_large());
+    }
+    Ok(with_plain_line_ends(decode(bytes, encoding)))
+}
+
+fn read_opening(reader: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(OPENING_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The size of the contents as far as it is known without reading them, or else zero.
+fn stated_size(file: &mut File, is_gzip: bool) -> io::Result<u64> {
+    /// Ordinary tables shrink far less. If this file is cut short, its last bytes state nothing.
+    const SUSPICIOUS_RATIO: std::ops::Range<u64> = 900..1040;
+    let metadata = file.metadata()?;
+    if !is_gzip || !metadata.is_file() || metadata.len() < OPENING_BYTES {
+        return Ok(metadata.len());
+    }
+    let position = file.stream_position()?;
+    let mut trailer = [0; 4];
+    file.seek(SeekFrom::End(-4))?;
+    file.read_exact(&mut trailer)?;
+    file.seek(SeekFrom::Start(position))?;
+    let unpacked = u64::from(u32::from_le_bytes(trailer));
+    let is_credible = SUSPICIOUS_RATIO.contains(&(unpacked / metadata.len()));
+    Ok(if is_credible { unpacked } else { metadata.len() })
+}
+
+/// The encoding, where the opening bytes settle it.
+fn encoding_of(opening: &[u8]) -> Result<Option<&'static Encoding>, &'static str> {
+    if let Some((_, cause)) = OTHER_FORMATS.iter().find(|(magic, _)| opening.starts_with(magic)) {
+        return Err(cause);
+    }
+    match (Encoding::for_bom(opening), opening) {
+        (Some((encoding, _)), _) => Ok(Some(encoding)),
+        (None, [1..=127, 0, 1..=127, 0, ..]) => Ok(Some(UTF_16LE)),
+        (None, [0, 1..=127, 0, 1..=127, ..]) => Ok(Some(UTF_16BE)),
+        _ if opening.contains(&0) => Err("it is not a text file"),
+        _ => Ok(None),
+    }
+}
+
+fn decode(bytes: Vec<u8>, encoding: Option<&'static Encoding>) -> String {
+    if let Some(encoding) = encoding {
+        return encoding.decode_with_bom_removal(&bytes).0.into_owned();
+    }
+    // Line by line, because a measured program may print anything between perf's UTF-8 lines.
+    String::from_utf8(bytes).unwrap_or_else(|invalid| {
+        let lines = invalid.as_bytes().split_inclusive(|&byte| byte == b'\n');
+        lines
+            .map(|line| match str::from_utf8(line) {
+                Ok(line) => line.into(),
+                Err(_) => WINDOWS_1252.decode_without_bom_handling(line).0,
+            })
+            .collect()
+    })
+}
+
+fn with_plain_line_ends(mut text: String) -> String {
+    if text.contains('\r') {
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    }
+    // Joining files leaves byte-order marks inside, and DOS ends a file with Ctrl-Z.
+    if text.contains('\u{feff}') {
+        text = text.replace('\u{feff}', "");
+    }
+    text.truncate(text.trim_end_matches('\u{1a}').len());
+    text
+}
