@@ -1,1 +1,46 @@
-//! Linux perf_event discovery, encoding, group reads and diagnosis.
+//! Linux perf_event for pmuscope: discovery, encoding, group reads and diagnosis.
+//!
+//! Everything reaches the operating system through [`Kernel`], of which [`Host`] is the real one.
+//!
+//! ```
+//! use pmuscope_pmu::{EventSpace, Group, GroupOptions, Host, Pmu};
+//!
+//! let software = Pmu::named(&Host, "software")?;
+//! assert_eq!(EventSpace::of(&Host, &software)?.size(), 12);
+//!
+//! let page_faults = 0x02;
+//! match Group::open(&Host, &software, &[page_faults], &GroupOptions::default()) {
+//!     Ok(mut group) => {
+//!         let reading = group.measure(|| drop(std::hint::black_box(vec![1u8; 1 << 24])))?;
+//!         assert!(reading.is_complete() && reading.counts[0] > 0);
+//!     }
+//!     Err(refusal) => eprintln!("this user may not count: {refusal}"),
+//! }
+//! # Ok::<(), pmuscope_pmu::Error>(())
+//! ```
+
+#![allow(unsafe_code)]
+
+mod error;
+mod family;
+mod field;
+mod group;
+mod kernel;
+mod machine;
+mod placement;
+mod pmu;
+mod ranges;
+mod registers;
+mod space;
+mod tracefs;
+
+pub use error::{Error, Refusal};
+pub use family::Family;
+pub use field::Field;
+pub use group::{Group, GroupOptions, Privilege, ReadMode, Reading, Samples};
+pub use kernel::{Descriptor, Errno, Host, Kernel, Mapping, Pinned, Request, Target};
+pub use machine::{identify, metadata, reported_capacities};
+pub use placement::Control;
+pub use pmu::Pmu;
+pub use space::EventSpace;
+pub use tracefs::tracepoints;

@@ -1,0 +1,269 @@
+//! Events that count together, and the three ways to read them.
+
+mod options;
+mod ring;
+pub(crate) mod user_page;
+
+use std::time::Instant;
+
+pub use options::{GroupOptions, Privilege, ReadMode};
+pub use ring::Samples;
+
+use crate::{Descriptor, Errno, Error, Family, Kernel, Pmu, Refusal, Request, Target};
+use ring::Ring;
+use user_page::UserPages;
+
+/// A group read starts with the member count, the time enabled and the time running.
+const HEADER: usize = 3;
+const ENABLED: usize = 1;
+const RUNNING: usize = 2;
+
+/// Events that the kernel schedules all at once or not at all.
+///
+/// That a group opens does not prove that it will run: trust a [`Reading`] only if it
+/// [`is_complete`](Reading::is_complete). Nothing is allocated after opening.
+pub struct Group<'k> {
+    // Declared first: a mapping keeps its event alive, so it must go before the descriptors.
+    reader: Reader,
+    members: Members<'k>,
+    /// The totals at the start and the end of a window, laid out as a group read.
+    before: Vec<u64>,
+    after: Vec<u64>,
+    counts: Vec<u64>,
+    held: bool,
+    /// Set while a window that was begun by reading the counters directly is open.
+    direct_since: Option<Instant>,
+}
+
+enum Reader {
+    Syscall,
+    User(UserPages),
+    Sample(Ring),
+}
+
+/// What a group counted in one window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reading<'g> {
+    /// One count per member, in the order of opening.
+    pub counts: &'g [u64],
+    /// Nanoseconds for which the group wanted to count.
+    pub enabled: u64,
+    /// Nanoseconds for which it is known to have counted.
+    pub running: u64,
+}
+
+impl Reading<'_> {
+    /// Whether the group counted for the whole window. If not, a zero means nothing.
+    pub fn is_complete(&self) -> bool {
+        self.running > 0 && self.running == self.enabled
+    }
+}
+
+impl<'k> Group<'k> {
+    /// Opens `configs` in the given order, stopped. The first one leads.
+    pub fn open(
+        kernel: &'k dyn Kernel,
+        pmu: &Pmu,
+        configs: &[u64],
+        options: &GroupOptions,
+    ) -> Result<Self, Refusal> {
+        let mut requests: Vec<_> = configs.iter().map(|&c| options.request(pmu, c)).collect();
+        // Precise sampling restricts counters and may rewrite an event, so it is left to leaders
+        // whose meaning is known. On AMD it would hand the event to another PMU.
+        let leads =
+            |control: Option<crate::Control>| control.map(|c| c.config) == configs.first().copied();
+        if options.read == ReadMode::Sample
+            && options.child.is_none()
+            && pmu.family() == Family::Intel
+            && pmu.offers_precise_samples
+            && (leads(pmu.instructions()) || leads(pmu.cycles()))
+        {
+            requests[0].precise_ip = 1;
+            if let Ok(group) = Self::from_requests(kernel, &requests, options) {
+                return Ok(group);
+            }
+            requests[0].precise_ip = 0;
+        }
+        Self::from_requests(kernel, &requests, options)
+    }
+
+    /// Opens events that a config cannot describe, such as breakpoints.
+    #[doc(hidden)]
+    pub fn from_requests(
+        kernel: &'k dyn Kernel,
+        requests: &[Request],
+        options: &GroupOptions,
+    ) -> Result<Self, Refusal> {
+        let mode = if options.child.is_some() { ReadMode::Syscall } else { options.read };
+        let period = if mode == ReadMode::Sample { options.sample_period.max(1) } else { 0 };
+        let members = Members::open(kernel, requests, period)?;
+        // Locked memory is scarce. Without a mapping the counts are the same, read by system call.
+        let reader = match mode {
+            ReadMode::User => UserPages::map(kernel, &members.events).map(Reader::User),
+            ReadMode::Sample => {
+                Ring::map(kernel, members.leader(), requests.len()).map(Reader::Sample)
+            }
+            ReadMode::Auto | ReadMode::Syscall => Ok(Reader::Syscall),
+        };
+        Ok(Self {
+            reader: reader.unwrap_or(Reader::Syscall),
+            members,
+            before: vec![0; HEADER + requests.len()],
+            after: vec![0; HEADER + requests.len()],
+            counts: vec![0; requests.len()],
+            held: false,
+            direct_since: None,
+        })
+    }
+
+    /// Counts `work`.
+    #[inline]
+    pub fn measure(&mut self, work: impl FnOnce()) -> Result<Reading<'_>, Error> {
+        self.start()?;
+        work();
+        self.stop()
+    }
+
+    /// Opens a window. Only one group of a PMU should have a window open, or be held, at a time.
+    #[inline]
+    pub fn start(&mut self) -> Result<(), Error> {
+        if !self.held {
+            self.members.set_enabled(true)?;
+        }
+        if let Reader::User(pages) = &self.reader {
+            self.direct_since = Some(Instant::now());
+            if !pages.read(&mut self.before) {
+                self.direct_since = None;
+                self.members.read(&mut self.before)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Closes the window and says what was counted in it.
+    #[inline]
+    pub fn stop(&mut self) -> Result<Reading<'_>, Error> {
+        let mut direct_time = None;
+        let mut is_readable = true;
+        if let Reader::User(pages) = &self.reader {
+            if self.direct_since.is_none() || !pages.read(&mut self.after) {
+                is_readable = self.members.read(&mut self.after)?;
+            }
+            direct_time = self.direct_since.map(|since| since.elapsed().as_nanos().max(1) as u64);
+            if !self.held {
+                self.members.set_enabled(false)?;
+            }
+        } else {
+            self.members.set_enabled(false)?;
+            self.before.copy_from_slice(&self.after);
+            is_readable = self.members.read(&mut self.after)?;
+        }
+        let was_throttled = match &mut self.reader {
+            Reader::Sample(ring) => ring.drain(&self.before[HEADER..]),
+            _ => false,
+        };
+        let change = |word: usize| self.after[word].wrapping_sub(self.before[word]);
+        for (member, count) in self.counts.iter_mut().enumerate() {
+            *count = change(HEADER + member);
+        }
+        // A page's times are those of the kernel's last visit, but their difference is current.
+        let waited = change(ENABLED).wrapping_sub(change(RUNNING));
+        let enabled = direct_time.unwrap_or(change(ENABLED));
+        let running =
+            if is_readable && !was_throttled { enabled.saturating_sub(waited) } else { 0 };
+        Ok(Reading { counts: &self.counts, enabled, running })
+    }
+
+    /// Keeps the counters running until [`Self::release`], so that the windows in between need no
+    /// system call. It does nothing unless the group is read from user space.
+    pub fn hold(&mut self) -> Result<(), Error> {
+        if matches!(self.reader, Reader::User(_)) && !self.held {
+            self.members.set_enabled(true)?;
+            self.held = true;
+        }
+        Ok(())
+    }
+
+    /// Gives the counters back after [`Self::hold`].
+    pub fn release(&mut self) -> Result<(), Error> {
+        if std::mem::take(&mut self.held) {
+            self.members.set_enabled(false)?;
+        }
+        Ok(())
+    }
+
+    /// Everything counted since the group was opened, by system call.
+    pub fn totals(&mut self) -> Result<Reading<'_>, Error> {
+        let is_readable = self.members.read(&mut self.after)?;
+        let running = if is_readable { self.after[RUNNING] } else { 0 };
+        Ok(Reading { counts: &self.after[HEADER..], enabled: self.after[ENABLED], running })
+    }
+
+    /// The snapshots of the last window, if the group is sampled.
+    pub fn samples(&self) -> Option<&Samples> {
+        match &self.reader {
+            Reader::Sample(ring) => Some(ring.samples()),
+            _ => None,
+        }
+    }
+
+    /// Whether the last window was read without `read`.
+    pub fn was_read_directly(&self) -> bool {
+        self.direct_since.is_some()
+    }
+}
+
+/// Open events, the leader first.
+struct Members<'k> {
+    kernel: &'k dyn Kernel,
+    events: Vec<Descriptor>,
+}
+
+impl<'k> Members<'k> {
+    fn open(kernel: &'k dyn Kernel, requests: &[Request], period: u64) -> Result<Self, Refusal> {
+        if requests.is_empty() {
+            return Err(Refusal { member: 0, errno: Errno::INVAL });
+        }
+        let mut members = Self { kernel, events: Vec::with_capacity(requests.len()) };
+        for (member, mut request) in requests.iter().copied().enumerate() {
+            // Siblings stay enabled and follow their leader: a disabled one would read 0.
+            if member == 0 {
+                request.disabled = true;
+                // Without this, Arm and Apple drivers leave a disabled leader out of their check
+                // and accept a group that is one event too large ever to run.
+                request.enable_on_exec = !matches!(request.target, Target::Cpu(_));
+                request.sample_period = period;
+            }
+            let event = kernel.open(&request, members.events.first().copied());
+            members.events.push(event.map_err(|errno| Refusal { member, errno })?);
+        }
+        Ok(members)
+    }
+
+    #[inline]
+    fn leader(&self) -> Descriptor {
+        self.events[0]
+    }
+
+    #[inline]
+    fn set_enabled(&self, enabled: bool) -> Result<(), Error> {
+        let action = if enabled { "start" } else { "stop" };
+        let result = self.kernel.set_enabled(self.leader(), enabled);
+        result.map_err(|errno| Error::Group { action, errno })
+    }
+
+    /// Returns false if the group is in error state, or has lost a member.
+    #[inline]
+    fn read(&self, words: &mut [u64]) -> Result<bool, Error> {
+        let result = self.kernel.read(self.leader(), words);
+        Ok(result.map_err(|errno| Error::Group { action: "read", errno })? == words.len())
+    }
+}
+
+impl Drop for Members<'_> {
+    fn drop(&mut self) {
+        // The leader goes last, or its siblings would each start to count as a group of their own.
+        self.events.iter().rev().for_each(|&event| self.kernel.close(event));
+    }
+}

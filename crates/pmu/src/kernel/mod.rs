@@ -1,0 +1,129 @@
+//! The one seam between pmuscope and Linux: system calls, sysfs and procfs.
+
+mod host;
+mod mapping;
+
+use std::io;
+
+pub use host::Host;
+pub use mapping::Mapping;
+pub use rustix::io::Errno;
+
+/// Everything this crate asks of the operating system. [`Host`] is the real one; tests stand in
+/// for kernels that they cannot boot.
+pub trait Kernel {
+    /// The text of a file, by its absolute path under `/sys` or `/proc`.
+    fn read_file(&self, path: &str) -> io::Result<String>;
+
+    /// The names in a folder, in any order.
+    fn list_folder(&self, path: &str) -> io::Result<Vec<String>>;
+
+    /// `perf_event_open`. The read format is always a group with both times.
+    fn open(&self, request: &Request, leader: Option<Descriptor>) -> Result<Descriptor, Errno>;
+
+    /// Enables or disables this one event, and with a leader therefore its group.
+    fn set_enabled(&self, event: Descriptor, enabled: bool) -> Result<(), Errno>;
+
+    /// Reads a group as member count, time enabled, time running, then one value per member.
+    /// Returns the number of words, which is 0 for an event in error state.
+    fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno>;
+
+    fn close(&self, event: Descriptor);
+
+    /// The CPUs that the calling thread may run on, in ascending order.
+    fn allowed_cpus(&self) -> Vec<usize>;
+
+    /// Confines the calling thread to `cpus`.
+    fn set_allowed_cpus(&self, cpus: &[usize]) -> Result<(), Errno>;
+
+    /// Maps an event's control page, followed by `data_pages` pages of ring buffer.
+    fn map(&self, _event: Descriptor, _data_pages: usize) -> Result<Mapping, Errno> {
+        Err(Errno::NODEV)
+    }
+
+    /// The x86 `cpuid` instruction, as `[eax, ebx, ecx, edx]`.
+    fn cpuid(&self, _leaf: u32, _subleaf: u32) -> Option<[u32; 4]> {
+        None
+    }
+}
+
+impl dyn Kernel + '_ {
+    /// A one-value file without its line end, if it can be read.
+    pub(crate) fn value(&self, path: &str) -> Option<String> {
+        let text = self.read_file(path).ok()?;
+        Some(text.trim_matches(|c: char| c.is_whitespace() || c == '\0').to_owned())
+    }
+
+    pub(crate) fn number<T: std::str::FromStr>(&self, path: &str) -> Option<T> {
+        self.value(path)?.parse().ok()
+    }
+
+    /// The sorted names in a folder; none if it is absent.
+    pub(crate) fn names(&self, path: &str) -> Vec<String> {
+        let mut names = self.list_folder(path).unwrap_or_default();
+        names.sort();
+        names
+    }
+}
+
+/// An open event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Descriptor(pub i32);
+
+/// The arguments of `perf_event_open` that pmuscope uses, named as in `perf_event_attr`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Request {
+    pub pmu_type: u32,
+    pub config: u64,
+    /// Also a breakpoint's address.
+    pub config1: u64,
+    /// Also a breakpoint's length.
+    pub config2: u64,
+    pub bp_type: u32,
+    pub disabled: bool,
+    pub enable_on_exec: bool,
+    pub inherit: bool,
+    pub exclude_kernel: bool,
+    pub exclude_hv: bool,
+    pub exclude_guest: bool,
+    pub precise_ip: u8,
+    /// If not 0, the event writes a snapshot of its group after this many counts.
+    pub sample_period: u64,
+    pub target: Target,
+}
+
+/// Whose events are counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Target {
+    /// The calling thread, on whichever CPU it runs.
+    #[default]
+    ThisThread,
+    /// A process that has not called `exec` yet, and its descendants. Counting starts at `exec`.
+    Child(u32),
+    /// Everything on one CPU, which is the only way to open a unit that cores share.
+    Cpu(usize),
+}
+
+/// Keeps the calling thread on one CPU until it is dropped.
+#[must_use]
+pub struct Pinned<'k> {
+    kernel: &'k dyn Kernel,
+    before: Vec<usize>,
+}
+
+impl<'k> Pinned<'k> {
+    pub fn to(kernel: &'k dyn Kernel, cpu: usize) -> Result<Self, crate::Error> {
+        let before = kernel.allowed_cpus();
+        kernel.set_allowed_cpus(&[cpu]).map_err(|errno| crate::Error::Pin { cpu, errno })?;
+        Ok(Self { kernel, before })
+    }
+}
+
+impl Drop for Pinned<'_> {
+    fn drop(&mut self) {
+        // If those CPUs have gone offline, staying pinned is harmless.
+        let _ = self.kernel.set_allowed_cpus(&self.before);
+    }
+}

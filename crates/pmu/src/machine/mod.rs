@@ -1,0 +1,51 @@
+//! Who the machine says it is.
+
+mod arm;
+mod capacities;
+mod cpuinfo;
+mod platform;
+
+use pmuscope_dataset::{Machine, Metadata, Source};
+
+pub(crate) use cpuinfo::{Cpu, CpuInfo};
+pub(crate) use platform::Platform;
+
+use crate::{Kernel, Pmu};
+
+pub use capacities::reported_capacities;
+
+const CPUS: &str = "/sys/devices/system/cpu";
+
+/// The identity of the machine, as seen from one CPU.
+pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
+    let info = CpuInfo::read(kernel).cpu(Some(cpu));
+    let mut machine = Machine::default();
+    machine.arch = std::env::consts::ARCH.to_owned();
+    if let Some(midr) = arm::midr(kernel, cpu, &info) {
+        machine.arch = "aarch64".to_owned();
+        machine.cpuid = format!("{midr:#018x}");
+        machine.cpu_model = arm::core_name(midr);
+    } else if let (Some(family), Some(model)) = (info.number("cpu family"), info.number("model")) {
+        let (vendor, stepping) = (info.get("vendor_id"), info.number("stepping").unwrap_or(0));
+        machine.arch = "x86_64".to_owned();
+        machine.cpuid = format!("{vendor}-{family}-{model:X}-{stepping:X}");
+        machine.cpu_model = info.get("model name").to_owned();
+        machine.microcode = info.get("microcode").to_owned();
+    }
+    machine.kernel = kernel.value("/proc/sys/kernel/osrelease").unwrap_or_default();
+    machine.hypervisor = Platform::detect(kernel).name().to_owned();
+    machine.page_size = Some(rustix::param::page_size() as u64);
+    machine.line_size = capacities::line_size(kernel, cpu);
+    machine
+}
+
+/// A new dataset's metadata for `pmu` on `cpu`: the machine, its reported capacities, the PMU's
+/// format, and whether an emulator makes up the counts.
+pub fn metadata(kernel: &dyn Kernel, pmu: &Pmu, cpu: usize) -> Metadata {
+    let mut metadata = Metadata::new(pmu.name(), Source::Perf);
+    metadata.machine = identify(kernel, cpu);
+    metadata.reported = reported_capacities(kernel, cpu);
+    metadata.perf = Some(pmu.record());
+    metadata.simulated = pmu.is_core() && Platform::detect(kernel).is_emulated();
+    metadata
+}

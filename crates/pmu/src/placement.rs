@@ -1,0 +1,141 @@
+//! What is known in advance about how drivers give events their counters.
+
+use std::collections::BTreeSet;
+
+use crate::{Family, Pmu};
+
+const APPLE_CYCLES: u64 = 0x02;
+const APPLE_INSTRUCTIONS: u64 = 0x8c;
+
+/// An event that is known to count whenever the thread runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Control {
+    pub config: u64,
+    /// Whether the PMU has a counter for this event alone, so that it usually costs a group nothing.
+    pub has_own_counter: bool,
+}
+
+impl Pmu {
+    /// The event that counts retired instructions.
+    pub fn instructions(&self) -> Option<Control> {
+        let (config, has_own_counter) = match self.family() {
+            Family::Apple => (APPLE_INSTRUCTIONS, true),
+            Family::Intel => (0xc0, true),
+            Family::Amd => (0xc0, false),
+            Family::ArmV3 => (0x08, false),
+            Family::OtherCore => (*self.named_events().get("instructions")?, false),
+            _ => return None,
+        };
+        Some(Control { config, has_own_counter })
+    }
+
+    /// The event that counts cycles; on the software PMU, the task's clock.
+    pub fn cycles(&self) -> Option<Control> {
+        let named = |name| self.named_events().get(name).copied();
+        let (config, has_own_counter) = match self.family() {
+            Family::Apple => (APPLE_CYCLES, true),
+            Family::Intel => (0x3c, true),
+            Family::Amd => (0x76, false),
+            Family::ArmV3 => (0x11, true),
+            Family::OtherCore => (named("cpu-cycles").or_else(|| named("cycles"))?, false),
+            Family::Software => (0x01, true),
+            _ => return None,
+        };
+        Some(Control { config, has_own_counter })
+    }
+
+    /// Whether the driver gives each member in turn the lowest free counter that it allows, and
+    /// never goes back. Order then decides whether a group fits: see [`Self::arrange`].
+    pub fn is_first_fit(&self) -> bool {
+        self.family() == Family::Apple
+    }
+
+    /// The counters that the driver allows an event, one bit each, where its table is known.
+    /// This is a hint for planning: kernels differ, and only a group that ran is known to fit.
+    pub fn allowed_counters(&self, config: u64) -> Option<u32> {
+        (self.family() == Family::Apple).then(|| apple_counters(config))
+    }
+
+    /// Orders a group so that a first-fit driver places it if any order can. Members with the same
+    /// constraint keep their order, so shuffle first to vary their counters.
+    pub fn arrange(&self, configs: &mut [u64]) {
+        if self.is_first_fit() {
+            arrange_for_apple(configs);
+        }
+    }
+}
+
+/// The affinities that Linux's `apple_m1_cpu_pmu` applies to every M1 and M2 core type.
+fn apple_counters(config: u64) -> u32 {
+    match config {
+        APPLE_CYCLES => 0b11_1111_1101,
+        APPLE_INSTRUCTIONS => 0b00_1000_0010,
+        0x01 | 0x96 | 0x97 | 0x9a | 0x9b | 0x9f => 0b00_1000_0000,
+        0x8d..=0x90 | 0x93..=0x95 | 0x98 | 0x99 | 0x9c | 0xbf..=0xc1 => 0b00_1110_0000,
+        0xc4..=0xc6 | 0xc8 | 0xca | 0xcb => 0b00_1110_0000,
+        0xf5..=0xf7 | 0xfd => 0b00_0101_0100,
+        0xf8 => 0b00_1111_1100,
+        _ => 0b11_1111_1100,
+    }
+}
+
+fn arrange_for_apple(configs: &mut [u64]) {
+    let mut seen = BTreeSet::new();
+    let mut ranked = Vec::with_capacity(configs.len());
+    for &config in configs.iter() {
+        // The first of each takes its own counter; a second competes for the rest.
+        let is_first = seen.insert(config);
+        let counters = apple_counters(config);
+        let rank = if is_first && counters & 0b11 != 0 {
+            (0, 0)
+        } else {
+            // {2,4,6} must precede {5,6,7}: it can do without counter 6 by going lower, and does.
+            let general = counters & !0b11;
+            (general.count_ones(), general)
+        };
+        ranked.push((rank, config));
+    }
+    ranked.sort_by_key(|&(rank, _)| rank);
+    configs.iter_mut().zip(ranked).for_each(|(slot, (_, config))| *slot = config);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first_fit_places(configs: &[u64]) -> bool {
+        let place = |used: u32, &config: &u64| {
+            let free = apple_counters(config) & !used;
+            (free != 0).then(|| used | 1 << free.trailing_zeros())
+        };
+        configs.iter().try_fold(0, place).is_some()
+    }
+
+    fn any_placement_exists(configs: &[u64], used: u32) -> bool {
+        let Some((&config, rest)) = configs.split_first() else { return true };
+        let free = apple_counters(config) & !used;
+        (0..10).any(|at| free >> at & 1 == 1 && any_placement_exists(rest, used | 1 << at))
+    }
+
+    #[test]
+    fn the_arranged_order_places_every_group_that_can_be_placed() {
+        // One event of each class, and the most of that class that a group is tried with.
+        let classes = [(0x8c, 2), (0x01, 1), (0x8d, 3), (0xf5, 3), (0xf8, 2), (0x02, 2), (0x10, 4)];
+        let mut groups = vec![Vec::new()];
+        for (config, most) in classes {
+            let grow =
+                |group: Vec<u64>| (0..=most).map(move |n| [&group, &vec![config; n][..]].concat());
+            groups = groups.into_iter().flat_map(grow).filter(|group| group.len() <= 10).collect();
+        }
+        let mut rescued = 0;
+        for mut group in groups {
+            let feasible = any_placement_exists(&group, 0);
+            group.reverse();
+            rescued += usize::from(feasible && !first_fit_places(&group));
+            arrange_for_apple(&mut group);
+            assert_eq!(first_fit_places(&group), feasible, "{group:x?}");
+        }
+        assert!(rescued > 100, "order mattered for only {rescued} groups");
+    }
+}

@@ -1,0 +1,197 @@
+//! A PMU as sysfs describes it.
+
+use std::collections::BTreeMap;
+
+use pmuscope_dataset::PerfPmu;
+
+use crate::machine::CpuInfo;
+use crate::{Error, Family, Field, Kernel, ranges};
+
+pub(crate) const DEVICES: &str = "/sys/bus/event_source/devices";
+
+/// A source of events that `perf_event_open` knows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pmu {
+    name: String,
+    pub(crate) pmu_type: u32,
+    family: Family,
+    format: BTreeMap<String, String>,
+    cpus: Option<Vec<usize>>,
+    /// The CPU to open on, if cores share this unit.
+    pub(crate) shared_on: Option<usize>,
+    named_events: BTreeMap<String, u64>,
+    pub(crate) offers_precise_samples: bool,
+    pub(crate) is_armv8_1: bool,
+}
+
+impl Pmu {
+    /// Every PMU of the machine: core PMUs first, then by name.
+    pub fn all(kernel: &dyn Kernel) -> Vec<Self> {
+        let cpuinfo = CpuInfo::read(kernel);
+        let mut pmus: Vec<Self> = kernel
+            .names(DEVICES)
+            .iter()
+            .filter_map(|name| Self::read(kernel, name, &cpuinfo))
+            .collect();
+        // Containers may hide sysfs, but the software PMU's number is part of the kernel's ABI.
+        if !pmus.iter().any(|pmu| pmu.family == Family::Software) {
+            pmus.push(Self::bare("software", perf_event_open_sys::bindings::PERF_TYPE_SOFTWARE));
+        }
+        pmus.sort_by_key(|pmu| !pmu.is_core());
+        pmus
+    }
+
+    pub fn named(kernel: &dyn Kernel, name: &str) -> Result<Self, Error> {
+        let all = Self::all(kernel);
+        let present = all.iter().map(|pmu| pmu.name.clone()).collect();
+        let found = all.into_iter().find(|pmu| pmu.name == name);
+        found.ok_or_else(|| Error::UnknownPmu { name: name.to_owned(), present })
+    }
+
+    fn bare(name: &str, pmu_type: u32) -> Self {
+        Self {
+            name: name.to_owned(),
+            pmu_type,
+            family: Family::of_kernel_pmu(name),
+            format: BTreeMap::new(),
+            cpus: None,
+            shared_on: None,
+            named_events: BTreeMap::new(),
+            offers_precise_samples: false,
+            is_armv8_1: false,
+        }
+    }
+
+    fn read(kernel: &dyn Kernel, name: &str, cpuinfo: &CpuInfo) -> Option<Self> {
+        let path = |file: &str| format!("{DEVICES}/{name}/{file}");
+        let cpu_list = |file| ranges::parse(&kernel.value(&path(file))?);
+        let files = |folder: &str| -> BTreeMap<String, String> {
+            let with_text = |file| Some((kernel.value(&path(&format!("{folder}/{file}")))?, file));
+            let files = kernel.names(&path(folder)).into_iter().filter_map(with_text);
+            files.map(|(text, file)| (file, text)).collect()
+        };
+        let mut pmu = Self::bare(name, kernel.number(&path("type"))?);
+        pmu.format = files("format");
+        pmu.cpus = cpu_list("cpus");
+        pmu.shared_on = cpu_list("cpumask").and_then(|cpus| cpus.first().copied());
+        let cpu = cpuinfo.cpu(pmu.cpus.as_ref().and_then(|cpus| cpus.first().copied()));
+        if pmu.shared_on.is_none() {
+            pmu.family = Family::of(name, pmu.cpus.is_some(), &cpu);
+        }
+        pmu.named_events = files("events")
+            .into_iter()
+            .filter(|(name, _)| !name.contains('.'))
+            .filter_map(|(name, terms)| Some((name, pmu.config_of_terms(&terms)?)))
+            .collect();
+        pmu.offers_precise_samples = kernel.number(&path("caps/max_precise")).unwrap_or(0) > 0;
+        pmu.is_armv8_1 = cpu.has_feature("atomics") || cpu.has_feature("asimdrdm");
+        Some(pmu)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn family(&self) -> Family {
+        self.family
+    }
+
+    /// Whether it counts what a CPU core does.
+    pub fn is_core(&self) -> bool {
+        self.family.is_core()
+    }
+
+    /// The CPUs on which it counts, unless it counts on all.
+    pub fn cpus(&self) -> Option<&[usize]> {
+        self.cpus.as_deref()
+    }
+
+    /// The CPU to measure on: `wanted` if it is suitable, otherwise the last suitable one, since
+    /// the first tends to serve interrupts.
+    pub fn choose_cpu(&self, kernel: &dyn Kernel, wanted: Option<usize>) -> Result<usize, Error> {
+        let mut usable = kernel.allowed_cpus();
+        usable.retain(|cpu| self.cpus().is_none_or(|cpus| cpus.contains(cpu)));
+        let pmu = self.name.clone();
+        match (wanted, usable.last()) {
+            (_, None) => Err(Error::NoCpu { pmu, cpus: ranges::print(self.cpus().unwrap_or(&[])) }),
+            (None, Some(&last)) => Ok(last),
+            (Some(cpu), _) if usable.contains(&cpu) => Ok(cpu),
+            (Some(cpu), _) => Err(Error::WrongCpu { pmu, cpu, usable: ranges::print(&usable) }),
+        }
+    }
+
+    /// The events that sysfs names, as far as `config` alone selects them.
+    pub fn named_events(&self) -> &BTreeMap<String, u64> {
+        &self.named_events
+    }
+
+    /// A field of `format/`. `config` is always one, and stands for the whole word.
+    pub fn field(&self, name: &str) -> Option<Field> {
+        match self.format.get(name) {
+            Some(text) => Field::parse(text),
+            None => (name == "config").then(|| Field::in_config(u64::MAX)),
+        }
+    }
+
+    /// The bits of `config` that select an event; all of them without a `format/`.
+    pub(crate) fn config_mask(&self) -> u64 {
+        if self.format.is_empty() {
+            return u64::MAX;
+        }
+        let fields = self.format.values().filter_map(|text| Field::parse(text));
+        fields.fold(0, |mask, field| mask | field.config_mask())
+    }
+
+    /// The bits of `config` that give field `name` this value. Combine fields with `|`.
+    pub fn encode(&self, name: &str, value: u64) -> Result<u64, Error> {
+        let owned = || (self.name.clone(), name.to_owned());
+        let Some(layout) = self.field(name) else {
+            let (pmu, field) = owned();
+            let present = self.format.keys().cloned().collect();
+            return Err(Error::UnknownField { pmu, field, present });
+        };
+        if layout.config_mask() == 0 && value != 0 {
+            let (pmu, field) = owned();
+            return Err(Error::OutsideConfig { pmu, field });
+        }
+        layout.encode(value).ok_or_else(|| {
+            let (pmu, field) = owned();
+            Error::ValueTooWide { pmu, field, value, bits: layout.bits() }
+        })
+    }
+
+    /// Rejects a config that the kernel would accept but that does not mean what it says.
+    pub fn check(&self, config: u64) -> Result<(), Error> {
+        let mask = self.config_mask();
+        if config & !mask != 0 {
+            return Err(Error::UnknownBits { pmu: self.name.clone(), config, mask });
+        }
+        let event = self.field("event").map(|field| field.decode(config));
+        if self.family == Family::Amd && event == Some(crate::space::AMD_MERGE) {
+            let reason = "0xfff merges a counter with its neighbour, and would corrupt it";
+            return Err(Error::Reserved { pmu: self.name.clone(), config, reason });
+        }
+        Ok(())
+    }
+
+    /// What a run folder records about it.
+    pub fn record(&self) -> PerfPmu {
+        let mut record = PerfPmu::default();
+        record.format = self.format.clone();
+        record.cpus = self.cpus().map(ranges::print);
+        record.is_core = self.is_core();
+        record
+    }
+
+    /// Reads a file of `events/`, such as `event=0x3c,umask=0x01,any`.
+    fn config_of_terms(&self, terms: &str) -> Option<u64> {
+        terms.split(',').try_fold(0, |config, term| {
+            let (field, value) = term.trim().split_once('=').unwrap_or((term.trim(), "1"));
+            let value = match value.strip_prefix("0x") {
+                Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+                None => value.parse().ok()?,
+            };
+            Some(config | self.encode(field, value).ok()?)
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! The event IDs that are swept when the user names none.
+
+use std::collections::BTreeSet;
+
+use crate::{Error, Family, Field, Kernel, Pmu, tracepoints};
+
+/// Not an event: it makes a counter the upper half of its neighbour.
+pub(crate) const AMD_MERGE: u64 = 0xfff;
+/// Not an event: it counts the overflows of the neighbouring counter.
+const ARM_CHAIN: u64 = 0x1e;
+/// About a million IDs. Sweeping more on a PMU of which nothing is known should be a choice.
+const MOST_UNKNOWN_BITS: u32 = 20;
+/// Unit masks are mostly sets of bits, so an event that counts at all counts with one of these.
+const FIRST_MASKS: [u64; 10] = [0x00, 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80, 0xff];
+
+/// A PMU's default set of raw configs: event codes, on x86 each with 256 unit masks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EventSpace {
+    /// Encoded, with a unit mask of 0.
+    codes: Vec<u64>,
+    unit_mask: Option<Field>,
+    named: Vec<u64>,
+    description: String,
+}
+
+impl EventSpace {
+    pub fn of(kernel: &dyn Kernel, pmu: &Pmu) -> Result<Self, Error> {
+        let none = |reason: &str| Error::NoDefaultSpace {
+            pmu: pmu.name().to_owned(),
+            reason: reason.to_owned(),
+        };
+        let event = pmu.field("event").filter(|field| field.config_mask() != 0);
+        let codes = |field: Field, bits: u32, except: Option<u64>| -> Vec<u64> {
+            let values = (0..1 << bits.min(field.bits())).filter(|&value| Some(value) != except);
+            values.filter_map(|value| field.encode(value)).collect()
+        };
+        // Recent Intel cores have a second mask byte, which only extends a few published events.
+        let masks = Some(Field::in_config(0xff00));
+        let (codes, unit_mask, description) = match (pmu.family(), event) {
+            (Family::Apple, Some(event)) => (codes(event, 8, None), None, "8-bit events".into()),
+            // Event 0 holds pseudo-encodings: fixed counters, topdown metrics and a placeholder.
+            (Family::Intel, Some(event)) => {
+                (codes(event, 8, Some(0)), masks, "events 0x01-0xff with 256 unit masks".into())
+            }
+            (Family::Amd, Some(event)) => {
+                let description = "12-bit events except 0xfff, with 256 unit masks";
+                (codes(event, 12, Some(AMD_MERGE)), masks, description.into())
+            }
+            (Family::ArmV3, Some(event)) => {
+                let bits = arm_event_bits(pmu).min(event.bits());
+                let description = format!("{bits}-bit events except CHAIN");
+                (codes(event, bits, Some(ARM_CHAIN)), None, description)
+            }
+            (Family::Software, _) => ((0..=11).collect(), None, "events 0-11".into()),
+            (Family::Tracepoint, _) => {
+                let ids: BTreeSet<u64> = tracepoints(kernel).into_values().collect();
+                if ids.is_empty() {
+                    return Err(none("its IDs are listed in tracefs, which cannot be read"));
+                }
+                (ids.into_iter().collect(), None, "every tracepoint in tracefs".into())
+            }
+            (Family::Breakpoint, _) => return Err(none("its events are addresses, not IDs")),
+            _ => {
+                let all = Field::in_config(pmu.config_mask());
+                if all.bits() > MOST_UNKNOWN_BITS {
+                    let bits = all.bits();
+                    return Err(none(&format!("its {bits} bits allow more than a million IDs")));
+                }
+                (codes(all, all.bits(), None), None, format!("all {} format bits", all.bits()))
+            }
+        };
+        let named = pmu.named_events().values().copied().collect();
+        Ok(Self { codes, unit_mask, named, description })
+    }
+
+    /// The number of configs in [`Self::all`].
+    pub fn size(&self) -> usize {
+        self.codes.len() << self.unit_mask.map_or(0, Field::bits)
+    }
+
+    /// A few words on what it holds.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// Whether there is a second stage.
+    pub fn is_staged(&self) -> bool {
+        self.unit_mask.is_some()
+    }
+
+    /// Every config, in ascending order.
+    pub fn all(&self) -> Vec<u64> {
+        self.with_masks(&self.codes, 0..=0xff)
+    }
+
+    /// What to try first, in ascending order. On x86 that is every event code with the masks 0,
+    /// 0xff and each single bit, and those of sysfs's and the `published` configs that lie in the
+    /// space. Elsewhere it is everything.
+    pub fn first_stage(&self, published: &[u64]) -> Vec<u64> {
+        let mut configs = self.with_masks(&self.codes, FIRST_MASKS.into_iter());
+        let known = self.named.iter().chain(published);
+        configs.extend(known.filter(|&&config| self.code_of(config).is_some()));
+        configs.sort_unstable();
+        configs.dedup();
+        configs
+    }
+
+    /// The masks that the first stage left out, for the event codes of the configs that `responded`.
+    pub fn second_stage(&self, published: &[u64], responded: &[u64]) -> Vec<u64> {
+        let codes: BTreeSet<u64> = responded.iter().filter_map(|&c| self.code_of(c)).collect();
+        let tried = self.first_stage(published);
+        let mut configs = self.with_masks(&Vec::from_iter(codes), 0..=0xff);
+        configs.retain(|config| tried.binary_search(config).is_err());
+        configs
+    }
+
+    fn code_of(&self, config: u64) -> Option<u64> {
+        let code = config & !self.unit_mask.map_or(0, Field::config_mask);
+        self.codes.binary_search(&code).is_ok().then_some(code)
+    }
+
+    fn with_masks(&self, codes: &[u64], masks: impl Iterator<Item = u64>) -> Vec<u64> {
+        let Some(field) = self.unit_mask else { return codes.to_vec() };
+        let masks = masks.filter_map(|mask| field.encode(mask));
+        let mut configs: Vec<u64> =
+            masks.flat_map(|mask| codes.iter().map(move |code| code | mask)).collect();
+        configs.sort_unstable();
+        configs
+    }
+}
+
+/// The driver always advertises 16 bits, but hardware before PMUv3.1 ignores all but 10. The PMU's
+/// version is hidden from user space; Armv8.1 requires PMUv3.1, and so does any event above 0x3ff.
+fn arm_event_bits(pmu: &Pmu) -> u32 {
+    let names_a_wide_event = pmu.named_events().values().any(|&config| config > 0x3ff);
+    if pmu.is_armv8_1 || names_a_wide_event { 16 } else { 10 }
+}
