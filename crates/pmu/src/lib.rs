@@ -21,6 +21,9 @@
 
 #![allow(unsafe_code)]
 
+mod access;
+mod counters;
+mod diagnosis;
 mod error;
 mod family;
 mod field;
@@ -34,6 +37,9 @@ mod registers;
 mod space;
 mod tracefs;
 
+pub use access::Access;
+pub use counters::{CounterProbe, CounterSurvey, ProbeStage, ReadableCounter};
+pub use diagnosis::{Diagnosis, Permissions, PmuReport, Problem, Severity};
 pub use error::{Error, Refusal};
 pub use family::Family;
 pub use field::Field;

@@ -35,7 +35,7 @@ impl Pmu {
             .collect();
         // Containers may hide sysfs, but the software PMU's number is part of the kernel's ABI.
         if !pmus.iter().any(|pmu| pmu.family == Family::Software) {
-            pmus.push(Self::bare("software", perf_event_open_sys::bindings::PERF_TYPE_SOFTWARE));
+            pmus.push(Self::software());
         }
         pmus.sort_by_key(|pmu| !pmu.is_core());
         pmus
@@ -46,6 +46,10 @@ impl Pmu {
         let present = all.iter().map(|pmu| pmu.name.clone()).collect();
         let found = all.into_iter().find(|pmu| pmu.name == name);
         found.ok_or_else(|| Error::UnknownPmu { name: name.to_owned(), present })
+    }
+
+    pub(crate) fn software() -> Self {
+        Self::bare("software", perf_event_open_sys::bindings::PERF_TYPE_SOFTWARE)
     }
 
     fn bare(name: &str, pmu_type: u32) -> Self {

@@ -1,15 +1,18 @@
 //! Events that count together, and the three ways to read them.
 
+mod members;
 mod options;
 mod ring;
-pub(crate) mod user_page;
+mod user_page;
 
 use std::time::Instant;
 
 pub use options::{GroupOptions, Privilege, ReadMode};
 pub use ring::Samples;
 
-use crate::{Descriptor, Errno, Error, Family, Kernel, Pmu, Refusal, Request, Target};
+use crate::registers::FaultGuard;
+use crate::{Control, Error, Family, Kernel, Pmu, Refusal, Request};
+use members::Members;
 use ring::Ring;
 use user_page::UserPages;
 
@@ -72,7 +75,7 @@ impl<'k> Group<'k> {
         // Precise sampling restricts counters and may rewrite an event, so it is left to leaders
         // whose meaning is known. On AMD it would hand the event to another PMU.
         let leads =
-            |control: Option<crate::Control>| control.map(|c| c.config) == configs.first().copied();
+            |control: Option<Control>| control.map(|c| c.config) == configs.first().copied();
         if options.read == ReadMode::Sample
             && options.child.is_none()
             && pmu.family() == Family::Intel
@@ -212,58 +215,29 @@ impl<'k> Group<'k> {
     pub fn was_read_directly(&self) -> bool {
         self.direct_since.is_some()
     }
-}
 
-/// Open events, the leader first.
-struct Members<'k> {
-    kernel: &'k dyn Kernel,
-    events: Vec<Descriptor>,
-}
+    pub(crate) fn is_mapped(&self) -> bool {
+        !matches!(self.reader, Reader::Syscall)
+    }
 
-impl<'k> Members<'k> {
-    fn open(kernel: &'k dyn Kernel, requests: &[Request], period: u64) -> Result<Self, Refusal> {
-        if requests.is_empty() {
-            return Err(Refusal { member: 0, errno: Errno::INVAL });
-        }
-        let mut members = Self { kernel, events: Vec::with_capacity(requests.len()) };
-        for (member, mut request) in requests.iter().copied().enumerate() {
-            // Siblings stay enabled and follow their leader: a disabled one would read 0.
-            if member == 0 {
-                request.disabled = true;
-                // Without this, Arm and Apple drivers leave a disabled leader out of their check
-                // and accept a group that is one event too large ever to run.
-                request.enable_on_exec = !matches!(request.target, Target::Cpu(_));
-                request.sample_period = period;
+    /// Checks that direct reads of a leader that always counts enclose a `read` between them.
+    pub(crate) fn check_direct_reads(mut self) -> Result<(), &'static str> {
+        const FAILED: &str = "the event does not run";
+        self.hold().map_err(|_| FAILED)?;
+        let Reader::User(pages) = &self.reader else { return Err(FAILED) };
+        let guard = FaultGuard::install();
+        let read_directly = |words: &mut [u64]| match guard.attempt(|| pages.read(words)) {
+            Some(true) => Ok(words[HEADER]),
+            Some(false) => {
+                Err("the kernel offers no counter to read; `counters` says how to allow it")
             }
-            let event = kernel.open(&request, members.events.first().copied());
-            members.events.push(event.map_err(|errno| Refusal { member, errno })?);
-        }
-        Ok(members)
-    }
-
-    #[inline]
-    fn leader(&self) -> Descriptor {
-        self.events[0]
-    }
-
-    #[inline]
-    fn set_enabled(&self, enabled: bool) -> Result<(), Error> {
-        let action = if enabled { "start" } else { "stop" };
-        let result = self.kernel.set_enabled(self.leader(), enabled);
-        result.map_err(|errno| Error::Group { action, errno })
-    }
-
-    /// Returns false if the group is in error state, or has lost a member.
-    #[inline]
-    fn read(&self, words: &mut [u64]) -> Result<bool, Error> {
-        let result = self.kernel.read(self.leader(), words);
-        Ok(result.map_err(|errno| Error::Group { action: "read", errno })? == words.len())
-    }
-}
-
-impl Drop for Members<'_> {
-    fn drop(&mut self) {
-        // The leader goes last, or its siblings would each start to count as a group of their own.
-        self.events.iter().rev().for_each(|&event| self.kernel.close(event));
+            None => Err("reading the counter faults, although the kernel offers it"),
+        };
+        let first = read_directly(&mut self.before)?;
+        self.members.read(&mut self.after).map_err(|_| FAILED)?;
+        let (between, last) = (self.after[HEADER], read_directly(&mut self.before)?);
+        // The slack only has to tell a true count from one with wrong high bits.
+        let agree = first < between && between < last && last - first < 1 << 30;
+        if agree { Ok(()) } else { Err("direct reads disagree with read()") }
     }
 }

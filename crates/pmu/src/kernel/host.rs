@@ -77,19 +77,20 @@ impl Kernel for Host {
 }
 
 fn attributes(request: &Request) -> bindings::perf_event_attr {
-    let mut attr = bindings::perf_event_attr::default();
-    // The layout of Linux 4.1, so that no kernel we support finds the structure too large.
-    attr.size = bindings::PERF_ATTR_SIZE_VER5;
-    attr.type_ = request.pmu_type;
-    attr.config = request.config;
-    attr.config1 = request.config1;
-    attr.config2 = request.config2;
-    attr.bp_type = request.bp_type;
-    attr.read_format = u64::from(
-        bindings::PERF_FORMAT_GROUP
-            | bindings::PERF_FORMAT_TOTAL_TIME_ENABLED
-            | bindings::PERF_FORMAT_TOTAL_TIME_RUNNING,
-    );
+    let read_format = bindings::PERF_FORMAT_GROUP
+        | bindings::PERF_FORMAT_TOTAL_TIME_ENABLED
+        | bindings::PERF_FORMAT_TOTAL_TIME_RUNNING;
+    let mut attr = bindings::perf_event_attr {
+        // The layout of Linux 4.1, so that no kernel we support finds the structure too large.
+        size: bindings::PERF_ATTR_SIZE_VER5,
+        type_: request.pmu_type,
+        config: request.config,
+        config1: request.config1,
+        config2: request.config2,
+        bp_type: request.bp_type,
+        read_format: read_format.into(),
+        ..Default::default()
+    };
     if request.sample_period != 0 {
         attr.sample_period = request.sample_period;
         attr.sample_type = bindings::PERF_SAMPLE_READ.into();

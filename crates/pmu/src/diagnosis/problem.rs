@@ -1,0 +1,55 @@
+use std::fmt;
+
+use serde::Serialize;
+
+/// Something that stands between the user and good counts, with the smallest change that removes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// A stable name for scripts, such as `paranoid` or `no_core_pmu`.
+    pub id: &'static str,
+    pub severity: Severity,
+    /// A sentence without its capital and full stop.
+    pub cause: String,
+    /// Whole sentences.
+    pub fix: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Severity {
+    /// A PMU cannot be swept.
+    Error,
+    /// A sweep will miss something.
+    Warning,
+    /// A sweep could be quicker or quieter.
+    Note,
+}
+
+impl Severity {
+    pub(super) fn problem(
+        self,
+        id: &'static str,
+        cause: impl Into<String>,
+        fix: impl Into<String>,
+    ) -> Problem {
+        Problem { id, severity: self, cause: cause.into(), fix: fix.into() }
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}. {}", self.cause, self.fix)
+    }
+}
