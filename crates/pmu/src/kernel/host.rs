@@ -85,12 +85,12 @@ fn attributes(request: &Request) -> bindings::perf_event_attr {
         size: bindings::PERF_ATTR_SIZE_VER5,
         type_: request.pmu_type,
         config: request.config,
-        config1: request.config1,
-        config2: request.config2,
         bp_type: request.bp_type,
         read_format: read_format.into(),
         ..Default::default()
     };
+    attr.config1 = request.config1;
+    attr.config2 = request.config2;
     if request.sample_period != 0 {
         attr.sample_period = request.sample_period;
         attr.sample_type = bindings::PERF_SAMPLE_READ.into();
