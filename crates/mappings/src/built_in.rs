@@ -1,0 +1,70 @@
+//! The tables of `datasets/mappings`, and which CPU each is for.
+
+use std::sync::OnceLock;
+
+use pmuscope_dataset::{Metadata, Source};
+
+use crate::cpu::Cpu;
+use crate::{Table, format};
+
+macro_rules! tables {
+    ($($name:literal),*) => {
+        [$(($name, include_str!(concat!("../../../datasets/mappings/", $name, ".csv")))),*]
+    };
+}
+
+const SOURCES: [(&str, &str); 7] = tables![
+    "amd-zen3",
+    "apple-m1",
+    "arm-pmuv3",
+    "intel-goldencove",
+    "intel-skylake",
+    "linux-software",
+    "valgrind"
+];
+
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    SOURCES.iter().map(|(name, _)| *name)
+}
+
+pub(crate) fn table(name: &str) -> Option<&'static Table> {
+    static TABLES: [OnceLock<Table>; SOURCES.len()] = [const { OnceLock::new() }; SOURCES.len()];
+    let index = names().position(|known| known.eq_ignore_ascii_case(name))?;
+    let (name, text) = SOURCES[index];
+    Some(TABLES[index].get_or_init(|| {
+        Table::new(name, format::csv::parse(text).expect("a test reads every built-in table"))
+    }))
+}
+
+/// A neighbouring model's table would contradict events that merely moved, so it is never chosen.
+pub(crate) fn choose(metadata: &Metadata) -> Option<&'static str> {
+    let pmu = metadata.pmu.to_ascii_lowercase();
+    if metadata.source == Source::Valgrind {
+        return Some("valgrind");
+    }
+    if pmu == "software" {
+        return Some("linux-software");
+    }
+    if ["firestorm", "icestorm", "apple-m1", "apple_m1"].iter().any(|core| pmu.contains(core)) {
+        return Some("apple-m1");
+    }
+    if pmu.starts_with("armv8_") || pmu.starts_with("armv9_") {
+        return Some("arm-pmuv3");
+    }
+    let is_core = metadata.perf.as_ref().is_some_and(|perf| perf.is_core);
+    if !is_core && metadata.source != Source::Import {
+        return None;
+    }
+    match Cpu::parse(&metadata.machine.cpuid)? {
+        Cpu::Amd { family: 25, model: 0x00..=0x0f | 0x20..=0x2f | 0x40..=0x5f } => Some("amd-zen3"),
+        Cpu::Intel { family: 6, model: 0x4e | 0x5e | 0x8e | 0x9e | 0xa5 | 0xa6 | 0x55, .. } => {
+            Some("intel-skylake")
+        }
+        Cpu::Intel { family: 6, model: 0x97 | 0x9a | 0xb7 | 0xba | 0xbf | 0x8f | 0xcf, .. } => {
+            (pmu != "cpu_atom").then_some("intel-goldencove")
+        }
+        cpu @ Cpu::Arm { .. } if !cpu.is_apple() => Some("arm-pmuv3"),
+        Cpu::Arm { part: 0x22..=0x25 | 0x28 | 0x29, .. } => Some("apple-m1"),
+        _ => None,
+    }
+}

@@ -1,0 +1,203 @@
+//! Findings against a published table.
+
+mod judgement;
+mod lookup;
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
+
+use crate::{Entry, Table, UnitMasks};
+use lookup::Lookup;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Outcome {
+    /// Identified, with a formula that predicts the same counts as the published meaning.
+    Reproduced,
+    /// It follows the right behaviour, but was not shown to count it.
+    Consistent,
+    /// The expected behaviour was exercised, and the event counts something else.
+    Contradicted,
+    /// The expected behaviour was exercised, yet the event was silent.
+    Missing,
+    /// No workload is known to do what the event is said to count.
+    NotExercised,
+    /// The run did not sweep it, or could not count it.
+    NotMeasured,
+    /// Active, but not in the table.
+    Undocumented,
+}
+
+impl Outcome {
+    pub const ALL: [Self; 7] = [
+        Self::Reproduced,
+        Self::Consistent,
+        Self::Contradicted,
+        Self::Missing,
+        Self::NotExercised,
+        Self::NotMeasured,
+        Self::Undocumented,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reproduced => "reproduced",
+            Self::Consistent => "consistent",
+            Self::Contradicted => "contradicted",
+            Self::Missing => "missing",
+            Self::NotExercised => "not exercised",
+            Self::NotMeasured => "not measured",
+            Self::Undocumented => "undocumented",
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// One PMU's findings against one table.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    pub pmu: String,
+    /// The table's name or path.
+    pub mapping: String,
+    /// The table's events in its own order, then the undocumented ones.
+    pub rows: Vec<ComparisonRow>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ComparisonRow {
+    /// The event as the run knows it, or else the table's whole encoding.
+    pub event: String,
+    /// Present if the run has the event.
+    pub id: Option<EventId>,
+    /// The published name.
+    pub name: String,
+    pub outcome: Outcome,
+    /// The formula that the published meaning implies; empty if none is known.
+    pub expected: String,
+    /// Whether `expected` was taken from the name alone.
+    pub inferred: bool,
+    pub verdict: Option<Verdict>,
+    /// The formula that the analysis found.
+    pub found: String,
+    pub note: String,
+}
+
+/// Judges every event of the table, and lists the active events that it lacks.
+pub fn compare(findings: &Findings, table: &Table) -> Comparison {
+    let lookup = Lookup::new(findings);
+    let mut rows = Vec::new();
+    let mut documented = BTreeSet::new();
+    for entry in table.entries_for(&findings.metadata.pmu) {
+        let found = lookup.find(entry);
+        documented.extend(found.iter().map(|found| &found.event));
+        rows.push(published_row(entry, found.first().copied(), findings));
+    }
+    let masks = UnitMasks::of(findings);
+    for found in &findings.events {
+        if found.verdict.is_active() && !documented.contains(&found.event) {
+            let note = masks.fold(&found.event).map(ToString::to_string).unwrap_or_default();
+            rows.push(ComparisonRow::new(Some(found), Outcome::Undocumented, note));
+        }
+    }
+    Comparison { pmu: findings.metadata.pmu.clone(), mapping: table.name().to_owned(), rows }
+}
+
+fn published_row(
+    entry: &Entry,
+    found: Option<&EventFinding>,
+    findings: &Findings,
+) -> ComparisonRow {
+    let (outcome, note) = judgement::judge(entry, found, findings);
+    let mut row = ComparisonRow::new(found, outcome, note);
+    if found.is_none() {
+        row.event = match entry.config1 {
+            0 => entry.event.to_string(),
+            config1 => format!("config={},config1={config1:#x}", entry.event),
+        };
+    }
+    row.name.clone_from(&entry.name);
+    if let Some(expected) = &entry.expected {
+        row.expected = expected.to_string();
+        row.inferred = expected.inferred;
+    }
+    row
+}
+
+impl ComparisonRow {
+    fn new(found: Option<&EventFinding>, outcome: Outcome, note: String) -> Self {
+        let formula = found.and_then(|found| found.formula.as_ref());
+        Self {
+            event: found.map(|found| found.event.to_string()).unwrap_or_default(),
+            id: found.map(|found| found.event.clone()),
+            name: String::new(),
+            outcome,
+            expected: String::new(),
+            inferred: false,
+            verdict: found.map(|found| found.verdict),
+            found: formula.map(ToString::to_string).unwrap_or_default(),
+            note,
+        }
+    }
+}
+
+impl Comparison {
+    /// The header of `comparison.csv`.
+    pub const COLUMNS: &[&str] = &[
+        "pmu", "event", "name", "outcome", "expected", "inferred", "verdict", "formula", "mapping",
+        "note",
+    ];
+
+    pub fn count(&self, outcome: Outcome) -> usize {
+        self.rows.iter().filter(|row| row.outcome == outcome).count()
+    }
+
+    /// The totals in one sentence.
+    pub fn summary(&self) -> String {
+        let undocumented = self.count(Outcome::Undocumented);
+        let others = Outcome::ALL
+            .into_iter()
+            .filter(|outcome| !matches!(outcome, Outcome::Reproduced | Outcome::Undocumented))
+            .map(|outcome| format!("{} {outcome}", self.count(outcome)));
+        format!(
+            "{} reproduced of {} published events; {}; {undocumented} undocumented.",
+            self.count(Outcome::Reproduced),
+            self.rows.len() - undocumented,
+            others.collect::<Vec<_>>().join(", ")
+        )
+    }
+
+    /// The cells of each row, under [`Self::COLUMNS`].
+    pub fn records(&self) -> Vec<Vec<String>> {
+        let record = |row: &ComparisonRow| {
+            let inferred = match (row.expected.is_empty(), row.inferred) {
+                (true, _) => "",
+                (false, true) => "yes",
+                (false, false) => "no",
+            };
+            let verdict = row.verdict.map_or("", Verdict::name);
+            [
+                &self.pmu,
+                &row.event,
+                &row.name,
+                row.outcome.name(),
+                &row.expected,
+                inferred,
+                verdict,
+                &row.found,
+                &self.mapping,
+                &row.note,
+            ]
+            .map(str::to_owned)
+            .to_vec()
+        };
+        self.rows.iter().map(record).collect()
+    }
+}

@@ -1,0 +1,69 @@
+//! A CPU model, read from the identifier that perf's `mapfile.csv` matches.
+
+use pmuscope_dataset::{EventId, Metadata, Source};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cpu {
+    Intel { family: u32, model: u32, stepping: u32 },
+    Amd { family: u32, model: u32 },
+    Arm { implementer: u32, part: u32 },
+}
+
+impl Cpu {
+    /// Reads `GenuineIntel-6-9A-3` (decimal family, hex model and stepping) or a MIDR.
+    pub fn parse(cpuid: &str) -> Option<Self> {
+        let hex = |digits: &str| u32::from_str_radix(digits, 16).ok();
+        if let Some(digits) = cpuid.strip_prefix("0x") {
+            let midr = hex(digits)?;
+            return Some(Self::Arm { implementer: midr >> 24, part: (midr >> 4) & 0xfff });
+        }
+        let mut parts = cpuid.split('-');
+        let (vendor, family, model) =
+            (parts.next()?, parts.next()?.parse().ok()?, hex(parts.next()?)?);
+        let stepping = parts.next().and_then(hex).unwrap_or(0);
+        match vendor {
+            "GenuineIntel" => Some(Self::Intel { family, model, stepping }),
+            "AuthenticAMD" => Some(Self::Amd { family, model }),
+            _ => None,
+        }
+    }
+
+    pub fn is_apple(self) -> bool {
+        matches!(self, Self::Arm { implementer: 0x61, .. })
+    }
+
+    /// The first column of a `mapfile.csv` line for every revision of this model.
+    pub fn mapfile_key(self) -> String {
+        match self {
+            // Skylake-SP and Cascade Lake share a model and differ in their events.
+            Self::Intel { family: 6, model: 0x55, stepping } => {
+                format!("GenuineIntel-6-55-{stepping:X}")
+            }
+            Self::Intel { family, model, .. } => format!("GenuineIntel-{family}-{model:X}"),
+            Self::Amd { family, model } => format!("AuthenticAMD-{family}-{model:X}"),
+            Self::Arm { implementer, part } => {
+                format!("{:#018x}", implementer << 24 | 0xf << 16 | part << 4)
+            }
+        }
+    }
+}
+
+/// Whether raw configs came from another tool's run on an x86 core.
+pub(crate) fn is_x86_import(metadata: &Metadata) -> bool {
+    let is_x86 =
+        matches!(Cpu::parse(&metadata.machine.cpuid), Some(Cpu::Intel { .. } | Cpu::Amd { .. }));
+    metadata.source == Source::Import && (is_x86 || metadata.machine.arch == "x86_64")
+}
+
+/// The event that the kernel's driver opens for perf's `cycles`.
+pub(crate) fn core_cycles_event(metadata: &Metadata) -> Option<EventId> {
+    let is_core = metadata.perf.as_ref().is_some_and(|perf| perf.is_core);
+    let config = match Cpu::parse(&metadata.machine.cpuid)? {
+        _ if !is_core && metadata.source != Source::Import => return None,
+        Cpu::Intel { .. } => 0x3c,
+        Cpu::Amd { .. } => 0x76,
+        cpu if cpu.is_apple() && !metadata.pmu.starts_with("armv") => 0x02,
+        Cpu::Arm { .. } => 0x11,
+    };
+    Some(EventId::raw(config))
+}

@@ -1,0 +1,141 @@
+//! What changed between two runs: core types, kernels, microcode.
+
+use std::collections::BTreeSet;
+
+use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Structure, Verdict};
+
+use crate::agreement::{differences, exercised_part, list, overlap};
+
+/// Ladders have four steps an octave, so the same capacity can land one step away.
+const CAPACITY_STEP: f64 = 1.3;
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Diff {
+    /// What differs in the machines and their measured capacities: a label, then the two values.
+    pub conditions: Vec<(String, String, String)>,
+    /// Events that both runs have, with another verdict or another meaning.
+    pub changes: Vec<Change>,
+    pub unchanged: usize,
+    pub only_in_first: Vec<EventId>,
+    pub only_in_second: Vec<EventId>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    pub event: EventId,
+    /// The verdict, and what it was found to count or follow.
+    pub first: String,
+    pub second: String,
+    /// Says so if the workloads, not the PMU, may explain the change.
+    pub note: String,
+}
+
+pub fn diff(first: &Findings, second: &Findings) -> Diff {
+    let only_in = |one: &Findings, other: &Findings| {
+        let events = one.events.iter().map(|found| found.event.clone());
+        events.filter(|event| other.event(event).is_none()).collect()
+    };
+    let mut diff = Diff {
+        conditions: conditions(first, second),
+        only_in_first: only_in(first, second),
+        only_in_second: only_in(second, first),
+        ..Diff::default()
+    };
+    for before in &first.events {
+        let Some(after) = second.event(&before.event) else { continue };
+        if is_same(before, after, [first, second]) {
+            diff.unchanged += 1;
+        } else {
+            let note = excuse(before, second, "second").or_else(|| excuse(after, first, "first"));
+            diff.changes.push(Change {
+                event: before.event.clone(),
+                first: describe(before),
+                second: describe(after),
+                note: note.unwrap_or_default(),
+            });
+        }
+    }
+    diff
+}
+
+/// Coefficients of related events vary from run to run, so only their behaviour is compared.
+fn is_same(before: &EventFinding, after: &EventFinding, runs: [&Findings; 2]) -> bool {
+    if before.verdict != after.verdict {
+        return false;
+    }
+    match (before.verdict, before.formula.as_ref().zip(after.formula.as_ref())) {
+        (Verdict::Identified, Some((one, other))) => {
+            runs.iter().any(|run| cannot_tell(one, other, run))
+        }
+        (Verdict::Related, _) => {
+            let both = before.behaviour.as_ref().zip(after.behaviour.as_ref());
+            both.is_none_or(|(one, other)| overlap(one, other))
+        }
+        _ => true,
+    }
+}
+
+/// If either run's workloads cannot tell two formulas apart, both runs may have seen the same event.
+fn cannot_tell(one: &Formula, other: &Formula, run: &Findings) -> bool {
+    let ((one_part, _), (other_part, _)) = (exercised_part(one, run), exercised_part(other, run));
+    one.equals_by_definition(other)
+        || !one_part.terms().is_empty()
+            && differences(&one_part, &other_part, run).is_some_and(|rows| rows.is_empty())
+}
+
+fn excuse(found: &EventFinding, other: &Findings, which: &str) -> Option<String> {
+    let (_, absent) = exercised_part(found.formula.as_ref()?, other);
+    (!absent.is_empty()).then(|| format!("the {which} run did not exercise {}", list(&absent)))
+}
+
+fn describe(found: &EventFinding) -> String {
+    match (found.verdict, &found.formula, &found.behaviour) {
+        (Verdict::Identified, Some(formula), _) => format!("identified: {formula}"),
+        (Verdict::Related, _, Some(behaviour)) => format!("related: {behaviour}"),
+        (verdict, ..) => verdict.to_string(),
+    }
+}
+
+fn conditions(first: &Findings, second: &Findings) -> Vec<(String, String, String)> {
+    let mut changed: Vec<_> = facts(first)
+        .into_iter()
+        .zip(facts(second))
+        .filter(|(one, other)| one != other)
+        .map(|((label, one), (_, other))| (label.to_owned(), one, other))
+        .collect();
+    let all = first.capacities.iter().chain(&second.capacities);
+    for structure in all.map(|found| found.structure).collect::<BTreeSet<_>>() {
+        let sizes = [first, second].map(|run| capacity(run, structure));
+        let is_close = matches!(sizes, [Some(one), Some(other)]
+            if one.max(other) as f64 <= CAPACITY_STEP * one.min(other) as f64);
+        if !is_close {
+            let [one, other] = sizes
+                .map(|size| size.map_or("not found".to_owned(), |size| structure.describe(size)));
+            changed.push((structure.to_string(), one, other));
+        }
+    }
+    changed
+}
+
+fn facts(run: &Findings) -> [(&'static str, String); 9] {
+    let (metadata, machine) = (&run.metadata, &run.metadata.machine);
+    let known = |text: &str| if text.is_empty() { "unknown".to_owned() } else { text.to_owned() };
+    let yes_or_no = |flag| if flag { "yes" } else { "no" }.to_owned();
+    [
+        ("CPU", known(&machine.cpu_model)),
+        ("CPU ID", known(&machine.cpuid)),
+        ("microcode", known(&machine.microcode)),
+        ("kernel", known(&machine.kernel)),
+        ("hypervisor", known(&machine.hypervisor)),
+        ("pmuscope", known(&metadata.tool_version)),
+        ("workloads", run.workloads.len().to_string()),
+        ("counts kernel mode", yes_or_no(metadata.includes_kernel)),
+        ("partial", yes_or_no(metadata.partial)),
+    ]
+}
+
+fn capacity(run: &Findings, structure: Structure) -> Option<u64> {
+    run.capacities.iter().find(|found| found.structure == structure).map(|found| found.capacity)
+}

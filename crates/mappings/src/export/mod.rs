@@ -1,0 +1,108 @@
+//! Findings as a table for Linux's `tools/perf/pmu-events`.
+
+mod json;
+mod names;
+mod summary;
+
+use pmuscope_dataset::{EventFinding, Findings, Verdict};
+
+use crate::cpu::Cpu;
+use crate::{Error, Ratio, Table, UnitMasks, ratios};
+
+/// The files that add one PMU's events to perf.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PerfJson {
+    /// The identified and related events, without aliases and sums of other unit masks.
+    pub events: Vec<serde_json::Value>,
+    pub metrics: Vec<serde_json::Value>,
+    /// The line for the architecture's `mapfile.csv`; `None` if the run recorded no CPU.
+    pub mapfile_line: Option<String>,
+    /// The evidence, as plain text for a mailing list.
+    pub summary: String,
+}
+
+/// One exported event.
+struct Exported<'a> {
+    name: String,
+    config: u64,
+    found: &'a EventFinding,
+}
+
+impl PerfJson {
+    /// `names` replaces the generated name of each event that it lists.
+    pub fn new(findings: &Findings, names: Option<&Table>) -> Result<Self, Error> {
+        let failure = |cause: String| Error::Export { pmu: findings.metadata.pmu.clone(), cause };
+        if findings.metadata.pmu == "tracepoint" {
+            return Err(failure("tracepoint IDs change from one kernel to the next".to_owned()));
+        }
+        let mut ratios = ratios(findings);
+        let exported = names::assign(chosen(findings, &ratios, names), names).map_err(failure)?;
+        if exported.is_empty() {
+            let cause = if findings.events.iter().any(|found| found.event.config().is_some()) {
+                "no event is identified or related"
+            } else {
+                "its events have names but no codes, so perf could not program them"
+            };
+            return Err(failure(cause.to_owned()));
+        }
+        ratios.retain(|ratio| ratio.events().iter().all(|event| event.config().is_some()));
+        let mapfile_line = mapfile_line(findings);
+        Ok(Self {
+            events: exported.iter().map(|event| json::event(event, findings)).collect(),
+            metrics: ratios.iter().map(|ratio| json::metric(ratio, &exported, findings)).collect(),
+            summary: summary::write(findings, &exported, mapfile_line.as_deref()),
+            mapfile_line,
+        })
+    }
+}
+
+fn chosen<'a>(
+    findings: &'a Findings,
+    ratios: &[Ratio],
+    names: Option<&Table>,
+) -> Vec<Exported<'a>> {
+    let masks = UnitMasks::of(findings);
+    let mut wanted: Vec<_> = ratios.iter().flat_map(Ratio::events).collect();
+    wanted.extend(names.iter().flat_map(|names| names.events()));
+    wanted.sort();
+    let is_explained =
+        |found: &EventFinding| matches!(found.verdict, Verdict::Identified | Verdict::Related);
+    let stands_alone = |found: &EventFinding| {
+        masks.fold(&found.event).is_none_or(|fold| {
+            !fold
+                .basis()
+                .iter()
+                .filter_map(|basis| findings.event(basis))
+                .all(|basis| is_explained(basis) && (basis.verdict <= found.verdict))
+                && found.verdict == Verdict::Identified
+        })
+    };
+    let events = findings.events.iter().filter(|found| is_explained(found));
+    events
+        .filter(|found| stands_alone(found) || wanted.binary_search(&found.event).is_ok())
+        .filter_map(|found| {
+            Some(Exported { name: String::new(), config: found.event.config()?, found })
+        })
+        .collect()
+}
+
+fn mapfile_line(findings: &Findings) -> Option<String> {
+    let metadata = &findings.metadata;
+    if metadata.perf.as_ref().is_some_and(|perf| !perf.is_core) && metadata.pmu == "software" {
+        return None;
+    }
+    let cpu = Cpu::parse(&metadata.machine.cpuid)?;
+    Some(format!("{},v1,{},core", cpu.mapfile_key(), folder(cpu)))
+}
+
+/// A name for the model's folder below `arch/x86` or `arch/arm64`.
+fn folder(cpu: Cpu) -> String {
+    match cpu {
+        Cpu::Intel { family, model, .. } => format!("intel-{family}-{model:x}"),
+        Cpu::Amd { family, model } => format!("amd-{family}-{model:x}"),
+        Cpu::Arm { implementer: 0x41, part } => format!("arm/part-{part:03x}"),
+        Cpu::Arm { part, .. } if cpu.is_apple() => format!("apple/part-{part:03x}"),
+        Cpu::Arm { implementer, part } => format!("vendor-{implementer:02x}/part-{part:03x}"),
+    }
+}

@@ -1,0 +1,51 @@
+//! Linux's `mapfile.csv`, which says what folder holds each CPU's events.
+
+use std::path::{Path, PathBuf};
+
+use regex::Regex;
+
+use super::read_text;
+use crate::Error;
+use crate::cpu::Cpu;
+
+pub(crate) const NAME: &str = "mapfile.csv";
+
+/// Whether the folder is an architecture's, with a folder for each CPU below it.
+pub(super) fn is_index(folder: &Path) -> bool {
+    lines(folder).iter().any(|(_, below)| below.is_dir())
+}
+
+/// The CPU's own folder, if `folder` is an architecture's.
+pub(crate) fn folder_for(folder: &Path, cpuid: &str) -> Result<Option<PathBuf>, Error> {
+    if !is_index(folder) {
+        return Ok(None);
+    }
+    match lines(folder).into_iter().find(|(pattern, _)| matches(pattern, cpuid)) {
+        Some((_, below)) => Ok(Some(below)),
+        None => {
+            let cpu = if cpuid.is_empty() { "a run that recorded no CPU" } else { cpuid };
+            let cause = format!("it has no line for {cpu}; name one CPU's folder instead");
+            Err(Error::malformed(&folder.join(NAME), cause))
+        }
+    }
+}
+
+fn lines(folder: &Path) -> Vec<(String, PathBuf)> {
+    let text = read_text(&folder.join(NAME)).unwrap_or_default();
+    let line = |line: &str| match line.split(',').collect::<Vec<_>>()[..] {
+        [pattern, _, below, "core"] if !pattern.starts_with('#') => {
+            Some((pattern.to_owned(), folder.join(below)))
+        }
+        _ => None,
+    };
+    text.lines().filter_map(line).collect()
+}
+
+/// As in perf, a pattern may leave out the stepping, and a MIDR matches every revision.
+fn matches(pattern: &str, cpuid: &str) -> bool {
+    match Cpu::parse(pattern) {
+        arm @ Some(Cpu::Arm { .. }) => arm == Cpu::parse(cpuid),
+        _ => Regex::new(&format!("^(?:{pattern})(?:-[[:xdigit:]]+)?$"))
+            .is_ok_and(|pattern| pattern.is_match(cpuid)),
+    }
+}

@@ -1,0 +1,67 @@
+//! What an event's name implies, for tables that give no formulas.
+//!
+//! Only whole names are recognised. Words inside a name mislead: `DTLB_LOAD_MISSES.WALK_PENDING`
+//! counts cycles, and `BR_MISP_RETIRED.NEAR_TAKEN` only some mispredicts.
+
+use std::collections::HashMap;
+
+use pmuscope_dataset::{Behaviour, Formula, Term};
+
+use crate::{Entry, Expectation, built_in};
+
+/// Names from other tables, each with the name that a built-in table has for the same thing.
+const SYNONYMS: &[(&str, &str)] = &[
+    // The kernel's generic names, as in sysfs.
+    ("branch_instructions", "br_inst_retired_all_branches"),
+    ("branch_misses", "br_misp_retired_all_branches"),
+    // Intel's Atom cores, and its big cores before Skylake.
+    ("cpu_clk_unhalted_core", "cpu_clk_unhalted_thread"),
+    ("cpu_clk_unhalted_core_p", "cpu_clk_unhalted_thread"),
+    ("mem_uops_retired_all_loads", "mem_inst_retired_all_loads"),
+    ("mem_uops_retired_all_stores", "mem_inst_retired_all_stores"),
+    ("mem_load_uops_retired_l1_hit", "mem_load_retired_l1_hit"),
+    ("mem_load_uops_retired_l1_miss", "mem_load_retired_l1_miss"),
+    ("mem_load_uops_retired_l2_hit", "mem_load_retired_l2_hit"),
+    ("mem_load_uops_retired_l2_miss", "mem_load_retired_l2_miss"),
+    ("mem_load_uops_retired_l3_hit", "mem_load_retired_l3_hit"),
+    ("mem_load_uops_retired_l3_miss", "mem_load_retired_l3_miss"),
+    ("br_misp_retired_return", "br_misp_retired_ret"),
+    // Apple's tables name the fixed counters apart.
+    ("fixed_cycles", "core_active_cycle"),
+    ("fixed_instructions", "inst_all"),
+];
+
+/// Gives each entry that has no expectation the one that its name implies, if any.
+pub(crate) fn fill(entries: &mut [Entry]) {
+    let known = known_names();
+    for entry in entries.iter_mut().filter(|entry| entry.expected.is_none()) {
+        let name = normalise(&entry.name);
+        let synonym = SYNONYMS.iter().find(|(other, _)| *other == name).map(|(_, ours)| *ours);
+        let expected = known.get(synonym.unwrap_or(&name)).cloned().flatten();
+        entry.expected = expected.map(|expected| Expectation { inferred: true, ..expected });
+    }
+}
+
+/// A name in lower case, with `_` for each mark: tools write `A.B`, `a:b` or `A_B`.
+pub(crate) fn normalise(name: &str) -> String {
+    let plain = |letter: char| if letter.is_alphanumeric() { letter } else { '_' };
+    name.trim().to_lowercase().chars().map(plain).collect()
+}
+
+/// `None` marks a name that two built-in tables use differently.
+fn known_names() -> HashMap<String, Option<Expectation>> {
+    let mut known: HashMap<String, Option<Expectation>> = HashMap::new();
+    let tables = built_in::names().filter(|name| *name != "valgrind").filter_map(built_in::table);
+    for entry in tables.flat_map(|table| table.entries()) {
+        let seen = known.entry(normalise(&entry.name)).or_insert_with(|| entry.expected.clone());
+        if *seen != entry.expected {
+            *seen = None;
+        }
+    }
+    for behaviour in Behaviour::built_in() {
+        let name = behaviour.to_string();
+        let formula = Formula::new(vec![Term { coefficient: 1.0, behaviour }]);
+        known.insert(name, Some(Expectation::new(formula)));
+    }
+    known
+}

@@ -1,0 +1,127 @@
+//! Ratios that people ask for, built from the recipes of their two sides.
+
+use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Source, Verdict};
+
+use crate::agreement::agree;
+use crate::cpu::core_cycles_event;
+use crate::measurement::{as_group, events, perf_command, signed_sum};
+
+type Sum = Vec<(f64, EventId)>;
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Ratio {
+    /// The name of the exported metric, such as `l1d_load_miss_rate`.
+    pub name: &'static str,
+    pub description: &'static str,
+    /// In terms of event IDs: `(0x01d1 - 0x02d1) / 0x81d0`.
+    pub arithmetic: String,
+    pub fits_one_group: bool,
+    /// A `perf stat` line that counts both sides; `None` for a simulator.
+    pub command: Option<String>,
+    sides: [Sum; 2],
+}
+
+const MISPREDICTS: &str = "mispredicts_conditional + mispredicts_indirect + mispredicts_return";
+
+/// Name, numerator, denominator, description. A name that ends in `_rate` is a percentage.
+#[rustfmt::skip]
+const DEFINITIONS: &[[&str; 4]] = &[
+    ["instructions_per_cycle", "instructions", "cycles", "Instructions per core cycle"],
+    ["l1d_load_miss_rate", "l1d_load_misses", "loads", "Share of loads that miss the L1 data cache"],
+    ["l1d_store_miss_rate", "l1d_store_misses", "stores", "Share of stores that miss the L1 data cache"],
+    ["l2_load_miss_rate", "l2_load_misses", "l1d_load_misses", "Share of loads reaching the L2 cache that miss it"],
+    ["l3_load_miss_rate", "l3_load_misses", "l2_load_misses", "Share of loads reaching the L3 cache that miss it"],
+    ["dtlb_load_miss_rate", "dtlb_load_misses", "loads", "Share of loads that miss the data TLB"],
+    ["stlb_load_miss_rate", "stlb_load_misses", "dtlb_load_misses", "Share of loads reaching the second-level TLB that miss it"],
+    ["branch_mispredict_rate", MISPREDICTS, "branches", "Share of branches that are mispredicted"],
+    ["conditional_mispredict_rate", "mispredicts_conditional", "branches_conditional", "Share of conditional branches that are mispredicted"],
+    ["indirect_mispredict_rate", "mispredicts_indirect", "branches_indirect", "Share of indirect jumps and calls that are mispredicted"],
+    ["l1i_misses_per_instruction", "l1i_misses", "instructions", "L1 instruction cache misses per instruction"],
+    ["itlb_misses_per_instruction", "itlb_misses", "instructions", "Instruction TLB misses per instruction"],
+];
+
+/// Every ratio of which this PMU can measure both sides.
+pub fn ratios(findings: &Findings) -> Vec<Ratio> {
+    DEFINITIONS.iter().filter_map(|definition| Ratio::new(definition, findings)).collect()
+}
+
+impl Ratio {
+    fn new(
+        [name, above, below, description]: &[&'static str; 4],
+        findings: &Findings,
+    ) -> Option<Self> {
+        let metadata = &findings.metadata;
+        let (above, below) = (sums(above, findings), sums(below, findings));
+        let mut pairs =
+            above.iter().flat_map(|above| below.iter().map(|below| [above.clone(), below.clone()]));
+        let first = pairs.clone().next()?;
+        let fitting =
+            pairs.find(|sides| as_group(metadata, &events(sides.iter().flatten())).is_some());
+        let fits_one_group = fitting.is_some();
+        let sides = fitting.unwrap_or(first);
+        let command = perf_command(metadata, &events(sides.iter().flatten()));
+        let mut ratio =
+            Self { name, description, arithmetic: String::new(), fits_one_group, command, sides };
+        ratio.arithmetic = ratio.expression(EventId::to_string);
+        Some(ratio)
+    }
+
+    pub(crate) fn events(&self) -> Vec<EventId> {
+        events(self.sides.iter().flatten())
+    }
+
+    pub(crate) fn is_share(&self) -> bool {
+        self.name.ends_with("_rate")
+    }
+
+    pub(crate) fn expression(&self, label: impl Fn(&EventId) -> String) -> String {
+        let side = |sum: &Sum| match &sum[..] {
+            [(1.0, event)] => label(event),
+            _ => format!("({})", signed_sum(sum, &label)),
+        };
+        format!("{} / {}", side(&self.sides[0]), side(&self.sides[1]))
+    }
+}
+
+/// The ways to measure one side, best first.
+fn sums(side: &str, findings: &Findings) -> Vec<Sum> {
+    let single = |found: &EventFinding| vec![(1.0, found.event.clone())];
+    if side == "cycles" {
+        return core_cycles(findings).map(single).into_iter().collect();
+    }
+    let recipes = |name: &str| {
+        let recipes = findings.recipes.iter().filter(|recipe| recipe.behaviour.name() == name);
+        recipes.map(|recipe| recipe.terms.clone()).collect::<Vec<_>>()
+    };
+    let formula = side.parse::<Formula>().unwrap_or_default();
+    let terms = formula.terms();
+    if terms.len() == 1 || !terms.iter().all(|term| findings.exercised.contains(&term.behaviour)) {
+        return recipes(side);
+    }
+    let whole = findings.events.iter().find(|found| {
+        found.verdict == Verdict::Identified
+            && found.formula.as_ref().is_some_and(|own| agree(own, &formula, findings))
+    });
+    let parts: Option<Vec<_>> =
+        terms.iter().map(|term| recipes(term.behaviour.name()).into_iter().next()).collect();
+    whole.map(single).into_iter().chain(parts.map(|parts| parts.concat())).collect()
+}
+
+/// Reference clocks and issue slots follow time just as well as core cycles do, at other rates. So
+/// the event is the one that the kernel's driver uses, provided that it did follow time here.
+fn core_cycles(findings: &Findings) -> Option<&EventFinding> {
+    let follows_time = |found: &&EventFinding| {
+        found.behaviour.as_ref().is_some_and(|behaviour| behaviour.name() == "cycles")
+    };
+    if let Some(event) = core_cycles_event(&findings.metadata) {
+        return findings.event(&event).filter(follows_time);
+    }
+    // An imported `cycles` column is in cycles, so there the coefficient tells the rate.
+    let error = |found: &EventFinding| match found.formula.as_ref()?.terms() {
+        [term] => Some((term.coefficient - 1.0).abs()).filter(|error| *error < 0.02),
+        _ => None,
+    };
+    let mut clocks = findings.events.iter().filter(follows_time);
+    clocks.find(|found| findings.metadata.source == Source::Import && error(found).is_some())
+}

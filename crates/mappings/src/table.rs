@@ -1,0 +1,154 @@
+//! A published event table, whatever format it came in.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+
+use pmuscope_dataset::{Behaviour, EventId, Formula, Metadata};
+
+use crate::{Error, built_in, format, inference};
+
+#[derive(Clone, Debug)]
+pub struct Table {
+    name: String,
+    entries: Vec<Entry>,
+}
+
+/// One published event.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Empty if the table describes the code without naming it.
+    pub name: String,
+    /// The whole raw config, with unit mask, counter mask, edge and invert.
+    pub event: EventId,
+    /// Other configs that select the same event, such as Intel's second offcore code.
+    pub alternatives: Vec<EventId>,
+    /// The value that the event needs in a second register, or 0.
+    pub config1: u64,
+    /// The one PMU that the event belongs to, in a table that covers several core types.
+    pub pmu: Option<String>,
+    pub expected: Option<Expectation>,
+}
+
+/// What an event's published meaning implies that it counts.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Expectation {
+    pub formula: Formula,
+    /// Behaviours that the meaning neither includes nor rules out, such as atomics among loads.
+    pub may_include: Vec<Behaviour>,
+    /// False if the event need only follow the formula, as micro-ops and stall cycles do.
+    pub count_for_count: bool,
+    /// Whether it was taken from the event's name, because the table gives no formula.
+    pub inferred: bool,
+}
+
+impl Table {
+    pub(crate) fn new(name: impl Into<String>, entries: Vec<Entry>) -> Self {
+        Self { name: name.into(), entries }
+    }
+
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        built_in::names()
+    }
+
+    pub fn built_in(name: &str) -> Result<Self, Error> {
+        built_in::table(name).cloned().ok_or_else(|| Error::Unknown(name.to_owned()))
+    }
+
+    /// The built-in table for the CPU or simulator that a dataset was recorded on.
+    pub fn for_dataset(metadata: &Metadata) -> Option<Self> {
+        built_in::table(built_in::choose(metadata)?).cloned()
+    }
+
+    /// Opens a built-in table by name, or else a file or folder in any known format.
+    pub fn open(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = name_or_path.as_ref();
+        let name = path.to_string_lossy();
+        if let Some(table) = built_in::table(&name) {
+            return Ok(table.clone());
+        }
+        if !path.exists() && !name.contains(['/', '.']) {
+            return Err(Error::Unknown(name.into_owned()));
+        }
+        let mut entries = format::read(path)?;
+        inference::fill(&mut entries);
+        Ok(Self::new(name, entries))
+    }
+
+    /// Like [`Self::open`], but in a folder of Linux's tables picks the recorded CPU's own.
+    pub fn open_for(name_or_path: impl AsRef<Path>, metadata: &Metadata) -> Result<Self, Error> {
+        let path = name_or_path.as_ref();
+        let chosen = format::mapfile::folder_for(path, &metadata.machine.cpuid)?;
+        Self::open(chosen.as_deref().unwrap_or(path))
+    }
+
+    /// The built-in name or the path that it was opened by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Every event that can be counted with no second register, sorted, each once.
+    pub fn events(&self) -> Vec<EventId> {
+        let plain = self.entries.iter().filter(|entry| entry.config1 == 0);
+        let events: BTreeSet<_> = plain.map(|entry| entry.event.clone()).collect();
+        events.into_iter().collect()
+    }
+
+    /// The first name that the table gives to exactly this config.
+    pub fn name_of(&self, event: &EventId) -> Option<&str> {
+        let mut named = self.entries.iter().filter(|entry| !entry.name.is_empty());
+        let entry = named.find(|entry| entry.config1 == 0 && entry.ids().any(|id| id == event))?;
+        Some(&entry.name)
+    }
+
+    /// The entries for one PMU. A hybrid CPU with its small cores turned off has a plain `cpu`.
+    pub(crate) fn entries_for(&self, pmu: &str) -> impl Iterator<Item = &Entry> {
+        let owners: BTreeSet<_> =
+            self.entries.iter().filter_map(|entry| entry.pmu.as_deref()).collect();
+        let owner = match owners.get(pmu) {
+            None if owners.len() == 1 => owners.first().copied(),
+            None => Some("cpu_core"),
+            exact => exact.copied(),
+        };
+        self.entries
+            .iter()
+            .filter(move |entry| entry.pmu.is_none() || entry.pmu.as_deref() == owner)
+    }
+}
+
+impl Entry {
+    pub(crate) fn new(name: impl Into<String>, event: EventId) -> Self {
+        Self {
+            name: name.into(),
+            event,
+            alternatives: Vec::new(),
+            config1: 0,
+            pmu: None,
+            expected: None,
+        }
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &EventId> {
+        std::iter::once(&self.event).chain(&self.alternatives)
+    }
+}
+
+impl Expectation {
+    pub(crate) fn new(formula: Formula) -> Self {
+        Self { formula, may_include: Vec::new(), count_for_count: true, inferred: false }
+    }
+}
+
+impl fmt::Display for Expectation {
+    /// Prints the formula, after "follows" if it need not hold count for count.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = if self.count_for_count { "" } else { "follows " };
+        write!(f, "{verb}{}", self.formula)
+    }
+}
