@@ -1,8 +1,50 @@
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Context;
+use pmuscope_dataset::RunFolder;
+use pmuscope_report::Report;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`analyze` is not built yet")
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope analyze pmuscope-run        Write pmuscope-run/report/
+  pmuscope analyze datasets/valgrind   Try a recording from the source tree; it needs no PMU";
+
+/// Work out what each event in a run folder counts, and write DIR/report/
+///
+/// It needs no PMU, so a folder can be collected on one machine and analysed on another. A partial
+/// folder can be analysed too.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A run folder, from `collect`, `import` or `merge`
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    dir: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    report_on(&RunFolder::open(&args.dir)?)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Analyses a folder, writes its report, and prints the closing summary.
+pub fn report_on(folder: &RunFolder) -> anyhow::Result<()> {
+    let findings = crate::findings::analyze(folder)?;
+    let report = Report::new(&findings);
+    report.write(&folder.report_path())?;
+    print(&format!(
+        "{}\nReport: {}, with CSV files beside it\nNext:   pmuscope explain {} EVENT|BEHAVIOUR\n",
+        report.summary(),
+        folder.report_path().join("index.html").display(),
+        folder.path().display(),
+    ))
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+pub(super) fn print(text: &str) -> anyhow::Result<()> {
+    match io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
 }

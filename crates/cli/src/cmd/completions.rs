@@ -1,8 +1,26 @@
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use clap::CommandFactory;
+use clap_complete::Shell;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`completions` is not built yet")
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope completions bash > ~/.local/share/bash-completion/completions/pmuscope
+  pmuscope completions zsh > ~/.zfunc/_pmuscope
+  pmuscope completions fish > ~/.config/fish/completions/pmuscope.fish";
+
+/// Print a completion script for a shell
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The shell that will load the script
+    shell: Shell,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    // The generator panics on a closed pipe, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut crate::Cli::command(), "pmuscope", &mut script);
+    super::analyze::print(&String::from_utf8(script)?)?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,8 +1,30 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use pmuscope_dataset::RunFolder;
+use pmuscope_report::Report;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`explain` is not built yet")
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope explain pmuscope-run 0xbf             What 0xbf counts, and why to believe it
+  pmuscope explain pmuscope-run cpu_atom/0xc4    The same, on one of several PMUs
+  pmuscope explain pmuscope-run l2_load_misses   The line to paste, and the arithmetic
+  pmuscope explain pmuscope-run cache            Every cache behaviour; also tlb, branch, \"l2 miss\"";
+
+/// Show the evidence for an event, or what to type to measure a behaviour
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A run folder, from `collect`, `import` or `merge`
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    dir: PathBuf,
+    /// An event (0xbf, 191, rbf, or a name), a behaviour, or loose words
+    #[arg(value_name = "EVENT|BEHAVIOUR", required = true)]
+    query: Vec<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let findings = crate::findings::analyze(&RunFolder::open(&args.dir)?)?;
+    super::analyze::print(&Report::new(&findings).explain(&args.query.join(" "))?)?;
+    Ok(ExitCode::SUCCESS)
 }

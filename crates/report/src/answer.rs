@@ -1,0 +1,91 @@
+//! "To measure X, use Y", or why there is no Y.
+
+use std::collections::BTreeMap;
+
+use pmuscope_dataset::{Behaviour, EventFinding, Findings, Knowledge, Recipe, Verdict};
+use pmuscope_mappings::Measurement;
+
+use crate::wording;
+
+/// Events named in a note before it says "and 12 more".
+const NAMED_EVENTS: usize = 4;
+
+pub(crate) struct Answer<'a> {
+    pub behaviour: Behaviour,
+    pub best: Option<Measurement>,
+    pub alternatives: Vec<&'a Recipe>,
+    /// Events that mostly count this behaviour, whether or not they measure it alone.
+    pub followers: Vec<&'a EventFinding>,
+    pub exercised: bool,
+}
+
+impl<'a> Answer<'a> {
+    /// One for every built-in behaviour, then for those that an imported table brought.
+    pub fn all(findings: &'a Findings) -> Vec<Self> {
+        let mut behaviours: Vec<_> = Behaviour::built_in().collect();
+        let with_recipe = findings.recipes.iter().map(|recipe| &recipe.behaviour);
+        for behaviour in findings.exercised.iter().chain(with_recipe) {
+            if !behaviours.contains(behaviour) {
+                behaviours.push(behaviour.clone());
+            }
+        }
+        let mut followers: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for event in &findings.events {
+            if let Some(behaviour) = &event.behaviour {
+                followers.entry(behaviour).or_default().push(event);
+            }
+        }
+        let answer = |behaviour: Behaviour| {
+            let best = Measurement::best(findings, &behaviour);
+            let is_alternative = |recipe: &&Recipe| {
+                recipe.behaviour == behaviour
+                    && best.as_ref().is_some_and(|best| best.recipe != **recipe)
+            };
+            let followers = followers.remove(&behaviour).unwrap_or_default();
+            Self {
+                alternatives: findings.recipes.iter().filter(is_alternative).collect(),
+                exercised: findings.exercised.contains(&behaviour)
+                    || best.is_some()
+                    || !followers.is_empty(),
+                followers,
+                best,
+                behaviour,
+            }
+        };
+        behaviours.into_iter().map(answer).collect()
+    }
+
+    pub fn status(&self) -> &'static str {
+        match (&self.best, self.exercised) {
+            (Some(_), _) => "measurable",
+            (None, true) => "not measurable",
+            (None, false) => "not exercised",
+        }
+    }
+
+    /// What to know about the recipe, or why there is none.
+    pub fn note(&self) -> String {
+        if let Some(best) = &self.best {
+            return best.note.clone();
+        }
+        let reason = match self.behaviour.knowledge() {
+            _ if !self.exercised => {
+                return "not exercised: too few workloads have a known count of it".to_owned();
+            }
+            Knowledge::Nominal | Knowledge::Time => "cannot be checked count for count",
+            _ => "this PMU cannot measure it with the events that were swept",
+        };
+        let mut parts = vec![reason.to_owned()];
+        for (verdict, label) in [
+            (Verdict::Identified, "counted together with other things by"),
+            (Verdict::Related, "related:"),
+        ] {
+            let events = self.followers.iter().filter(|event| event.verdict == verdict);
+            let names = wording::some_of(events.map(|event| &event.event), NAMED_EVENTS);
+            if !names.is_empty() {
+                parts.push(format!("{label} {names}"));
+            }
+        }
+        parts.join("; ")
+    }
+}

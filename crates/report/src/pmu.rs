@@ -1,0 +1,154 @@
+//! One PMU's findings, with all that the tables, the page and the terminal say about it alike.
+
+use std::collections::{BTreeMap, HashMap};
+
+use pmuscope_dataset::{EventFinding, EventId, Findings, Source, Verdict};
+use pmuscope_mappings::{Comparison, ComparisonRow, UnitMasks};
+
+use crate::answer::Answer;
+use crate::wording;
+
+pub(crate) struct Pmu<'a> {
+    pub findings: &'a Findings,
+    pub comparison: Option<Comparison>,
+    pub masks: UnitMasks,
+    pub answers: Vec<Answer<'a>>,
+    published: HashMap<EventId, usize>,
+    clusters: BTreeMap<u32, Vec<&'a EventFinding>>,
+}
+
+/// Where the counts come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Hardware,
+    Kernel,
+    Simulated,
+    Imported,
+}
+
+impl Origin {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Hardware => "real hardware counters",
+            Self::Kernel => "real counters, not the core's",
+            Self::Simulated => "simulated counters",
+            Self::Imported => "imported counts",
+        }
+    }
+}
+
+impl<'a> Pmu<'a> {
+    pub fn new(findings: &'a Findings, comparison: Option<Comparison>) -> Self {
+        let mut published = HashMap::new();
+        for (index, row) in comparison.iter().flat_map(|all| &all.rows).enumerate() {
+            if let Some(id) = &row.id {
+                published.entry(id.clone()).or_insert(index);
+            }
+        }
+        let mut clusters: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for event in &findings.events {
+            if let Some(cluster) = event.cluster {
+                clusters.entry(cluster).or_default().push(event);
+            }
+        }
+        let (masks, answers) = (UnitMasks::of(findings), Answer::all(findings));
+        Self { findings, comparison, masks, answers, published, clusters }
+    }
+
+    pub fn name(&self) -> &'a str {
+        &self.findings.metadata.pmu
+    }
+
+    pub fn origin(&self) -> Origin {
+        let metadata = &self.findings.metadata;
+        match metadata.source {
+            _ if metadata.simulated => Origin::Simulated,
+            Source::Valgrind | Source::Gem5 => Origin::Simulated,
+            Source::Perf if metadata.perf.as_ref().is_some_and(|perf| perf.is_core) => {
+                Origin::Hardware
+            }
+            Source::Perf => Origin::Kernel,
+            _ => Origin::Imported,
+        }
+    }
+
+    /// The verdicts that occur, with their numbers of events.
+    pub fn totals(&self) -> Vec<(Verdict, usize)> {
+        let total = |verdict| {
+            (verdict, self.findings.events.iter().filter(|event| event.verdict == verdict).count())
+        };
+        Verdict::ALL.into_iter().map(total).filter(|(_, total)| *total > 0).collect()
+    }
+
+    pub fn active(&self) -> impl Iterator<Item = &'a EventFinding> + use<'a> {
+        self.findings.events.iter().filter(|event| event.verdict.is_active())
+    }
+
+    /// The event's row in the comparison with a published table.
+    pub fn published(&self, event: &EventId) -> Option<&ComparisonRow> {
+        self.comparison.as_ref()?.rows.get(*self.published.get(event)?)
+    }
+
+    /// The other members of the event's cluster.
+    pub fn aliases(&self, event: &EventFinding) -> impl Iterator<Item = &'a EventFinding> {
+        let members = event.cluster.and_then(|cluster| self.clusters.get(&cluster));
+        members.into_iter().flatten().copied().filter(|other| other.event != event.event)
+    }
+
+    /// What a reader must know before trusting any verdict.
+    pub fn warnings(&self) -> Vec<String> {
+        let metadata = &self.findings.metadata;
+        let mut warnings = Vec::new();
+        if metadata.partial {
+            warnings.push(format!(
+                "This folder is partial: it holds only {} of those asked for. Repeat the command to finish it.",
+                wording::counted(self.findings.events.len(), "event")
+            ));
+        }
+        if self.origin() == Origin::Simulated {
+            let simulator = match metadata.source {
+                Source::Valgrind => "Valgrind",
+                Source::Gem5 => "gem5",
+                _ => "an emulator",
+            };
+            warnings.push(format!(
+                "These counters are simulated by {simulator}. The verdicts and capacities describe its model, not a real processor."
+            ));
+        }
+        warnings
+    }
+
+    /// What the collection and the analysis said about their own limits.
+    pub fn notes(&self) -> Vec<String> {
+        let mut notes = Vec::new();
+        for note in self.findings.metadata.notes.iter().chain(&self.findings.notes) {
+            let note = wording::sentence(note);
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+        }
+        notes
+    }
+}
+
+/// What the event counts, to follow its name.
+pub(crate) fn meaning(event: &EventFinding) -> &str {
+    match event.verdict {
+        _ if !event.meaning.is_empty() => &event.meaning,
+        Verdict::Identified => "is predicted by its formula, count for count",
+        Verdict::Related => "follows its formula, but not count for count",
+        Verdict::Ambiguous => "has several explanations that fit equally well",
+        Verdict::Unexplained => "counts something that no formula fits",
+        Verdict::Silent => "ran and never rose above the noise",
+        Verdict::Unmeasured => "was not measured",
+    }
+}
+
+pub(crate) fn formula(event: &EventFinding) -> String {
+    event.formula.as_ref().map(ToString::to_string).unwrap_or_default()
+}
+
+pub(crate) fn qualifiers(event: &EventFinding) -> String {
+    let names: Vec<_> = event.qualifiers.iter().map(|qualifier| qualifier.name()).collect();
+    names.join(", ")
+}

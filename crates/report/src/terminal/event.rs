@@ -1,0 +1,128 @@
+//! `explain` for an event: the verdict and why to believe it.
+
+use std::collections::BTreeSet;
+
+use pmuscope_dataset::{EventFinding, Response, Workload};
+
+use super::query::Events;
+use super::text::Text;
+use crate::evidence::{self, Fact};
+use crate::pmu::{self, Pmu};
+use crate::wording;
+
+const LISTED: usize = 12;
+/// Rows in each of the two tables of workloads.
+const SAMPLE: usize = 6;
+
+pub(super) fn evidence(text: &mut Text, pmu: &Pmu, event: &EventFinding) {
+    text.heading(pmu);
+    text.paragraph(
+        "  ",
+        &format!("{} {}.", event.event, pmu::meaning(event).trim_end_matches('.')),
+    );
+    text.gap();
+    text.field("Verdict", event.verdict.name());
+    text.field("Formula", pmu::formula(event));
+    for Fact(label, value) in evidence::facts(pmu, event) {
+        text.field(label, value);
+    }
+    text.field("Aliases", wording::some_of(pmu.aliases(event).map(|alias| &alias.event), LISTED));
+    if let Some(command) = evidence::command(pmu, event) {
+        text.line(format!("  {:<14}{command}", "Count it"));
+    }
+    let Some(response) = &event.response else { return };
+    rivals(text, pmu, event, response);
+    let samples = samples(&pmu.findings.workloads, response);
+    let mut largest: Vec<_> = samples.iter().filter(|sample| sample.measured > 0.0).collect();
+    largest.sort_by(|a, b| b.rate().total_cmp(&a.rate()));
+    table(text, "Where it is most active", largest);
+    let mut worst: Vec<_> = samples.iter().filter(|sample| sample.miss() > 0.0).collect();
+    worst.sort_by(|a, b| b.miss().total_cmp(&a.miss()));
+    table(text, "Where the prediction is furthest off", worst);
+}
+
+pub(super) fn candidates(text: &mut Text, events: &Events) {
+    text.line(format!(
+        "{} match. Name one to see its evidence.",
+        wording::counted(events.len(), "event")
+    ));
+    let row = |(pmu, event): &(&Pmu, &EventFinding)| {
+        let published = pmu.published(&event.event).map(|row| row.name.clone()).unwrap_or_default();
+        vec![
+            format!("{}/{}", pmu.name(), event.event),
+            published,
+            event.verdict.to_string(),
+            pmu::formula(event),
+        ]
+    };
+    text.columns(2, &events.iter().map(row).collect::<Vec<_>>());
+}
+
+fn rivals(text: &mut Text, pmu: &Pmu, event: &EventFinding, response: &Response) {
+    if event.rivals.is_empty() {
+        return;
+    }
+    text.gap();
+    text.line("  Rival formulas");
+    let rows = event.rivals.iter().map(|rival| {
+        vec![
+            rival.formula.to_string(),
+            evidence::refutation(&pmu.findings.workloads, response, rival),
+        ]
+    });
+    text.columns(4, &rows.collect::<Vec<_>>());
+}
+
+struct Sample<'a> {
+    workload: &'a Workload,
+    measured: f64,
+    spread: f64,
+    predicted: f64,
+}
+
+impl Sample<'_> {
+    /// Workloads differ in length, so they are ranked by counts per instruction where that is known.
+    fn rate(&self) -> f64 {
+        self.measured
+            / self.workload.count("instructions").filter(|total| *total > 0.0).unwrap_or(1.0)
+    }
+
+    /// NaN without a prediction.
+    fn miss(&self) -> f64 {
+        (self.measured - self.predicted).abs()
+    }
+}
+
+fn samples<'a>(workloads: &'a [Workload], response: &Response) -> Vec<Sample<'a>> {
+    let at = |values: &[f32], index: usize| {
+        values.get(index).map_or(f64::NAN, |value| f64::from(*value))
+    };
+    let sample = |(index, workload)| Sample {
+        workload,
+        measured: at(&response.measured, index),
+        spread: at(&response.spread, index),
+        predicted: at(&response.predicted, index),
+    };
+    workloads.iter().enumerate().map(sample).filter(|sample| sample.measured.is_finite()).collect()
+}
+
+/// Shows the first of each family, so that one ladder does not fill the table.
+fn table(text: &mut Text, title: &str, mut samples: Vec<&Sample>) {
+    let mut families = BTreeSet::new();
+    samples.retain(|sample| {
+        sample.workload.family.is_empty() || families.insert(&sample.workload.family)
+    });
+    if samples.is_empty() {
+        return;
+    }
+    let right = |cell: &str| format!("{cell:>12}");
+    let mut rows =
+        vec![vec![title.to_owned(), right("measured"), right("spread"), right("predicted")]];
+    for sample in samples.into_iter().take(SAMPLE) {
+        let numbers = [sample.measured, sample.spread, sample.predicted]
+            .map(|value| right(&wording::count(value)));
+        rows.push([format!("  {}", sample.workload.name)].into_iter().chain(numbers).collect());
+    }
+    text.gap();
+    text.columns(2, &rows);
+}

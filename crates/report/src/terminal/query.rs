@@ -1,0 +1,161 @@
+//! Works out what the user asked `explain` about.
+
+use pmuscope_dataset::{Behaviour, EventFinding, EventId};
+use pmuscope_mappings::perf_event;
+
+use super::text::printable;
+use crate::pmu::Pmu;
+use crate::topic::Topic;
+use crate::{Error, wording};
+
+const SUGGESTIONS: usize = 6;
+
+type Pmus<'a> = Vec<&'a Pmu<'a>>;
+pub(super) type Events<'a> = Vec<(&'a Pmu<'a>, &'a EventFinding)>;
+
+pub(super) enum Subject<'a> {
+    /// The same event, on each PMU that has it.
+    Events(Events<'a>),
+    /// Events whose names contain the query.
+    Candidates(Events<'a>),
+    Behaviour(Pmus<'a>, Behaviour),
+    Behaviours(Pmus<'a>, Vec<Behaviour>),
+}
+
+/// Tries the strictest reading first, so that a loose word never hides an exact name.
+pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>, Error> {
+    let whole = whole.trim();
+    let everywhere: Pmus = all.iter().collect();
+    let as_printed = events_where(&everywhere, |pmu, event| {
+        perf_event(&pmu.findings.metadata, &event.event).is_some_and(|text| text == whole)
+    });
+    let (pmus, query) = narrow(all, whole);
+    let lower = query.to_lowercase();
+    let behaviours = behaviours(&pmus);
+    let behaviour = behaviours.iter().find(|behaviour| behaviour.name().to_lowercase() == lower);
+
+    let id = EventId::new(query);
+    let exact = events_where(&pmus, |_, event| event.event == id);
+    // perf has events called `instructions` and `branches`, so one name may be both.
+    if let (true, Some(behaviour)) = (exact.is_empty(), behaviour) {
+        return Ok(Subject::Behaviour(pmus, behaviour.clone()));
+    }
+    let config = config(&lower);
+    let loosely = events_where(&pmus, |pmu, event| {
+        (config.is_some() && event.event.config() == config) || names(pmu, event).contains(&lower)
+    });
+    if let Some(events) = [exact, as_printed, loosely].into_iter().find(|events| !events.is_empty())
+    {
+        return Ok(Subject::Events(events));
+    }
+    let is_number = config.is_some() && lower.starts_with(|letter: char| letter.is_ascii_digit());
+    if !lower.is_empty() && !is_number {
+        let matching: Vec<_> =
+            behaviours.iter().filter(|behaviour| describes(&lower, behaviour)).cloned().collect();
+        if !matching.is_empty() {
+            return Ok(Subject::Behaviours(pmus, matching));
+        }
+        let partly = events_where(&pmus, |pmu, event| {
+            names(pmu, event).iter().any(|name| name.contains(&lower))
+        });
+        match partly.len() {
+            0 => {}
+            1 => return Ok(Subject::Events(partly)),
+            _ => return Ok(Subject::Candidates(partly)),
+        }
+    }
+    Err(Error::NoMatch { query: printable(whole), advice: printable(&advice(&pmus, is_number)) })
+}
+
+/// Reads `PMU/EVENT` or `PMU:EVENT`, if the folder has such a PMU.
+fn narrow<'a, 'q>(all: &'a [Pmu<'a>], query: &'q str) -> (Pmus<'a>, &'q str) {
+    let id = EventId::new(query);
+    if all.iter().all(|pmu| pmu.findings.event(&id).is_none())
+        && let Some((name, rest)) = query.split_once(['/', ':'])
+        && let Some(pmu) = all.iter().find(|pmu| pmu.name() == name)
+    {
+        return (vec![pmu], rest.trim_end_matches('/'));
+    }
+    (all.iter().collect(), query)
+}
+
+fn events_where<'a>(
+    pmus: &[&'a Pmu<'a>],
+    wanted: impl Fn(&Pmu, &EventFinding) -> bool,
+) -> Events<'a> {
+    let all =
+        pmus.iter().flat_map(|pmu| pmu.findings.events.iter().map(move |event| (*pmu, event)));
+    all.filter(|(pmu, event)| wanted(pmu, event)).collect()
+}
+
+fn behaviours(pmus: &[&Pmu]) -> Vec<Behaviour> {
+    let mut behaviours = Vec::new();
+    for answer in pmus.iter().flat_map(|pmu| &pmu.answers) {
+        if !behaviours.contains(&answer.behaviour) {
+            behaviours.push(answer.behaviour.clone());
+        }
+    }
+    behaviours
+}
+
+/// A raw config as `--events` and perf write it: `0xbf`, `191` or `rbf`.
+fn config(query: &str) -> Option<u64> {
+    match query.strip_prefix("0x").or_else(|| query.strip_prefix('r')) {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => query.parse().ok(),
+    }
+}
+
+/// The event's own name and its published one, in lower case.
+fn names(pmu: &Pmu, event: &EventFinding) -> Vec<String> {
+    let own = event.event.config().is_none().then(|| event.event.to_string());
+    let published = pmu.published(&event.event).map(|row| row.name.clone());
+    let names = own.into_iter().chain(published).filter(|name| !name.is_empty());
+    names.map(|name| name.to_lowercase()).collect()
+}
+
+/// Whether every word of the query is the behaviour's topic, or starts a word of its name or phrase.
+fn describes(query: &str, behaviour: &Behaviour) -> bool {
+    let description = format!("{} {}", behaviour.name(), behaviour.phrase()).to_lowercase();
+    let mut asked = words(query).peekable();
+    asked.peek().is_some()
+        && asked.all(|word| match Topic::named(word) {
+            Some(topic) if word == query => topic == Topic::of(behaviour),
+            topic => {
+                let stem = stem(word);
+                topic == Some(Topic::of(behaviour))
+                    || words(&description).any(|own| own.starts_with(stem))
+            }
+        })
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+fn stem(word: &str) -> &str {
+    match word {
+        "icache" => "l1i",
+        "dcache" => "l1d",
+        "llc" => "l3",
+        "misprediction" | "mispredictions" | "prediction" => "mispredict",
+        _ if word.len() > 4 => {
+            word.strip_suffix("es").or_else(|| word.strip_suffix('s')).unwrap_or(word)
+        }
+        _ => word,
+    }
+}
+
+fn advice(pmus: &[&Pmu], is_number: bool) -> String {
+    let active = pmus.iter().flat_map(|pmu| pmu.active()).map(|event| &event.event);
+    let events = match wording::some_of(active, SUGGESTIONS) {
+        listed if listed.is_empty() => String::new(),
+        listed => format!(" Active events: {listed}."),
+    };
+    let advice = if is_number {
+        "That ID was not swept: collect it with --events. Without 0x, a number is decimal."
+    } else {
+        "Give an event, a behaviour such as l1d_load_misses, or a word such as cache, tlb or branch."
+    };
+    format!("{advice}{events}")
+}
