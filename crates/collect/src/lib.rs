@@ -16,7 +16,10 @@
 //! [`serve_if_worker`] first thing in `main`.
 #![allow(dead_code)] // Until every source has landed.
 
+mod campaign;
 mod catalogue;
+#[doc(hidden)]
+pub mod command;
 #[doc(hidden)]
 pub mod contrast;
 #[doc(hidden)]
@@ -33,6 +36,7 @@ mod spec;
 mod stop;
 mod worker;
 
+pub use campaign::collect;
 pub use error::{Error, report_failure};
 pub use options::{CollectArgs, Options, Preset, ReadMode, Shard, SourceKind};
 pub use worker::serve_if_worker;

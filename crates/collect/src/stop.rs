@@ -1,34 +1,54 @@
 //! SIGINT, SIGTERM and the time limit, turned into an error that every loop can pass up.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::flag;
 
 use crate::Error;
 
 const STOPPING: [(i32, &str); 2] = [(SIGINT, "SIGINT"), (SIGTERM, "SIGTERM")];
 
 /// The number of the last stopping signal, or 0.
-static RECEIVED: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
+static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
+/// A handler cannot be taken back, so between collections it acts as the default one would.
+static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_REGISTERED: Mutex<bool> = Mutex::new(false);
 
-/// From now on a signal only makes [`check`] fail.
-pub(crate) fn catch_signals() -> Result<(), Error> {
-    let received = RECEIVED.get_or_init(Arc::default);
-    let register = || {
-        for (signal, _) in STOPPING {
-            signal_hook::flag::register_usize(signal, Arc::clone(received), signal as usize)?;
-        }
-        // With a handler, a file-size limit is a write error like any full disk.
-        signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
-    };
-    register().map_err(Error::io("catch signals"))
+/// While this lives, a signal only makes [`check`] fail.
+#[must_use]
+pub(crate) struct CaughtSignals(());
+
+pub(crate) fn catch_signals() -> Result<CaughtSignals, Error> {
+    RECEIVED.store(0, Ordering::SeqCst);
+    IS_IDLE.store(false, Ordering::SeqCst);
+    let mut is_registered = IS_REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
+    if !std::mem::replace(&mut *is_registered, true) {
+        register().map_err(Error::io("catch signals"))?;
+    }
+    Ok(CaughtSignals(()))
 }
 
-/// Fails with [`Error::Stopped`] once a signal has arrived. It costs one load.
+fn register() -> std::io::Result<()> {
+    for (signal, _) in STOPPING {
+        flag::register_conditional_default(signal, Arc::clone(&IS_IDLE))?;
+        flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
+    }
+    // With a handler, a file-size limit is a write error like any full disk.
+    flag::register(SIGXFSZ, Arc::default()).map(drop)
+}
+
+impl Drop for CaughtSignals {
+    fn drop(&mut self) {
+        IS_IDLE.store(true, Ordering::SeqCst);
+    }
+}
+
+/// Fails with [`Error::Stopped`] once a signal has arrived. It is cheap enough for any loop.
 pub(crate) fn check() -> Result<(), Error> {
-    let received = RECEIVED.get().map_or(0, |signal| signal.load(Ordering::Relaxed));
+    let received = RECEIVED.load(Ordering::Relaxed);
     match STOPPING.iter().find(|(signal, _)| *signal as usize == received) {
         Some((_, name)) => Err(Error::Stopped(name)),
         None => Ok(()),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("cannot {action} {}: {cause}", path.display())]
+    #[error("cannot {action} {}: {cause}{}", path.display(), advice(cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
@@ -20,6 +20,8 @@ pub enum Error {
     Claimed { path: PathBuf, owner: String },
     #[error("{} was recorded differently ({difference}); repeat the first command or choose another folder", path.display())]
     Mismatch { path: PathBuf, difference: String },
+    #[error("cannot merge {} with {}: {difference}", first.display(), second.display())]
+    Unmergeable { first: PathBuf, second: PathBuf, difference: String },
     #[error("\"{0}\" cannot name a dataset: use letters, digits, `_`, `-` and `.`")]
     BadPmuName(String),
 }
@@ -32,5 +34,13 @@ impl Error {
 
     pub(crate) fn damaged(path: &Path, cause: impl ToString) -> Self {
         Self::Damaged { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    match cause.kind() {
+        StorageFull | QuotaExceeded | FileTooLarge => "; make room, then repeat the command",
+        _ => "",
     }
 }

@@ -34,6 +34,9 @@ pub struct Metadata {
     pub partial: bool,
     /// The rows of `status.csv` when the dataset was last saved.
     pub events: usize,
+    /// After a merge with gaps, the shards that are there in full, each as `I/N`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub merged_shards: Vec<String>,
     pub timing: Timing,
     pub quality: Quality,
     /// Sentences for the reader of the report: what was skipped, what to doubt.

@@ -1,8 +1,46 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use pmuscope_dataset::RunFolder;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`merge` is not built yet")
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope merge shards/* --out whole       join the folders of `collect --shard I/N`
+  pmuscope merge whole late --out complete  add a shard that was missing
+
+Parts from another CPU model, or with other settings or workloads, are refused. With gaps the
+result is marked partial; the collect command without --shard fills them in.";
+
+/// Join the shards of a sweep into one run folder
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The run folders to join
+    #[arg(value_name = "DIR", required = true)]
+    parts: Vec<PathBuf>,
+    /// The folder to write
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let parts =
+        args.parts.iter().map(|part| RunFolder::open(part)).collect::<Result<Vec<_>, _>>()?;
+    for merged in RunFolder::merge(&parts, &args.out)? {
+        let mut text =
+            format!("{}: {} events from {} folders", merged.pmu, merged.events, merged.parts);
+        if merged.duplicates > 0 {
+            text += &format!("; {} were in more than one, and are kept once", merged.duplicates);
+        }
+        for gap in &merged.gaps {
+            text += &format!("\n  gap: {gap}");
+        }
+        let _ = writeln!(io::stdout(), "{text}");
+        if !merged.gaps.is_empty() {
+            let _ =
+                writeln!(io::stderr(), "warning: {} has gaps, and is marked partial", merged.pmu);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

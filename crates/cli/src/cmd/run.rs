@@ -1,8 +1,32 @@
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use pmuscope_collect::CollectArgs;
+use pmuscope_dataset::RunFolder;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`run` is not built yet")
+const DEFAULT_OUT: &str = "pmuscope-run";
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope run                               every core PMU, into ./pmuscope-run
+  pmuscope run --events 0x00-0xff --out m1   some IDs, into ./m1
+  pmuscope run --source valgrind             simulated counters
+  pmuscope run --time-limit 8h --out night   repeat it until it exits with 0
+
+Exit status: 0 done, 1 failed, 2 bad usage, 75 stopped early (repeat the command to carry on).";
+
+/// Collect, analyze and write the report
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    collect: CollectArgs,
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let mut options = args.collect.resolve()?;
+    let out = options.out.get_or_insert_with(|| DEFAULT_OUT.into()).clone();
+    pmuscope_collect::collect(&options)?;
+    if !options.dry_run {
+        super::analyze::report_on(&RunFolder::open(&out)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
 }

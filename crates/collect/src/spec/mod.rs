@@ -1,6 +1,19 @@
 //! `--events` and `--exclude`.
 
+mod namespace;
+mod parse;
+
 use std::ops::RangeInclusive;
+
+pub(crate) use namespace::Namespace;
+
+use self::namespace::Ranges;
+use crate::{Error, Options};
+
+/// Four times AMD's space, the largest there is. More is a typing mistake.
+const MOST_EVENTS: u64 = 1 << 22;
+/// Longer lists are recorded by their length and checksum.
+const RANGES_SHOWN: usize = 12;
 
 /// The raw configs that the user chose on one PMU.
 #[derive(Clone, Debug, Default)]
@@ -14,9 +27,118 @@ pub(crate) struct EventChoice {
 }
 
 impl EventChoice {
+    /// The choice on each PMU of a run. Each item of a SPEC must mean something on at least one.
+    pub fn on_each(options: &Options, namespaces: &[Namespace]) -> Result<Vec<Self>, Error> {
+        let asked = resolve("--events", &options.events, namespaces).map_err(Error::Usage)?;
+        let excluded = resolve("--exclude", &options.exclude, namespaces).map_err(Error::Usage)?;
+        let mut choices = Vec::new();
+        for ((namespace, asked), excluded) in namespaces.iter().zip(asked).zip(excluded) {
+            let mut choice = Self { asked: None, published: namespace.published(), excluded };
+            let asked = match namespace {
+                _ if !options.events.is_empty() => Some(asked),
+                Namespace::Listed { events, .. } => Some(vec![0..=events.len() as u64 - 1]),
+                _ => None,
+            };
+            choice.asked = asked.map(|asked| choice.expand(asked, namespace)).transpose()?;
+            choices.push(choice);
+        }
+        if choices.iter().all(Self::is_empty) {
+            return Err(Error::Usage("--exclude leaves no event to measure".to_owned()));
+        }
+        Ok(choices)
+    }
+
     /// Whether `--exclude` leaves this config in.
     pub fn admits(&self, config: u64) -> bool {
         let next = self.excluded.partition_point(|range| *range.end() < config);
         !self.excluded.get(next).is_some_and(|range| range.contains(&config))
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.asked.as_ref().is_some_and(Vec::is_empty)
+    }
+
+    /// The same text for the same events, however they were spelt.
+    pub fn describe(&self, namespace: &Namespace) -> String {
+        match (&self.asked, namespace) {
+            (None, _) if self.excluded.is_empty() => "default".to_owned(),
+            (None, _) => format!("default without {}", describe_ranges(&self.excluded)),
+            (Some(asked), Namespace::Perf { .. } | Namespace::Guest { .. }) => {
+                describe_ranges(&normalise(asked.iter().map(|&config| config..=config).collect()))
+            }
+            (Some(asked), Namespace::Listed { events, .. }) if asked.len() == events.len() => {
+                "default".to_owned()
+            }
+            (Some(asked), Namespace::Listed { events, .. }) => {
+                let names: Vec<_> =
+                    asked.iter().map(|&place| events[place as usize].to_string()).collect();
+                names.join(",")
+            }
+        }
+    }
+
+    fn expand(&self, asked: Ranges, namespace: &Namespace) -> Result<Vec<u64>, Error> {
+        let count: u128 =
+            asked.iter().map(|range| u128::from(range.end() - range.start()) + 1).sum();
+        if count > u128::from(MOST_EVENTS) {
+            return Err(Error::Usage(format!(
+                "--events: {count} events are too many; one run takes up to {MOST_EVENTS}"
+            )));
+        }
+        let admitted = asked.into_iter().flatten().filter(|&config| self.admits(config));
+        admitted
+            .map(|config| namespace.check(config).map(|()| config))
+            .collect::<Result<_, _>>()
+            .map_err(|cause| Error::Usage(format!("--events: {cause}")))
+    }
 }
+
+fn resolve(flag: &str, specs: &[String], namespaces: &[Namespace]) -> Result<Vec<Ranges>, String> {
+    let mut found = vec![Ranges::new(); namespaces.len()];
+    for item in parse::parse(flag, specs)? {
+        let mut causes = Vec::new();
+        for (namespace, ranges) in namespaces.iter().zip(&mut found) {
+            match namespace.resolve(&item.selector) {
+                Ok(more) => ranges.extend(more),
+                Err(cause) => causes.push(cause),
+            }
+        }
+        if causes.len() == namespaces.len() {
+            causes.dedup();
+            return Err(format!("{}: {}", item.origin, causes.join(". And ")));
+        }
+    }
+    Ok(found.into_iter().map(normalise).collect())
+}
+
+/// Sorts ranges, and joins those that touch.
+fn normalise(mut ranges: Ranges) -> Ranges {
+    ranges.sort_unstable_by_key(|range| *range.start());
+    let mut joined = Ranges::new();
+    for range in ranges {
+        match joined.last_mut() {
+            Some(last) if *range.start() <= last.end().saturating_add(1) => {
+                *last = *last.start()..=*last.end().max(range.end());
+            }
+            _ => joined.push(range),
+        }
+    }
+    joined
+}
+
+fn describe_ranges(ranges: &[RangeInclusive<u64>]) -> String {
+    let words = ranges.iter().map(|range| match (range.start(), range.end()) {
+        (first, last) if first == last => format!("{first:#04x}"),
+        (first, last) => format!("{first:#04x}-{last:#04x}"),
+    });
+    let text = words.collect::<Vec<_>>().join(",");
+    if ranges.len() <= RANGES_SHOWN {
+        return text;
+    }
+    let mut checksum = flate2::Crc::new();
+    checksum.update(text.as_bytes());
+    format!("{} ranges, CRC {:08x}", ranges.len(), checksum.sum())
+}
+
+#[cfg(test)]
+mod tests;

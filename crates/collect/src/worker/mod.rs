@@ -12,16 +12,18 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-#[allow(unused_imports)]
 pub(crate) use parent::Worker;
 
 use crate::Error;
+use crate::source::valgrind::SimulatedWorker;
 
 /// The first argument of a worker's command line. The second is its role.
 const MARKER: &str = "__worker";
 
 /// One line for each kind of worker: `(Kind::ROLE, serve::serve::<Kind>)`.
-const ROLES: &[(&str, fn() -> ExitCode)] = &[];
+const ROLES: &[Role] = &[(SimulatedWorker::ROLE, serve::serve::<SimulatedWorker>)];
+
+type Role = (&'static str, fn() -> ExitCode);
 
 /// What a worker does. It must leave standard input and output alone.
 pub(crate) trait Service: Sized {

@@ -8,6 +8,10 @@ use crate::Metadata;
 
 /// The setting that stands for the contents of `workloads.csv`.
 pub(super) const CATALOGUE: &str = "catalogue";
+/// The setting that holds `I/N` in one shard of a sweep.
+pub(super) const SHARD: &str = "shard";
+/// The setting that describes the events that were asked for.
+pub(super) const EVENTS: &str = "events";
 
 pub(super) fn catalogue_digest(workloads: usize, table: &[u8]) -> Value {
     let mut checksum = flate2::Crc::new();

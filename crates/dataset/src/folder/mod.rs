@@ -4,6 +4,7 @@ mod atomic;
 mod batch_file;
 mod identity;
 mod lock;
+mod merge;
 mod reader;
 mod resume;
 mod status_file;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use atomic::write_atomically;
 pub use batch_file::BatchFile;
+pub use merge::Merged;
 pub use reader::Dataset;
 pub use writer::DatasetWriter;
 

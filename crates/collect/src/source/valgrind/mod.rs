@@ -1,4 +1,223 @@
-//! The counters that Valgrind's callgrind simulates.
+//! The counters that Valgrind's callgrind simulates, in a cache pass and a TLB pass.
 
-#[derive(clap::Args, Clone, Debug)]
-pub(crate) struct ValgrindOptions {}
+pub(crate) mod client;
+pub(crate) mod dump;
+pub(crate) mod geometry;
+mod journal;
+pub(crate) mod pass;
+mod program;
+mod simulated;
+mod simulation;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use pmuscope_dataset::{Batch, EventId, Machine, Metadata, Row};
+use pmuscope_pmu::Host;
+use pmuscope_workloads::Target;
+
+pub(crate) use geometry::ValgrindOptions;
+pub(crate) use program::Program;
+pub(crate) use simulated::SimulatedWorker;
+
+use self::journal::{Journal, Outcome};
+use self::pass::Pass;
+use self::simulation::Simulation;
+use super::{Plan, Source};
+use crate::catalogue::ChosenWorkloads;
+use crate::progress::Progress;
+use crate::recording::Recording;
+use crate::spec::{EventChoice, Namespace};
+use crate::{Error, Options, stop};
+
+pub(crate) const PMU: &str = "valgrind";
+/// The slowest workload takes a few seconds; the rest is room for a slow or busy machine.
+const PATIENCE: Duration = Duration::from_secs(300);
+/// The mean for one workload and repeat, on a fast core and on a slow one.
+const SECONDS_PER_WORKLOAD: (f64, f64) = (0.05, 0.2);
+
+/// Every event of both passes.
+pub(crate) fn events() -> Vec<EventId> {
+    Pass::ALL
+        .into_iter()
+        .flat_map(|pass| pass.counters().map(move |name| pass.event(name)))
+        .collect()
+}
+
+pub(crate) fn namespace() -> Namespace<'static> {
+    Namespace::Listed { pmu: PMU, events: events() }
+}
+
+/// The simulated machine.
+pub(crate) fn target(options: &Options) -> Target {
+    let mut target = Target::host(pmuscope_workloads::Preset::Valgrind, 0);
+    target.reported = options.valgrind.capacities();
+    target
+}
+
+pub(crate) struct Valgrind {
+    program: Program,
+    machine: Machine,
+    workloads: ChosenWorkloads,
+    events: Vec<EventId>,
+    /// The simulation is deterministic, so one repeat is enough by default.
+    repeats: u32,
+    patience: Duration,
+}
+
+impl Valgrind {
+    pub fn open(options: &Options, choice: &EventChoice) -> Result<Self, Error> {
+        let is_chosen = |place: u64| {
+            choice.asked.as_ref().is_none_or(|asked| asked.contains(&place))
+                && options.shard.is_none_or(|shard| shard.owns(place))
+        };
+        let events = (0..).zip(events()).filter(|(place, _)| is_chosen(*place));
+        Ok(Self {
+            program: Program::find()?,
+            machine: pmuscope_pmu::identify(&Host, 0),
+            workloads: ChosenWorkloads::new(options, target(options))?,
+            events: events.map(|(_, event)| event).collect(),
+            repeats: options.repeats.unwrap_or(1),
+            patience: options.workload_timeout.unwrap_or(PATIENCE),
+        })
+    }
+
+    /// The chosen events of a pass, each with its place among the pass's counters.
+    fn columns(&self, pass: Pass) -> Vec<(usize, EventId)> {
+        let all = pass.counters().map(|counter| pass.event(counter)).enumerate();
+        all.filter(|(_, event)| self.events.contains(event)).collect()
+    }
+
+    /// Fills the journal, unless the time runs out or the other pass fails first.
+    fn simulate(
+        &self,
+        pass: Pass,
+        journal: &mut Journal,
+        deadline: Option<Instant>,
+        abandoned: &AtomicBool,
+        progress: &Progress,
+    ) -> Result<(), Error> {
+        let mut simulation = Simulation::new(&self.program.path, pass, &self.workloads.target)?;
+        let mut pending: Vec<_> = self.workloads.entries.iter().collect();
+        pending.retain(|entry| !journal.outcomes().contains_key(entry.name()));
+        for (done, entry) in pending.into_iter().enumerate() {
+            if abandoned.load(Ordering::Relaxed) {
+                break;
+            }
+            stop::check_deadline(deadline.filter(|_| done > 0))?;
+            journal.add(entry.name(), simulation.measure(entry, self.repeats, self.patience)?)?;
+            progress.advance(1);
+        }
+        Ok(())
+    }
+
+    fn store(
+        &self,
+        pass: Pass,
+        journal: &Journal,
+        recording: &mut Recording,
+        progress: &Progress,
+    ) -> Result<(), Error> {
+        let mut columns = self.columns(pass);
+        columns.retain(|(_, event)| recording.status(event).is_none());
+        let mut rows = Vec::new();
+        for workload in self.workloads.entries.iter().map(|entry| entry.name()) {
+            match &journal.outcomes()[workload] {
+                Outcome::Failed(cause) => recording.fail_workload(workload, cause, progress),
+                Outcome::Counted(repeats) => {
+                    rows.extend((0..).zip(repeats).map(|(repeat, all)| {
+                        let counts =
+                            columns.iter().map(|(column, _)| Some(*all.get(*column)? as f64));
+                        Row {
+                            workload: workload.to_owned(),
+                            repeat,
+                            counts: counts.collect(),
+                            ..Row::default()
+                        }
+                    }))
+                }
+            }
+        }
+        recording.metadata_mut().quality.windows += 2 * rows.len() as u64;
+        let events = columns.into_iter().map(|(_, event)| event).collect();
+        recording.write_batch(&Batch { events, rows })
+    }
+}
+
+impl Source for Valgrind {
+    fn plan(&self) -> Plan {
+        let target = &self.workloads.target;
+        let mut metadata = Metadata::new(PMU, pmuscope_dataset::Source::Valgrind);
+        metadata.machine = self.machine.clone();
+        metadata.machine.page_size = Some(target.page_size);
+        metadata.machine.line_size = Some(target.line_size);
+        metadata.reported = target.reported.clone();
+        metadata.notes = self.workloads.notes.clone();
+        metadata.settings.insert("valgrind".to_owned(), self.program.version.clone().into());
+        let mut sizes = Vec::new();
+        for (structure, capacity) in &target.reported {
+            metadata.settings.insert(format!("valgrind-{structure}"), (*capacity).into());
+            sizes.push(format!("{structure} {}", structure.describe(*capacity)));
+        }
+        let passes = Pass::ALL.iter().filter(|pass| !self.columns(**pass).is_empty()).count();
+        let rounds = passes.div_ceil(thread::available_parallelism().map_or(1, usize::from));
+        let runs = (rounds * self.workloads.entries.len()) as f64 * f64::from(self.repeats);
+        let (fast, slow) = SECONDS_PER_WORKLOAD;
+        Plan {
+            metadata,
+            workloads: self.workloads.rows(),
+            events: self.events.len(),
+            details: vec![format!("simulated by {}: {}", self.program.version, sizes.join(", "))],
+            estimate: (Duration::from_secs_f64(runs * fast), Duration::from_secs_f64(runs * slow)),
+        }
+    }
+
+    fn measure(&mut self, recording: &mut Recording, progress: &Progress) -> Result<(), Error> {
+        let journal_path = |recording: &Recording, pass: Pass| {
+            recording.path().join(format!(".{}.journal", pass.name()))
+        };
+        let settings =
+            serde_json::to_string(&recording.metadata().settings).map_err(Error::failed)?;
+        let mut passes = Vec::new();
+        for pass in Pass::ALL {
+            if self.columns(pass).iter().any(|(_, event)| recording.status(event).is_none()) {
+                passes
+                    .push((pass, Journal::open(journal_path(recording, pass), settings.clone())?));
+            }
+        }
+        let missing = |journal: &Journal| {
+            self.workloads.entries.len().saturating_sub(journal.outcomes().len())
+        };
+        let total: usize = passes.iter().map(|(_, journal)| missing(journal)).sum();
+        progress.start(format_args!("{PMU}: simulating"), total as u64, "workload runs");
+
+        let (started, deadline, abandoned) =
+            (Instant::now(), recording.deadline(), AtomicBool::new(false));
+        let simulate = |(pass, journal): &mut (Pass, Journal)| {
+            self.simulate(*pass, journal, deadline, &abandoned, progress).inspect_err(|error| {
+                abandoned.fetch_or(!matches!(error, Error::Stopped(_)), Ordering::Relaxed);
+            })
+        };
+        let mut endings: Vec<_> = thread::scope(|scope| {
+            let threads: Vec<_> =
+                passes.iter_mut().map(|pass| scope.spawn(|| simulate(pass))).collect();
+            let join = |thread: thread::ScopedJoinHandle<'_, _>| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            threads.into_iter().map(join).collect()
+        });
+        recording.metadata_mut().timing.profiling_seconds += started.elapsed().as_secs_f64();
+
+        for (pass, journal) in passes.iter().filter(|(_, journal)| missing(journal) == 0) {
+            self.store(*pass, journal, recording, progress)?;
+        }
+        // A real failure matters more than a stop.
+        endings.sort_by_key(|ending| matches!(ending, Err(Error::Stopped(_))));
+        endings.into_iter().collect::<Result<(), _>>()?;
+        for pass in Pass::ALL {
+            let _ = fs::remove_file(journal_path(recording, pass));
+        }
+        Ok(())
+    }
+}

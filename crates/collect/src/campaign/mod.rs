@@ -1,0 +1,131 @@
+//! A whole collection: choose the PMUs, plan, then measure each until it is finished or stopped.
+
+mod choice;
+mod outline;
+mod settings;
+#[cfg(test)]
+pub(crate) mod sysfs;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use pmuscope_dataset::{DatasetWriter, RunFolder};
+use pmuscope_pmu::{Host, Pmu};
+
+pub(crate) use choice::PmuChoice;
+pub(crate) use settings::record_settings;
+
+use crate::progress::Progress;
+use crate::recording::Recording;
+use crate::source::valgrind::{self, Valgrind};
+use crate::source::{Plan, Source};
+use crate::spec::{EventChoice, Namespace};
+use crate::{Error, Options, SourceKind, stop};
+
+/// One dataset of the run.
+struct Job {
+    source: Box<dyn Source>,
+    plan: Plan,
+    pmu: Option<Pmu>,
+}
+
+/// Measures what `options` ask for into their `out` folder, carrying on from any earlier run there.
+///
+/// Progress goes to standard error, and a line on each dataset to standard output. While it runs,
+/// SIGINT and SIGTERM end it with [`Error::Stopped`] instead of ending the process.
+pub fn collect(options: &Options) -> Result<(), Error> {
+    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
+    let out = options.out.as_deref();
+    if out.is_none() && !options.dry_run {
+        return Err(Error::Usage(
+            "--out DIR is needed, on the command line or in --config".to_owned(),
+        ));
+    }
+    let _signals = stop::catch_signals()?;
+    let progress = Progress::new();
+    if options.source == Some(SourceKind::Gem5) {
+        return Err(Error::failed("the gem5 source is not built yet"));
+    }
+
+    let choice = PmuChoice::new(&Host, options)?;
+    let jobs = open_jobs(options, &choice)?;
+    // Every refusal comes before the first write, and before any other message.
+    let mut lines = choice.remarks;
+    for Job { plan, .. } in &jobs {
+        let stored =
+            out.map(|out| DatasetWriter::check_resumable(out, &plan.metadata, &plan.workloads));
+        lines.push(outline::plan(plan, stored.transpose()?.flatten().as_ref()));
+    }
+    match out.filter(|_| !options.dry_run) {
+        Some(out) => measure(options, jobs, out, &lines.join("\n"), deadline, &progress),
+        None => {
+            print(&lines.join("\n"));
+            Ok(())
+        }
+    }
+}
+
+fn open_jobs(options: &Options, choice: &PmuChoice) -> Result<Vec<Job>, Error> {
+    let mut namespaces: Vec<_> =
+        choice.perf.iter().map(|pmu| Namespace::perf(&Host, pmu)).collect();
+    if choice.valgrind {
+        namespaces.push(valgrind::namespace());
+    }
+    let mut jobs = Vec::new();
+    for (place, events) in EventChoice::on_each(options, &namespaces)?.into_iter().enumerate() {
+        if events.is_empty() {
+            continue;
+        }
+        let description = events.describe(&namespaces[place]);
+        let pmu = choice.perf.get(place).cloned();
+        let source: Box<dyn Source> = match pmu.clone() {
+            Some(_) => return Err(Error::failed("the perf source is not built yet")),
+            None => Box::new(Valgrind::open(options, &events)?),
+        };
+        let mut plan = source.plan();
+        record_settings(options, description, &mut plan.metadata);
+        jobs.push(Job { source, plan, pmu });
+    }
+    Ok(jobs)
+}
+
+fn measure(
+    options: &Options,
+    jobs: Vec<Job>,
+    out: &Path,
+    outline: &str,
+    deadline: Option<Instant>,
+    progress: &Progress,
+) -> Result<(), Error> {
+    stop::check()?;
+    let folder = RunFolder::create(out)?;
+    // Opening them all now takes every lock, and marks those that wait their turn as partial.
+    let recordings = jobs.iter().map(|job| Recording::open(&folder, &job.plan, progress));
+    let recordings = recordings.collect::<Result<Vec<_>, _>>()?;
+    progress.note(outline);
+
+    let mut has_measured = false;
+    for (mut job, mut recording) in jobs.into_iter().zip(recordings) {
+        recording.begin(deadline);
+        if !recording.is_finished() {
+            stop::check_deadline(deadline.filter(|_| has_measured))?;
+            has_measured = true;
+            if let Err(error) = job.source.measure(&mut recording, progress) {
+                // If this fails too, the last save still stands.
+                let _ = recording.save();
+                return Err(error);
+            }
+            recording.finish()?;
+        }
+        let _ = (options.determinism, &job.pmu);
+        progress.finish();
+        print(&outline::result(&recording));
+    }
+    Ok(())
+}
+
+/// A reader that has gone is no reason to stop measuring.
+fn print(text: &str) {
+    let _ = writeln!(io::stdout(), "{text}");
+}

@@ -1,0 +1,66 @@
+//! The worker that runs under callgrind.
+
+use pmuscope_workloads::{Arena, Catalogue, Loaded, Target};
+use serde::{Deserialize, Serialize};
+
+use super::client::{self, Request};
+use crate::Error;
+use crate::worker::Service;
+
+pub(crate) struct SimulatedWorker {
+    catalogue: Catalogue,
+    arena: Arena,
+}
+
+/// Asks for two dumps for each repeat: one of `n` iterations, then one of `2n`.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Windows {
+    pub workload: String,
+    pub repeats: u32,
+}
+
+impl Service for SimulatedWorker {
+    const ROLE: &'static str = "valgrind";
+    type Setup = Target;
+    type Request = Windows;
+    /// Why the workload cannot run, if it cannot.
+    type Reply = Result<(), String>;
+
+    fn start(target: Target) -> Result<Self, Error> {
+        if client::send(Request::RunningOnValgrind) == 0 {
+            return Err(Error::failed(
+                "the `valgrind` on PATH did not run the worker under Valgrind",
+            ));
+        }
+        let catalogue = Catalogue::new(&target).map_err(Error::failed)?;
+        Ok(Self { catalogue, arena: Arena::new(&target).map_err(Error::failed)? })
+    }
+
+    fn handle(&mut self, Windows { workload, repeats }: Windows) -> Result<Self::Reply, Error> {
+        let entry = self.catalogue.get(&workload);
+        let entry =
+            entry.ok_or_else(|| Error::failed(format!("there is no workload {workload}")))?;
+        let mut loaded = match self.arena.build(entry) {
+            Err(pmuscope_workloads::Error::Unavailable { reason, .. }) => return Ok(Err(reason)),
+            built => built.map_err(Error::failed)?,
+        };
+        client::send(Request::Start);
+        loaded.warm();
+        // The harness has its own cold misses, which would not cancel between the two lengths.
+        window(&mut loaded, 1, Request::Zero);
+        for _ in 0..repeats {
+            window(&mut loaded, entry.iterations(), Request::Dump);
+            window(&mut loaded, 2 * entry.iterations(), Request::Dump);
+        }
+        client::send(Request::Stop);
+        Ok(Ok(()))
+    }
+}
+
+/// One copy of this code serves both lengths, so that its instructions cancel exactly.
+#[inline(never)]
+fn window(loaded: &mut Loaded<'_>, iterations: u64, ending: Request) {
+    client::send(Request::Zero);
+    loaded.run(iterations);
+    client::send(ending);
+}

@@ -1,0 +1,187 @@
+//! What the parts of a SPEC mean on one PMU.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use pmuscope_dataset::{EventId, Metadata};
+use pmuscope_mappings::Table;
+use pmuscope_pmu::{Family, Kernel, Pmu};
+
+use super::MOST_EVENTS;
+use super::parse::Selector;
+
+/// The kernel's software events, which sysfs does not name, in the order of their IDs.
+const SOFTWARE_EVENTS: [&str; 12] = [
+    "cpu-clock",
+    "task-clock",
+    "page-faults",
+    "context-switches",
+    "cpu-migrations",
+    "minor-faults",
+    "major-faults",
+    "alignment-faults",
+    "emulation-faults",
+    "dummy",
+    "bpf-output",
+    "cgroup-switches",
+];
+const NAMES_SHOWN: usize = 30;
+
+pub(super) type Ranges = Vec<RangeInclusive<u64>>;
+
+/// The events of one PMU, each with a number.
+pub(crate) enum Namespace<'a> {
+    /// The number is the raw config.
+    Perf { kernel: &'a dyn Kernel, pmu: &'a Pmu, names: OnceCell<BTreeMap<String, u64>> },
+    /// A PMU of another machine, whose only field is an `event` of 16 bits.
+    Guest { pmu: &'static str, names: BTreeMap<String, u64> },
+    /// A simulator's events have only names. The number is the place in the list.
+    Listed { pmu: &'static str, events: Vec<EventId> },
+}
+
+impl<'a> Namespace<'a> {
+    pub fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu) -> Self {
+        Self::Perf { kernel, pmu, names: OnceCell::new() }
+    }
+
+    pub(super) fn resolve(&self, selector: &Selector) -> Result<Ranges, String> {
+        match (selector, self) {
+            (Selector::Name(name), _) => self.named(name),
+            (Selector::Mapping(name), _) => self.mapped(name),
+            (Selector::Configs(range), Self::Perf { .. } | Self::Guest { .. }) => {
+                Ok(vec![range.clone()])
+            }
+            (Selector::Fields(fields), Self::Perf { pmu, .. }) => combine(pmu, fields),
+            (Selector::Fields(fields), Self::Guest { pmu, .. }) => match fields.as_slice() {
+                [(field, values)] if field == "event" => Ok(vec![values.clone()]),
+                _ => Err(format!("the only field of `{pmu}` is `event`")),
+            },
+            (_, Self::Listed { pmu, .. }) => {
+                Err(format!("the events of `{pmu}` have names, not numbers: {}", self.listing()))
+            }
+        }
+    }
+
+    /// Refuses a config that the kernel would take for another one.
+    pub(super) fn check(&self, number: u64) -> Result<(), String> {
+        match self {
+            Self::Perf { pmu, .. } => pmu.check(number).map_err(|cause| cause.to_string()),
+            Self::Guest { pmu, .. } if number > 0xffff => {
+                Err(format!("event {number:#x} does not fit the 16 bits of `{pmu}`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The codes of the built-in table for this CPU, if there is one.
+    pub(super) fn published(&self) -> Vec<u64> {
+        let table = Table::for_dataset(&self.metadata());
+        table.map(|table| self.numbers(&table)).unwrap_or_default()
+    }
+
+    fn metadata(&self) -> Metadata {
+        match self {
+            Self::Perf { kernel, pmu, .. } => {
+                pmuscope_pmu::metadata(*kernel, pmu, pmu.choose_cpu(*kernel, None).unwrap_or(0))
+            }
+            _ => Metadata::default(),
+        }
+    }
+
+    fn pmu_name(&self) -> &str {
+        match self {
+            Self::Perf { pmu, .. } => pmu.name(),
+            Self::Guest { pmu, .. } | Self::Listed { pmu, .. } => pmu,
+        }
+    }
+
+    fn names(&self) -> Vec<(String, u64)> {
+        match self {
+            Self::Perf { kernel, pmu, names } => {
+                let names = names.get_or_init(|| match pmu.family() {
+                    Family::Software => {
+                        SOFTWARE_EVENTS.map(str::to_owned).into_iter().zip(0..).collect()
+                    }
+                    Family::Tracepoint => pmuscope_pmu::tracepoints(*kernel),
+                    _ => pmu.named_events().clone(),
+                });
+                names.clone().into_iter().collect()
+            }
+            Self::Guest { names, .. } => names.clone().into_iter().collect(),
+            Self::Listed { events, .. } => events.iter().map(EventId::to_string).zip(0..).collect(),
+        }
+    }
+
+    fn listing(&self) -> String {
+        let names = self.names();
+        let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|(name, _)| name.as_str()).collect();
+        match names.len() {
+            0 => "none that this user can read".to_owned(),
+            1..=NAMES_SHOWN => shown.join(", "),
+            count => format!("{} and {} more", shown[..5].join(", "), count - 5),
+        }
+    }
+
+    /// A name may be a glob. A tracepoint is `system:name` or `system/name`.
+    fn named(&self, name: &str) -> Result<Ranges, String> {
+        let wanted = name.replace('/', ":");
+        let pattern = glob::Pattern::new(&wanted).ok();
+        let mut found = self.names();
+        found.retain(|(known, _)| {
+            *known == wanted || pattern.as_ref().is_some_and(|glob| glob.matches(known))
+        });
+        if !found.is_empty() {
+            return Ok(singly(found.into_iter().map(|(_, number)| number)));
+        }
+        Err(match self {
+            Self::Perf { pmu, .. } if pmu.field(name).is_some() => {
+                format!("`{name}` is a field; give it a value, as in {name}=1")
+            }
+            _ => format!(
+                "`{}` has no event `{name}`; its names are {}",
+                self.pmu_name(),
+                self.listing()
+            ),
+        })
+    }
+
+    fn mapped(&self, name: &str) -> Result<Ranges, String> {
+        let table = Table::open_for(name, &self.metadata()).map_err(|cause| cause.to_string())?;
+        let numbers = self.numbers(&table);
+        if numbers.is_empty() {
+            return Err(format!("mapping {name} has no event of `{}`", self.pmu_name()));
+        }
+        Ok(singly(numbers))
+    }
+
+    fn numbers(&self, table: &Table) -> Vec<u64> {
+        let number = |event: &EventId| match self {
+            Self::Perf { .. } | Self::Guest { .. } => event.config(),
+            Self::Listed { events, .. } => {
+                Some(events.iter().position(|known| known == event)? as u64)
+            }
+        };
+        table.events().iter().filter_map(number).collect()
+    }
+}
+
+fn combine(pmu: &Pmu, fields: &[(String, RangeInclusive<u64>)]) -> Result<Ranges, String> {
+    let mut configs = vec![0];
+    for (field, values) in fields {
+        let encode = |value| pmu.encode(field, value).map_err(|cause| cause.to_string());
+        encode(*values.end())?;
+        let count = (values.end() - values.start()).saturating_add(1);
+        if count.saturating_mul(configs.len() as u64) > MOST_EVENTS {
+            return Err(format!("these fields give more than {MOST_EVENTS} events"));
+        }
+        let bits = values.clone().map(encode).collect::<Result<Vec<_>, _>>()?;
+        configs =
+            configs.iter().flat_map(|config| bits.iter().map(move |bits| config | bits)).collect();
+    }
+    Ok(singly(configs))
+}
+
+fn singly(numbers: impl IntoIterator<Item = u64>) -> Ranges {
+    numbers.into_iter().map(|number| number..=number).collect()
+}

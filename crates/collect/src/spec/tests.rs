@@ -1,0 +1,88 @@
+use std::collections::BTreeSet;
+
+use pmuscope_pmu::Pmu;
+use proptest::prelude::*;
+
+use super::*;
+use crate::campaign::sysfs::Sysfs;
+use crate::source::valgrind;
+
+fn choose(kernel: &Sysfs, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, String> {
+    let pmu = Pmu::named(kernel, pmu).unwrap();
+    let simulator = valgrind::namespace();
+    let options = Options::from_arguments(flags).unwrap();
+    let choices = EventChoice::on_each(&options, &[Namespace::perf(kernel, &pmu), simulator]);
+    let choices = choices.map_err(|error| error.to_string())?;
+    Ok(choices.into_iter().map(|choice| choice.asked.unwrap_or_default()).collect())
+}
+
+#[test]
+fn fields_are_placed_by_the_format_of_the_pmu() {
+    let flags = ["--events=event=0x1c7,umask=1-2,instructions"];
+    let chosen = choose(&Sysfs::zen3(), "cpu", &flags).unwrap();
+    assert_eq!(chosen[0], [0xc0, 0x1_0000_01c7, 0x1_0000_02c7]);
+}
+
+#[test]
+fn a_config_that_the_kernel_would_truncate_is_refused() {
+    let message =
+        choose(&Sysfs::m1(), "apple_firestorm_pmu", &["--events=0xff-0x102"]).unwrap_err();
+    assert!(message.contains("0x100"), "{message}");
+}
+
+#[test]
+fn each_pmu_takes_the_items_that_it_knows() {
+    let flags = ["--events=page-faults,9,tlb.?1mr,cache.Ir", "--exclude=tlb.I1mr"];
+    let chosen = choose(&Sysfs::zen3(), "software", &flags).unwrap();
+    assert_eq!(chosen[0], [2, 9]);
+    let names: Vec<_> =
+        chosen[1].iter().map(|&at| valgrind::events()[at as usize].to_string()).collect();
+    assert_eq!(names, ["cache.Ir", "tlb.D1mr"]);
+}
+
+#[test]
+fn a_mapping_selects_its_published_codes() {
+    let chosen =
+        choose(&Sysfs::m1(), "apple_firestorm_pmu", &["--events=mapping:apple-m1"]).unwrap();
+    assert!(chosen[0].contains(&0x8c) && !chosen[0].contains(&0xff), "{chosen:x?}");
+    assert!(chosen[1].is_empty());
+}
+
+#[test]
+fn what_no_pmu_knows_is_refused_with_what_they_do_know() {
+    for (flag, expected) in [
+        ("--events=instructoins", "its names are instructions"),
+        ("--exclude=cache.Nope", "cache.D1mr"),
+        ("--events=event=0x1000", "12-bit"),
+        ("--events=colour=1", "umask"),
+        ("--events=event=1,edge", "edge=1"),
+        ("--events=mapping:nope", "apple-m1"),
+        ("--events=0-0xffffffffffffffff", "too many"),
+        ("--events=config=0-0xffffffffffffffff", "more than"),
+    ] {
+        let message = choose(&Sysfs::zen3(), "cpu", &[flag]).unwrap_err();
+        assert!(message.contains(expected), "{flag}: {message}");
+    }
+}
+
+proptest! {
+    #[test]
+    fn the_choice_is_the_events_less_the_exclusions(
+        asked in prop::collection::vec((0u64..60, 0u64..9), 1..6),
+        excluded in prop::collection::vec((0u64..60, 0u64..9), 1..6),
+    ) {
+        let spec = |ranges: &[(u64, u64)]| {
+            let words: Vec<_> = ranges.iter().map(|(first, more)| format!("{first}-{}", first + more)).collect();
+            words.join(",")
+        };
+        let set = |ranges: &[(u64, u64)]| -> BTreeSet<u64> {
+            ranges.iter().flat_map(|&(first, more)| first..=first + more).collect()
+        };
+        let expected: Vec<_> = set(&asked).difference(&set(&excluded)).copied().collect();
+        let flags = ["--events", &spec(&asked), "--exclude", &spec(&excluded)];
+        match choose(&Sysfs::zen3(), "software", &flags) {
+            Ok(chosen) => prop_assert_eq!(&chosen[0], &expected),
+            Err(message) => prop_assert!(expected.is_empty() && message.contains("no event")),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Joins the shards of a sweep.
+
+mod coverage;
+mod totals;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use self::coverage::Claim;
+use super::identity::{self, EVENTS, SHARD};
+use super::{Dataset, DatasetWriter, RunFolder, resume};
+use crate::{Batch, Error, Source, Status};
+
+/// What [`RunFolder::merge`] made of one PMU's datasets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Merged {
+    pub pmu: String,
+    /// The datasets that were joined.
+    pub parts: usize,
+    pub events: usize,
+    /// Events that several parts had. Counts come from the first part that has them.
+    pub duplicates: usize,
+    /// A phrase for each missing or unfinished shard and each damaged file. With any, the result
+    /// is partial.
+    pub gaps: Vec<String>,
+}
+
+impl RunFolder {
+    /// Joins the datasets of `parts`, PMU by PMU, into `out`. Nothing is written unless all of them
+    /// fit together. Repeating a merge adds only what `out` lacks.
+    pub fn merge(parts: &[Self], out: &Path) -> Result<Vec<Merged>, Error> {
+        let mut by_pmu = BTreeMap::<_, Vec<_>>::new();
+        for part in parts {
+            for pmu in part.pmus()? {
+                let dataset = part.dataset(&pmu)?;
+                by_pmu.entry(pmu).or_default().push(dataset);
+            }
+        }
+        for datasets in by_pmu.values_mut() {
+            // A run that was killed before it listed its workloads must not stand for the others.
+            datasets.sort_by_key(|dataset| dataset.workloads.is_empty());
+            check(datasets)?;
+            DatasetWriter::check_resumable(
+                out,
+                &totals::identity(datasets),
+                &datasets[0].workloads,
+            )?;
+        }
+        let folder = Self::create(out)?;
+        by_pmu.values().map(|datasets| join(datasets, &folder)).collect()
+    }
+}
+
+fn check(datasets: &[Dataset]) -> Result<(), Error> {
+    let claims: Vec<_> =
+        datasets.iter().map(|dataset| Claim::of(&dataset.metadata, true)).collect();
+    let sharded = datasets.iter().zip(&claims).find(|(_, claim)| claim.is_sharded);
+    // Whole runs over different events add up too, but shards must be of one sweep.
+    let ignored = if sharded.is_some() { &[SHARD][..] } else { &[SHARD, EVENTS] };
+    let refuse = |first: &Dataset, second: &Dataset, difference| {
+        let (first, second) = (first.path().to_owned(), second.path().to_owned());
+        Err(Error::Unmergeable { first, second, difference })
+    };
+    let first = &datasets[0];
+    for (other, claim) in datasets.iter().zip(&claims) {
+        if let Some(difference) = identity::difference(&first.metadata, &other.metadata, ignored) {
+            return refuse(first, other, difference);
+        }
+        if other.workloads != first.workloads
+            && !(other.workloads.is_empty() && other.statuses.is_empty())
+        {
+            return refuse(first, other, "their catalogues of workloads differ".to_owned());
+        }
+        if let Some((sharded, expected)) = sharded
+            && claim.is_sharded
+            && claim.count != expected.count
+        {
+            return refuse(
+                sharded,
+                other,
+                format!("{} shards against {}", expected.count, claim.count),
+            );
+        }
+    }
+    Ok(())
+}
+
+fn join(datasets: &[Dataset], folder: &RunFolder) -> Result<Merged, Error> {
+    let (mut writer, _) =
+        DatasetWriter::resume(folder, totals::identity(datasets), &datasets[0].workloads)?;
+    let (mut damage, mut claims) = (Vec::new(), Vec::new());
+    for dataset in datasets {
+        let faults = copy(dataset, &mut writer)?;
+        claims.push(Claim::of(&dataset.metadata, faults.is_empty()));
+        damage.extend(faults);
+    }
+    let mut gaps = coverage::gaps(&claims);
+    if writer.metadata.partial && !gaps.is_empty() {
+        gaps.extend(damage);
+        writer.metadata.merged_shards = coverage::finished_shards(&claims);
+    } else {
+        gaps.clear();
+        writer.metadata.merged_shards.clear();
+    }
+    if writer.metadata.partial {
+        totals::add_up(datasets, &mut writer.metadata);
+    }
+    writer.metadata.partial = !gaps.is_empty();
+    writer.save()?;
+
+    let mut seen = BTreeSet::new();
+    let events = datasets.iter().flat_map(|dataset| dataset.statuses.keys());
+    let duplicates: BTreeSet<_> = events.filter(|event| !seen.insert(*event)).collect();
+    Ok(Merged {
+        pmu: writer.metadata.pmu.clone(),
+        parts: datasets.len(),
+        events: writer.statuses().len(),
+        duplicates: duplicates.len(),
+        gaps,
+    })
+}
+
+/// Adds what `writer` lacks. Returns a phrase for each way in which `dataset` is damaged.
+fn copy(dataset: &Dataset, writer: &mut DatasetWriter) -> Result<Vec<String>, Error> {
+    let mut faults = Vec::new();
+    let mut counted = BTreeSet::new();
+    for file in dataset.batches()? {
+        // Only pmuscope's own sources promise a row for every workload.
+        let batch = match dataset.metadata.source {
+            Source::Import => file.read(),
+            _ => resume::read_whole(&file, &dataset.workloads, &counted),
+        };
+        match batch {
+            Ok(batch) => {
+                counted.extend(batch.events.iter().cloned());
+                copy_batch(batch, dataset, writer)?;
+            }
+            Err(damage @ Error::Damaged { .. }) => faults.push(damage.to_string()),
+            Err(other) => return Err(other),
+        }
+    }
+    let mut lost = dataset.metadata.events.saturating_sub(dataset.statuses.len());
+    for (event, known) in dataset.statuses.iter().filter(|(event, _)| !counted.contains(event)) {
+        let is_better = |status| status == Status::Silent;
+        if known.status == Status::Measured {
+            lost += 1;
+        } else if writer
+            .statuses()
+            .get(event)
+            .is_none_or(|held| held.status != Status::Measured && is_better(known.status))
+        {
+            writer.set_status(event.clone(), known.clone());
+        }
+    }
+    if lost > 0 {
+        faults.push(format!("{} has lost {lost} events", dataset.path().display()));
+    }
+    Ok(faults)
+}
+
+fn copy_batch(mut batch: Batch, from: &Dataset, writer: &mut DatasetWriter) -> Result<(), Error> {
+    let is_new: Vec<_> = (batch.events.iter())
+        .map(|event| {
+            writer.statuses().get(event).is_none_or(|held| held.status != Status::Measured)
+        })
+        .collect();
+    keep_columns(&mut batch.events, &is_new);
+    for row in &mut batch.rows {
+        keep_columns(&mut row.counts, &is_new);
+        keep_columns(&mut row.nanoseconds, &is_new);
+    }
+    for event in &batch.events {
+        if let Some(known) = from.statuses.get(event) {
+            writer.set_status(event.clone(), known.clone());
+        }
+    }
+    if batch.events.is_empty() { Ok(()) } else { writer.write_batch(&batch) }
+}
+
+fn keep_columns<T>(cells: &mut Vec<T>, is_kept: &[bool]) {
+    let mut is_kept = is_kept.iter();
+    cells.retain(|_| is_kept.next() == Some(&true));
+}
