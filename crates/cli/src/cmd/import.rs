@@ -46,6 +46,20 @@ Examples:
         #[command(flatten)]
         target: Target,
     },
+    /// Output of `perf stat` (plain, -x or -j), one file for each workload
+    #[command(after_help = "\
+Examples:
+  perf stat -r 5 -e r00c0,r01d1 -o runs/chase.txt ./chase
+  pmuscope import perf-stat --workloads workloads.csv runs/*.txt --out mine")]
+    PerfStat {
+        #[command(flatten)]
+        table: WorkloadTable,
+        /// Each is named after its workload: chase.txt holds the counts of `chase`
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        target: Target,
+    },
 }
 
 #[derive(clap::Args)]
@@ -124,6 +138,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         Format::Cat { files, target } => {
             (pmuscope_import::read_cat(files, &target.options(None))?, target)
+        }
+        Format::PerfStat { table, files, target } => {
+            let options = target.options(table.decimal_mark);
+            (pmuscope_import::read_perf_stat(&table.workloads, files, &options)?, target)
         }
     };
     for warning in import.warnings() {

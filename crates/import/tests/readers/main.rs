@@ -1,0 +1,8 @@
+//! Each reader, from files to the run folder that it writes.
+
+mod cat;
+mod perf_stat;
+mod perf_stat_recorded;
+mod properties;
+mod scratch;
+mod table;
