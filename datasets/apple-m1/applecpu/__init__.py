@@ -1,0 +1,1 @@
+"""Reads the measurement pages of github.com/dougallj/applecpu."""
