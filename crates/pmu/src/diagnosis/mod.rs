@@ -13,7 +13,7 @@ pub use problem::{Problem, Severity};
 pub use trial::PmuReport;
 
 use crate::machine::Platform;
-use crate::{Kernel, Pmu, identify};
+use crate::{Family, Kernel, Pmu, identify};
 
 /// The findings of `doctor`, on which `run` also acts.
 #[derive(Clone, Debug, Serialize)]
@@ -35,11 +35,22 @@ pub struct Diagnosis {
 }
 
 impl Diagnosis {
-    /// Opens and runs a few dozen small groups. It changes no setting.
+    /// Tries the PMUs that are swept by default, core and software, with a few dozen small groups.
+    /// It changes no setting.
     pub fn of(kernel: &dyn Kernel) -> Self {
+        let mut pmus = Pmu::all(kernel);
+        pmus.retain(|pmu| pmu.is_core() || pmu.family() == Family::Software);
+        Self::of_pmus(kernel, pmus)
+    }
+
+    /// Also opens an event of every other PMU, of which a server has a hundred.
+    pub fn of_every_pmu(kernel: &dyn Kernel) -> Self {
+        Self::of_pmus(kernel, Pmu::all(kernel))
+    }
+
+    fn of_pmus(kernel: &dyn Kernel, found: Vec<Pmu>) -> Self {
         let platform = Platform::detect(kernel);
         let permissions = Permissions::read(kernel);
-        let found = Pmu::all(kernel);
         let is_on = |path| kernel.number(path).map(|value: u32| value != 0);
         let huge_pages = kernel.value("/sys/kernel/mm/transparent_hugepage/enabled");
         let chosen = |modes: String| Some(modes.split_once('[')?.1.split_once(']')?.0.to_owned());

@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::{Permissions, Problem, Severity};
 use crate::access::{check_read_mode, group_limit, known_event, try_open};
 use crate::{
-    EventSpace, Family, Group, GroupOptions, Kernel, Pinned, Pmu, Privilege, ReadMode, ranges,
+    EventSpace, Family, Group, GroupOptions, Kernel, Pinned, Pmu, Privilege, ReadMode, Request,
+    ranges, tracepoints,
 };
 
 /// More than any core has.
@@ -64,9 +65,12 @@ impl PmuReport {
             },
         };
         report.obstacle = report.try_out(kernel, pmu, permissions).err();
-        if report.obstacle.is_some() || pmu.is_core() || known_event(pmu).is_some() {
-            report.usable = Some(report.obstacle.is_none());
-        }
+        report.usable = match pmu.family() {
+            _ if report.obstacle.is_some() => Some(false),
+            Family::Tracepoint => opens_a_tracepoint(kernel, pmu),
+            Family::Breakpoint => Some(opens_a_breakpoint(kernel, pmu)),
+            _ => (pmu.is_core() || known_event(pmu).is_some()).then_some(true),
+        };
         report
     }
 
@@ -136,6 +140,22 @@ impl PmuReport {
         }
         (self.counters, self.fixed_counters) = (Some(counters), Some(group.len() - counters));
     }
+}
+
+fn opens_a_tracepoint(kernel: &dyn Kernel, pmu: &Pmu) -> Option<bool> {
+    let id = *tracepoints(kernel).get("sched:sched_switch")?;
+    Some(Group::open(kernel, pmu, &[id], &GroupOptions::default()).is_ok())
+}
+
+fn opens_a_breakpoint(kernel: &dyn Kernel, pmu: &Pmu) -> bool {
+    let (watched, options) = (0u64, GroupOptions::default());
+    let request = Request {
+        bp_type: perf_event_open_sys::bindings::HW_BREAKPOINT_W,
+        config1: &raw const watched as u64,
+        config2: size_of_val(&watched) as u64,
+        ..options.request(pmu, 0)
+    };
+    Group::from_requests(kernel, &[request], &options).is_ok()
 }
 
 /// An event that any general counter takes, and no fixed one.

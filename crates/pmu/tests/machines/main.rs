@@ -1,0 +1,7 @@
+//! Machines that cannot be booted here, behind the `Kernel` seam.
+
+mod diagnosis;
+mod identity;
+mod requests;
+mod spaces;
+mod stand_in;
