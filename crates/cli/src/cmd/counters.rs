@@ -1,8 +1,1 @@
-use std::process::ExitCode;
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`counters` is not built yet")
-}
+pub use pmuscope_collect::counters::{Args, run};
