@@ -32,6 +32,11 @@ impl Counts {
         Ok(self.columns.len() - 1)
     }
 
+    /// Later columns move down by one.
+    pub fn remove_column(&mut self, column: usize) {
+        self.columns.remove(column);
+    }
+
     pub fn has_row(&self, key: RowKey) -> bool {
         self.rows.contains_key(&key)
     }

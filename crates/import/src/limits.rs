@@ -4,6 +4,8 @@
 pub(crate) const COUNTS_BYTES: u64 = 1 << 30;
 /// Bytes of text in any other file.
 pub(crate) const OTHER_BYTES: u64 = 128 << 20;
+/// Room for a header with the most events.
+pub(crate) const LINE_BYTES: usize = 16 << 20;
 /// Four times the largest event space of any PMU.
 pub(crate) const EVENTS: usize = 1 << 18;
 pub(crate) const WORKLOADS: usize = 200_000;

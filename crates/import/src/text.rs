@@ -7,7 +7,7 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use flate2::read::MultiGzDecoder;
 
-use crate::Error;
+use crate::{Error, limits};
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 /// How much of a file decides whether it is text at all.
@@ -26,7 +26,8 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<String, Error> {
     let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
     let too_large = || {
         let limit = limit >> 20;
-        Error::file(path, format!("it holds more than the limit of {limit} MiB; split it"))
+        let cause = format!("it holds more than the limit of {limit} MiB, or else it is cut short");
+        Error::file(path, cause)
     };
     let mut file = File::open(path).map_err(unreadable)?;
     let opening = read_opening(&mut file).map_err(unreadable)?;
@@ -49,7 +50,12 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<String, Error> {
     if bytes.len() as u64 > limit {
         return Err(too_large());
     }
-    Ok(with_plain_line_ends(decode(bytes, encoding)))
+    let text = with_plain_line_ends(decode(bytes, encoding));
+    if text.as_bytes().chunks_exact(limits::LINE_BYTES).any(|chunk| !chunk.contains(&b'\n')) {
+        let limit = limits::LINE_BYTES >> 20;
+        return Err(Error::file(path, format!("a line is longer than the limit of {limit} MiB")));
+    }
+    Ok(text)
 }
 
 fn read_opening(reader: &mut impl Read) -> io::Result<Vec<u8>> {
@@ -60,8 +66,8 @@ fn read_opening(reader: &mut impl Read) -> io::Result<Vec<u8>> {
 
 /// The size of the contents as far as it is known without reading them, or else zero.
 fn stated_size(file: &mut File, is_gzip: bool) -> io::Result<u64> {
-    /// Ordinary tables shrink far less. If this file is cut short, its last bytes state nothing.
-    const SUSPICIOUS_RATIO: std::ops::Range<u64> = 900..1040;
+    /// Gzip shrinks nothing further. Beyond it, the file is cut short and its last bytes state nothing.
+    const LARGEST_RATIO: u64 = 1032;
     let metadata = file.metadata()?;
     if !is_gzip || !metadata.is_file() || metadata.len() < OPENING_BYTES {
         return Ok(metadata.len());
@@ -72,7 +78,7 @@ fn stated_size(file: &mut File, is_gzip: bool) -> io::Result<u64> {
     file.read_exact(&mut trailer)?;
     file.seek(SeekFrom::Start(position))?;
     let unpacked = u64::from(u32::from_le_bytes(trailer));
-    let is_credible = SUSPICIOUS_RATIO.contains(&(unpacked / metadata.len()));
+    let is_credible = unpacked / metadata.len() <= LARGEST_RATIO;
     Ok(if is_credible { unpacked } else { metadata.len() })
 }
 
@@ -85,7 +91,10 @@ fn encoding_of(opening: &[u8]) -> Result<Option<&'static Encoding>, &'static str
         (Some((encoding, _)), _) => Ok(Some(encoding)),
         (None, [1..=127, 0, 1..=127, 0, ..]) => Ok(Some(UTF_16LE)),
         (None, [0, 1..=127, 0, 1..=127, ..]) => Ok(Some(UTF_16BE)),
-        _ if opening.contains(&0) => Err("it is not a text file"),
+        // A measured program may print a few of these.
+        _ if opening.iter().filter(|&&byte| byte == 0).count() > opening.len() / 16 => {
+            Err("it is not a text file")
+        }
         _ => Ok(None),
     }
 }

@@ -54,7 +54,7 @@ fn members(object: &str) -> Vec<(&str, &str)> {
         if bare.is_empty() {
             pieces.next();
         }
-        members.push((key, value));
+        members.push((key.trim(), value.trim()));
     }
     members
 }

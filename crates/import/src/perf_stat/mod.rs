@@ -60,7 +60,7 @@ pub fn read_perf_stat(
 }
 
 fn read_file(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Total>, Error> {
-    let text = text::read(path, limits::OTHER_BYTES)?;
+    let text = without_styling(&text::read(path, limits::OTHER_BYTES)?);
     let attempts = FORMATS.iter().map(|parse| parse(&text));
     let best = attempts.max_by_key(|parsed| (parsed.readings.len(), parsed.doubtful.len()));
     let Parsed { readings, doubtful } = best.unwrap_or_default();
@@ -107,6 +107,18 @@ fn read_file(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Total>, Erro
         ));
     }
     Ok(totals)
+}
+
+/// Removes what a terminal or a web page adds: colour codes and no-break spaces.
+fn without_styling(text: &str) -> String {
+    let mut pieces = text.split("\u{1b}[");
+    let opening = pieces.next();
+    let rest = pieces.map(|piece| {
+        let code_end =
+            piece.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == ';');
+        code_end.strip_prefix(char::is_alphabetic).unwrap_or(code_end)
+    });
+    opening.into_iter().chain(rest).collect::<String>().replace('\u{a0}', " ")
 }
 
 /// The workload that the file's stem names. A name with dots in it may also stand alone.

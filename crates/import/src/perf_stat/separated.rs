@@ -1,7 +1,7 @@
 //! `perf stat -x`. Nothing is quoted, so a comma may also be a decimal mark or part of an event.
 
 use super::reading::{Parsed, Reading, UNITS, Value, is_event, scope_fields, timestamp};
-use crate::number::{is_digits, parse_ungrouped};
+use crate::number::{self, Number, is_digits, parse_ungrouped};
 
 const SEPARATORS: [char; 9] = [',', ';', '\t', '|', ' ', ':', '#', '!', '~'];
 /// Count, unit, event, running time and percentage.
@@ -49,7 +49,7 @@ impl<'a> Fields<'a> {
         let unit = self.next().filter(|unit| UNITS.contains(unit))?.to_owned();
         let event = self.event()?;
         self.skip_variance();
-        let running = self.next().filter(|field| is_digits(field))?.parse().ok();
+        let running = Some(parse_ungrouped(self.next()?)?);
         let percent_running = self.percentage()?;
         Some(Reading { line, interval, scope, event, unit, value, percent_running, running })
     }
@@ -94,7 +94,12 @@ impl<'a> Fields<'a> {
             "<not_counted>" => Some(Value::NotCounted),
             "<not_supported>" => Some(Value::NotSupported),
             // A unit never begins with a digit, so digits here are the count's decimals.
-            count => parse_ungrouped(&self.with_decimals(count)?).map(Value::Count),
+            count => match number::parse(&self.with_decimals(count)?) {
+                Number::Certain(count, _) => Some(Value::Count(count)),
+                // perf prints two decimals or none, so a spreadsheet must have grouped these digits.
+                Number::Ambiguous { grouped, .. } => Some(Value::Count(grouped)),
+                Number::Invalid => None,
+            },
         }
     }
 

@@ -1,13 +1,13 @@
 //! The table of counts: wide, with a column for each event, or long, with a row for each count.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use csv::StringRecord;
 use pmuscope_dataset::EventId;
 
 use super::WorkloadTable;
-use super::sheet::{Sheet, unpadded};
+use super::sheet::{BadCell, Sheet, unpadded};
 use crate::counts::Counts;
 use crate::error::{quoted, some_of};
 use crate::event_name::{events_of, spelling_key};
@@ -31,15 +31,20 @@ pub(super) fn read(
     let (workload_column, repeat_column) = (sheet.workload_column()?, sheet.column("repeat")?);
     let long_columns = (sheet.column("event")?, sheet.column("count")?);
     let table = CountTable { sheet, workloads, workload_column, repeat_column };
+    let mut remarks = Vec::new();
     let (events, counts) = match long_columns {
         (Some(event), Some(count)) => table.read_long(event, count)?,
         (Some(_), None) => {
             return Err(table.sheet.header_error("there is a column `event`, but none `count`"));
         }
-        (None, _) => table.read_wide()?,
+        (None, _) => table.read_wide(&mut remarks)?,
     };
     if (0..events.len()).all(|column| counts.is_unknown(column)) {
-        return Err(Error::file(path, "every count in it is empty"));
+        return Err(Error::file(path, "it holds no counts: every cell is empty or text"));
+    }
+    if !remarks.is_empty() {
+        let (path, names) = (path.display(), some_of(&remarks));
+        warnings.push(format!("{path}: columns of text are not events: skipped {names}"));
     }
     let numbers: Vec<_> =
         events.iter().map(EventId::to_string).filter(|name| is_digits(name)).collect();
@@ -54,7 +59,8 @@ pub(super) fn read(
 }
 
 impl CountTable<'_> {
-    fn read_wide(&self) -> Result<(Vec<EventId>, Counts), Error> {
+    /// `remarks` gets the names of the columns that hold only text.
+    fn read_wide(&self, remarks: &mut Vec<String>) -> Result<(Vec<EventId>, Counts), Error> {
         let sheet = &self.sheet;
         let is_key = |at: usize| at == self.workload_column || Some(at) == self.repeat_column;
         let columns: Vec<_> = (0..sheet.header.len())
@@ -64,7 +70,7 @@ impl CountTable<'_> {
             return Err(sheet.header_error("the header names no events"));
         }
         let names: Vec<_> = columns.iter().map(|&at| sheet.header[at].clone()).collect();
-        let events = events_of(&names);
+        let mut events = events_of(&names);
         let mut counts = Counts::default();
         let mut seen = HashMap::new();
         for (event, &at) in events.iter().zip(&columns) {
@@ -74,6 +80,7 @@ impl CountTable<'_> {
             }
         }
 
+        let mut first_texts = BTreeMap::new();
         let mut occurrences = vec![0; self.workloads.workloads.len()];
         sheet.for_each_row(|record| {
             let workload = self.workload(record)?;
@@ -83,12 +90,27 @@ impl CountTable<'_> {
             }
             let row = counts.row((workload, repeat))?;
             for (column, &at) in columns.iter().enumerate() {
-                if let Some(count) = sheet.number_in(record, at)? {
-                    counts.set(column, row, count)?;
+                let may_be_text = || events[column].config().is_none() && counts.is_unknown(column);
+                match sheet.number(&record[at]) {
+                    Ok(None) => {}
+                    Ok(Some(count)) => counts.set(column, row, count)?,
+                    Err(BadCell::Text) if may_be_text() => {
+                        first_texts.entry(column).or_insert_with(|| {
+                            (record.position().cloned(), sheet.explain(BadCell::Text, record, at))
+                        });
+                    }
+                    Err(bad) => return Err(sheet.explain(bad, record, at)),
                 }
             }
             Ok(())
         })?;
+        for (column, (position, cause)) in first_texts.into_iter().rev() {
+            if !counts.is_unknown(column) {
+                return Err(sheet.row_error(position.as_ref(), cause));
+            }
+            counts.remove_column(column);
+            remarks.push(events.remove(column).to_string());
+        }
         Ok((events, counts))
     }
 

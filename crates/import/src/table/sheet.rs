@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
-use csv::StringRecord;
+use csv::{Position, StringRecord};
 
 use crate::error::quoted;
 use crate::number::{self, Number};
@@ -88,6 +88,11 @@ impl<'a> Sheet<'a> {
         self.error_at(self.header_offset, cause)
     }
 
+    pub fn row_error(&self, position: Option<&Position>, cause: impl ToString) -> Error {
+        let offset = position.map_or(0, |position| position.byte() as usize);
+        self.error_at(self.header_offset + offset, cause)
+    }
+
     fn error_at(&self, offset: usize, cause: impl ToString) -> Error {
         // The reader places a record at the first of the blank lines above it.
         let (before, after) = self.text.as_bytes().split_at(offset);
@@ -112,12 +117,9 @@ impl<'a> Sheet<'a> {
                 continue;
             }
             rows += 1;
-            self.check_shape(&record, width, &unnamed).and_then(|()| visit(&record)).map_err(
-                |cause| {
-                    let offset = record.position().map_or(0, |position| position.byte() as usize);
-                    self.error_at(self.header_offset + offset, cause)
-                },
-            )?;
+            self.check_shape(&record, width, &unnamed)
+                .and_then(|()| visit(&record))
+                .map_err(|cause| self.row_error(record.position(), cause))?;
         }
         if rows == 0 {
             return Err(self.header_error("there are no rows below this header"));
@@ -182,18 +184,20 @@ impl<'a> Sheet<'a> {
 
     /// The number in a row's column, or the cause why there is none.
     pub fn number_in(&self, record: &StringRecord, column: usize) -> Result<Option<f64>, String> {
-        self.number(&record[column]).map_err(|bad| {
-            let (cell, name) = (quoted(unpadded(&record[column])), quoted(&self.header[column]));
-            match bad {
-                BadCell::Text => format!(
-                    "{cell} in column {name} is not a number; leave the cell empty if it is unknown"
-                ),
-                BadCell::Ambiguous => format!(
-                    "{cell} in column {name} is ambiguous: it may have a decimal mark or a \
+        self.number(&record[column]).map_err(|bad| self.explain(bad, record, column))
+    }
+
+    pub fn explain(&self, bad: BadCell, record: &StringRecord, column: usize) -> String {
+        let (cell, name) = (quoted(unpadded(&record[column])), quoted(&self.header[column]));
+        match bad {
+            BadCell::Text => format!(
+                "{cell} in column {name} is not a number; leave the cell empty if it is unknown"
+            ),
+            BadCell::Ambiguous => format!(
+                "{cell} in column {name} is ambiguous: it may have a decimal mark or a \
                     thousands separator; pass --decimal-mark point or --decimal-mark comma"
-                ),
-            }
-        })
+            ),
+        }
     }
 
     /// The mark on which all the numbers with only one meaning agree.

@@ -93,6 +93,12 @@ fn the_measured_program_s_output_is_never_taken_for_counts() {
 }
 
 #[test]
+fn text_copied_from_a_terminal_or_a_web_page_is_read() {
+    let text = block("  \u{1b}[1;32m1 234\u{1b}[m  cycles").replace(' ', "\u{a0}");
+    assert_eq!(perf_stat(text).unwrap().count("cycles"), 1234.0);
+}
+
+#[test]
 fn a_counter_line_that_is_spoiled_is_reported() {
     for spoiled in ["sum=4260,,branches,5,100.00,,", "60,,branc"] {
         let imported = perf_stat(format!("7,,cycles,5,100.00,,\n{spoiled}")).unwrap();

@@ -37,6 +37,7 @@ fn counts_as_people_save_them_read_as_clean_ones() {
         ",workload,0xBF,0x02\r0,miss,-3,1 234 567\r1, hit , 0 ,12345\r2,hit,#N/A,1.5\r".into(),
         "count\tevent\tworkload\trepeat\n1.5\t0x02\thit\t1\n12345\tr2\thit\t0\n0\trbf\thit\t0\n-3\t0xBF\tmiss\t0\n1234567\t0x2\tmiss\t0\n".into(),
         "workload,event,count\nhit,0x02,12345\nhit,0x02,1.5\nhit,0xbf,0\nworkload,event,count\nmiss,0x02,1234567\nmiss,0xbf,-3\n".into(),
+        "workload,note,0x02,0xbf\nhit,,12345,0\nhit,odd,1.5,\nmiss,fine,1234567,-3\n".into(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         gzip(COUNTS.as_bytes()),
     ];
@@ -67,6 +68,7 @@ fn doubtful_counts_are_refused_with_their_line_and_cause() {
         ),
         ("workload,a,,b\nhit,1,2,3\n", "line 2: column 3 has a value, but no name"),
         ("workload,0x02\nhit,12O\n", "line 2: \"12O\" in column \"0x02\" is not a number"),
+        ("workload,a\nhit,l2\nmiss,12\n", "line 2: \"l2\" in column \"a\" is not a number"),
         ("workload,0x02\nhit,inf\n", "line 2: \"inf\" in column \"0x02\" is not a number"),
         ("workload,0x02\nhit,1e300\n", "line 2: 1e300 is more than a 64-bit counter"),
         ("workload,0xbf,rBF\nhit,1,2\n", "line 1: columns 2 and 3 are both event 0xbf"),
