@@ -1,7 +1,7 @@
 //! A whole collection: choose the PMUs, plan, then measure each until it is finished or stopped.
 
 mod choice;
-mod outline;
+pub(crate) mod outline;
 mod settings;
 #[cfg(test)]
 pub(crate) mod sysfs;
@@ -45,7 +45,7 @@ pub fn collect(options: &Options) -> Result<(), Error> {
     let _signals = stop::catch_signals()?;
     let progress = Progress::new();
     if options.source == Some(SourceKind::Gem5) {
-        return Err(Error::failed("the gem5 source is not built yet"));
+        return crate::source::gem5::collect(options, deadline, &progress);
     }
 
     let choice = PmuChoice::new(&Host, options)?;
@@ -126,6 +126,6 @@ fn measure(
 }
 
 /// A reader that has gone is no reason to stop measuring.
-fn print(text: &str) {
+pub(crate) fn print(text: &str) {
     let _ = writeln!(io::stdout(), "{text}");
 }

@@ -8,7 +8,7 @@ use crate::recording::Recording;
 use crate::source::Plan;
 
 /// A dataset's part of the plan. `stored` is what an earlier run left.
-pub(super) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {
+pub(crate) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {
     let (pmu, events, workloads) = (&plan.metadata.pmu, plan.events, plan.workloads.len());
     let mut lines = vec![format!("{pmu}: {events} events over {workloads} workloads")];
     if let Some(shard) = plan.metadata.settings.get("shard").and_then(|shard| shard.as_str()) {
@@ -33,7 +33,7 @@ pub(super) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {
 }
 
 /// One line on what a finished dataset holds.
-pub(super) fn result(recording: &Recording) -> String {
+pub(crate) fn result(recording: &Recording) -> String {
     let kinds = [
         (Status::Measured, "measured"),
         (Status::Silent, "silent"),

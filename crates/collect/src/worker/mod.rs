@@ -59,6 +59,7 @@ impl fmt::Display for Failure {
 
 /// If this process was started as a worker, serves its parent and returns the status to exit with.
 pub fn serve_if_worker() -> Option<ExitCode> {
+    crate::source::gem5::serve_if_guest();
     let mut arguments = std::env::args_os().skip(1);
     let role = arguments.next().filter(|first| first == MARKER).and(arguments.next())?;
     ROLES.iter().find(|(name, _)| role == *name).map(|(_, serve)| serve())

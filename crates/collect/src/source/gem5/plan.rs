@@ -1,0 +1,114 @@
+//! What the two datasets of a run will hold.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use pmuscope_dataset::{Metadata, Source};
+use pmuscope_workloads::{Arch, Feature, Preset, Target};
+
+use super::protocol::Description;
+use super::sweep::COUNTERS;
+use crate::campaign::record_settings;
+use crate::catalogue::ChosenWorkloads;
+use crate::source::Plan;
+use crate::spec::{EventChoice, Namespace};
+use crate::{Error, Options};
+
+const PERF_PMU: &str = "armv8_pmuv3";
+const STATISTICS_PMU: &str = "gem5-stats";
+
+/// Arm's common events, their extension, and the first implementation-defined ones. Screening all
+/// 65,536 IDs would take hours. Whatever the PMU advertises is added.
+const DEFAULT_EVENTS: [RangeInclusive<u64>; 2] = [0x00..=0xff, 0x4000..=0x403f];
+
+/// Half of the memory in `machine.py`.
+const MEMORY_LIMIT: u64 = 256 << 20;
+
+/// The machine of `machine.py`, as the catalogue needs to know it.
+pub(super) fn target(options: &Options) -> Target {
+    let mut target = Target::new(Arch::Aarch64, Preset::Tiny);
+    target.features = [Feature::Fma, Feature::Aes, Feature::Lse].into();
+    target.reported = options.gem5.capacities();
+    target.memory_limit = MEMORY_LIMIT;
+    target
+}
+
+pub(super) struct Plans {
+    pub events: Vec<u64>,
+    pub perf: Plan,
+    /// The statistics all come from one pass, so of several shards only one records them.
+    pub statistics: Option<Plan>,
+}
+
+impl Plans {
+    pub fn new(
+        options: &Options,
+        workloads: &ChosenWorkloads,
+        guest: &Description,
+        gem5_version: &str,
+    ) -> Result<Self, Error> {
+        let (page_size, expected) = (guest.machine.page_size, workloads.target.page_size);
+        if let Some(found) = page_size.filter(|&size| size != expected) {
+            return Err(Error::failed(format!(
+                "--gem5-kernel has pages of {found} bytes; use one with pages of {expected}"
+            )));
+        }
+        let namespaces = [Namespace::Guest { pmu: PERF_PMU, names: guest.named_events.clone() }];
+        let choice = EventChoice::on_each(options, &namespaces)?.remove(0);
+        let owns = |key| options.shard.is_none_or(|shard| shard.owns(key));
+        let mut events = choice.asked.clone().unwrap_or_else(|| {
+            let all =
+                DEFAULT_EVENTS.into_iter().flatten().chain(guest.named_events.values().copied());
+            all.filter(|&event| choice.admits(event)).collect::<BTreeSet<_>>().into_iter().collect()
+        });
+        events.retain(|&event| owns(event));
+
+        let plan = |pmu: &str, described_events: String| {
+            let mut metadata = Metadata::new(pmu, Source::Gem5);
+            metadata.machine = guest.machine.clone();
+            metadata.machine.cpu_model =
+                format!("gem5 {gem5_version}, {} CPU", options.gem5.cpu_model());
+            metadata.machine.line_size = Some(workloads.target.line_size);
+            metadata.reported = workloads.target.reported.clone();
+            metadata.notes = workloads.notes.clone();
+            record_settings(options, described_events, &mut metadata);
+            let machine =
+                options.gem5.machine().into_iter().chain([("version", gem5_version.to_owned())]);
+            metadata
+                .settings
+                .extend(machine.map(|(name, value)| (format!("gem5-{name}"), value.into())));
+            let pass = options.gem5.time_per_workload() * workloads.entries.len() as u32;
+            Plan {
+                metadata,
+                workloads: workloads.rows(),
+                events: events.len(),
+                details: vec![options.gem5.describe()],
+                estimate: estimate(pass, events.len(), guest.named_events.len()),
+            }
+        };
+
+        let mut perf = plan(PERF_PMU, choice.describe(&namespaces[0]));
+        let mut pmu = guest.perf.clone();
+        pmu.counters = Some(COUNTERS + usize::from(guest.cycles.is_some()));
+        perf.metadata.perf = Some(pmu);
+        perf.metadata.includes_kernel = options.include_kernel;
+
+        let statistics = owns(0).then(|| {
+            let mut statistics = plan(STATISTICS_PMU, "default".to_owned());
+            statistics.metadata.includes_kernel = true;
+            statistics.metadata.settings.remove("shard");
+            statistics
+        });
+        Ok(Self { events, perf, statistics })
+    }
+}
+
+/// From one pass, to one for each group of advertised events plus the screening of the others.
+fn estimate(pass: Duration, events: usize, advertised: usize) -> (Duration, Duration) {
+    /// Screening a group runs each of a few workloads once, cold.
+    const SCREENS_PER_PASS: u32 = 200;
+    let groups = |events: usize| events.div_ceil(COUNTERS) as u32;
+    let screening = pass / SCREENS_PER_PASS * groups(events);
+    (pass, pass * groups(advertised.min(events)).max(1) + screening)
+}
