@@ -18,6 +18,7 @@
 mod answer;
 mod error;
 mod evidence;
+mod html;
 mod pmu;
 mod spreadsheet;
 mod tables;
@@ -27,7 +28,7 @@ mod wording;
 
 use std::path::Path;
 
-use pmuscope_dataset::Findings;
+use pmuscope_dataset::{Findings, write_atomically};
 use pmuscope_mappings::{Comparison, Table, compare};
 
 pub use error::Error;
@@ -63,7 +64,8 @@ impl<'a> Report<'a> {
 
     /// Writes the CSV files and `index.html` into `folder`. Each file appears whole or not at all.
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
-        tables::write(&self.pmus, folder)
+        tables::write(&self.pmus, folder)?;
+        Ok(write_atomically(&folder.join("index.html"), html::render(&self.pmus)?.as_bytes())?)
     }
 
     /// The totals, capacities and main answers of each PMU, for the terminal.

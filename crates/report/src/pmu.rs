@@ -27,6 +27,15 @@ pub(crate) enum Origin {
 }
 
 impl Origin {
+    /// Its class in the page's style sheet.
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Hardware => "hardware",
+            Self::Simulated => "simulated",
+            Self::Kernel | Self::Imported => "other",
+        }
+    }
+
     pub fn label(self) -> &'static str {
         match self {
             Self::Hardware => "real hardware counters",

@@ -71,6 +71,6 @@ impl Topic {
     }
 }
 
-pub(crate) fn is_headline(behaviour: &Behaviour) -> bool {
-    HEADLINES.contains(&behaviour.name())
+pub(crate) fn headline_rank(behaviour: &Behaviour) -> Option<usize> {
+    HEADLINES.iter().position(|name| *name == behaviour.name())
 }

@@ -76,7 +76,9 @@ fn answers(text: &mut Text, pmu: &Pmu) {
         return text.columns(2, &rows.collect::<Vec<_>>());
     }
     let mut rows = vec![vec!["To measure".to_owned(), "use".to_owned()]];
-    for answer in pmu.answers.iter().filter(|answer| topic::is_headline(&answer.behaviour)) {
+    for answer in
+        pmu.answers.iter().filter(|answer| topic::headline_rank(&answer.behaviour).is_some())
+    {
         rows.extend(
             answer
                 .best

@@ -1,0 +1,103 @@
+//! The HTML page: static tables from templates, and compressed data for its scripts.
+
+mod curves;
+mod data;
+mod listing;
+mod overview;
+mod pack;
+mod quality;
+mod side_by_side;
+mod sweeps;
+
+use std::io;
+
+use askama::Template;
+use pmuscope_dataset::{EventId, Verdict};
+
+use crate::pmu::Pmu;
+use crate::{STYLE, evidence, pmu, wording};
+use listing::Listing;
+use side_by_side::SideBySide;
+
+/// The response curves are stored more coarsely as the page nears this size.
+const PAGE_BYTES: usize = 18_500_000;
+
+const PAGE_STYLE: &str =
+    concat!(include_str!("../../assets/page.css"), include_str!("../../assets/event.css"));
+const SCRIPT: &str = concat!(
+    include_str!("../../assets/dom.js"),
+    include_str!("../../assets/data.js"),
+    include_str!("../../assets/plot.js"),
+    include_str!("../../assets/table.js"),
+    include_str!("../../assets/charts.js"),
+    include_str!("../../assets/event.js"),
+    include_str!("../../assets/maps.js"),
+    include_str!("../../assets/main.js"),
+);
+
+#[derive(Template)]
+#[template(path = "page.html", whitespace = "minimize")]
+struct Page<'a> {
+    pmus: &'a [Pmu<'a>],
+    title: String,
+    listing: Listing<'a>,
+    side_by_side: Option<SideBySide<'a>>,
+    version: &'static str,
+}
+
+pub(crate) fn render(pmus: &[Pmu]) -> io::Result<String> {
+    let page = Page {
+        pmus,
+        title: overview::title(pmus),
+        listing: Listing::of(pmus),
+        side_by_side: SideBySide::of(pmus),
+        version: env!("CARGO_PKG_VERSION"),
+    };
+    let mut html = page.render().map_err(io::Error::other)?;
+    let plotted: Vec<_> = pmus.iter().map(curves::plotted).collect();
+    html += &pack::element("findings", &data::encode(pmus, &plotted)?)?;
+    html += &pack::plotly()?;
+    let room = PAGE_BYTES.saturating_sub(html.len() + SCRIPT.len());
+    html += &curves::elements(pmus, &plotted, room)?;
+    html += &format!("<script type=\"module\">\n{SCRIPT}</script>\n</body>\n</html>\n");
+    Ok(html)
+}
+
+/// The fragment of an event's own link: `event/cpu/0x02`.
+fn anchor(pmu: &Pmu, event: &EventId) -> String {
+    let encode = |text: &str| -> String {
+        let piece = |byte: u8| match byte {
+            _ if byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) => {
+                char::from(byte).to_string()
+            }
+            _ => format!("%{byte:02X}"),
+        };
+        text.bytes().map(piece).collect()
+    };
+    format!("event/{}/{}", encode(pmu.name()), encode(&event.to_string()))
+}
+
+fn verdict_meaning(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Identified => "A sum of behaviours predicts held-out workloads, count for count.",
+        Verdict::Related => {
+            "It follows a behaviour, but not count for count: micro-ops, stall cycles, occupancy."
+        }
+        Verdict::Ambiguous => {
+            "Different formulas fit equally well, or the level of a knee is unknown."
+        }
+        Verdict::Unexplained => "It counts something that no formula fits.",
+        Verdict::Silent => {
+            "It ran and never rose above the noise. It may be filtered, kernel-only, or need a workload that was not run."
+        }
+        Verdict::Unmeasured => "The kernel refused it or never scheduled it.",
+    }
+}
+
+fn grouped(number: &usize) -> String {
+    wording::grouped(*number as u64)
+}
+
+fn percent(share: &f64) -> String {
+    wording::percent(*share)
+}
