@@ -1,0 +1,300 @@
+//! Derives the capacity behaviours from footprints and knees. No event's residuals play a part.
+
+use pmuscope_dataset::{Behaviour, Structure, Workload, param};
+
+use super::ladder::{SPARSE_LINES_PER_PAGE, TINY_LINES};
+use super::traffic::{self, Access, Axis, Traffic};
+use super::{Geometry, Level};
+use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
+
+/// With this many lines to a page, the pages are visited as good as independently.
+const DENSE_LINES_PER_PAGE: f64 = 8.0;
+/// A footprint of this many pages fits any first-level TLB.
+const TINY_PAGES: f64 = 8.0;
+/// The other footprint is ignored in a shared level if it is below this share of the capacity.
+const NEGLIGIBLE: f64 = 0.05;
+
+/// A behaviour over all workloads. `None` is unknown.
+pub struct Derived {
+    pub behaviour: Behaviour,
+    /// What to tell the user if it rests on a knee that has no name.
+    pub doubt: Option<String>,
+    pub cells: Cells,
+}
+
+type Cells = Vec<Option<Cell>>;
+
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub count: f32,
+    /// How far an event may be from the count and still agree.
+    pub slack: f32,
+}
+
+impl Geometry {
+    pub fn derive(&self, workloads: &[Workload]) -> Vec<Derived> {
+        let mut table = Table { geometry: self, workloads, derived: Vec::new() };
+        for access in Access::ALL {
+            for axis in [Axis::Lines, Axis::Pages] {
+                table.add_misses(access, axis);
+            }
+        }
+        table.add_hits();
+        table.add_fills();
+        table.add_writebacks();
+        table.add_unnamed();
+        table.derived
+    }
+
+    /// The share of accesses that miss a level, and how uncertain the capacity makes that.
+    fn miss_rate(&self, access: Access, level: &Level, workload: &Workload) -> Option<(f64, f64)> {
+        let (axis, knee) = (level.axis, level.knee);
+        let pattern = if access == Access::Fetch {
+            param::PATTERN_RANDOM
+        } else {
+            traffic::pattern(workload)
+        };
+        let hides_the_footprint = match axis {
+            Axis::Lines => {
+                [param::PATTERN_CACHE_CONFLICT, param::PATTERN_NON_TEMPORAL].contains(&pattern)
+            }
+            Axis::Pages => pattern == param::PATTERN_TLB_CONFLICT,
+        };
+        let (own, other) = access.footprints(workload, axis);
+        let own = own.filter(|_| !hides_the_footprint)?;
+
+        let first = access.path(axis)[0];
+        let tiny = if axis == Axis::Lines { TINY_LINES } else { TINY_PAGES };
+        let fits_first_level =
+            own <= self.level(access, first).map_or(tiny, |first| first.knee.fits);
+        let competing = other.filter(|other| *other > NEGLIGIBLE * knee.fits).unwrap_or(0.0);
+        let is_private = level.name == Some(first) || fits_first_level;
+        if own + if is_private { 0.0 } else { competing } <= knee.fits {
+            return Some((0.0, 0.0));
+        }
+        let is_random =
+            [param::PATTERN_RANDOM, param::PATTERN_CACHE_CONFLICT, param::PATTERN_TLB_CONFLICT];
+        if own < knee.full || !is_random.contains(&pattern) {
+            return None;
+        }
+        let lines_per_page = access.footprints(workload, Axis::Lines).0? / own;
+        if axis == Axis::Lines || lines_per_page <= SPARSE_LINES_PER_PAGE {
+            return Some((1.0, 0.0));
+        }
+        // Some accesses find their page still there. Near the knee that share is too uncertain.
+        let hits = knee.capacity / own;
+        let limit = if lines_per_page >= DENSE_LINES_PER_PAGE { 0.5 } else { 0.1 };
+        (hits <= limit).then_some((1.0 - hits, 0.25 * hits))
+    }
+}
+
+struct Table<'a> {
+    geometry: &'a Geometry,
+    workloads: &'a [Workload],
+    derived: Vec<Derived>,
+}
+
+impl Table<'_> {
+    fn add(&mut self, name: &str, cells: Cells) {
+        self.derived.push(Derived { behaviour: Behaviour::new(name), doubt: None, cells });
+    }
+
+    fn cells(&self, name: &str) -> Option<&Cells> {
+        self.derived
+            .iter()
+            .find(|derived| derived.behaviour.name() == name)
+            .map(|derived| &derived.cells)
+    }
+
+    /// The misses of the accesses that `count` picks out, each line's first access alone.
+    fn line_misses(
+        &self,
+        access: Access,
+        level: &Level,
+        count: fn(Traffic, Access) -> Option<f64>,
+    ) -> Cells {
+        let cell = |workload: &Workload| {
+            let accesses = count(Traffic::of(workload), access)
+                .filter(|_| !traffic::is_disturbed(workload))?;
+            let (rate, uncertainty) = if accesses > 0.0 {
+                self.geometry.miss_rate(access, level, workload)?
+            } else {
+                (0.0, 0.0)
+            };
+            let every_access = match access {
+                Access::Fetch => workload.count("branches_taken"),
+                _ => workload.count(access.plural()),
+            };
+            let strays = f64::from(STRAY_MISSES) * every_access.unwrap_or(0.0).max(accesses);
+            let slack = (f64::from(CAPACITY_TOLERANCE) * rate + uncertainty) * accesses;
+            Some(Cell { count: (rate * accesses) as f32, slack: slack.max(strays) as f32 })
+        };
+        self.workloads.iter().map(cell).collect()
+    }
+
+    /// As [`Self::line_misses`], but unknown where further loads to a missing line may count too.
+    fn misses(&self, access: Access, level: &Level) -> Cells {
+        let cells = self.line_misses(access, level, Traffic::by).into_iter().zip(self.workloads);
+        let is_clear = |cell: &Cell, workload| {
+            access != Access::Load || cell.count == 0.0 || !traffic::repeats_lines(workload)
+        };
+        cells.map(|(cell, workload)| cell.filter(|cell| is_clear(cell, workload))).collect()
+    }
+
+    fn add_misses(&mut self, access: Access, axis: Axis) {
+        for &structure in access.path(axis) {
+            let Some(level) = self.geometry.level(access, structure) else { continue };
+            self.add(&miss_name(structure, access), self.misses(access, level));
+            if access == Access::Load {
+                let prefetches = self.line_misses(access, level, |traffic, _| traffic.prefetches);
+                self.add(&format!("{structure}_prefetch_misses"), prefetches);
+            }
+        }
+    }
+
+    fn add_hits(&mut self) {
+        let exact =
+            |workload: &Workload| Some(Cell { count: workload.count("loads")? as f32, slack: 0.0 });
+        let mut arriving: Option<Cells> = Some(self.workloads.iter().map(exact).collect());
+        for structure in Access::Load.path(Axis::Lines) {
+            let misses = self.cells(&miss_name(*structure, Access::Load)).cloned();
+            if let (Some(arriving), Some(misses)) = (&arriving, &misses) {
+                self.add(&format!("{structure}_load_hits"), difference(arriving, misses));
+            }
+            arriving = misses;
+        }
+    }
+
+    /// Fills get a name of their own only where the workloads can tell them from demand misses.
+    fn add_fills(&mut self) {
+        let level = |access| self.geometry.level(access, Structure::L1d);
+        let (Some(loads), Some(stores)) = (level(Access::Load), level(Access::Store)) else {
+            return;
+        };
+        let prefetches = self.line_misses(Access::Load, loads, |traffic, _| traffic.prefetches);
+        let loads = self.line_misses(Access::Load, loads, Traffic::by);
+        if is_exercised(&prefetches) && self.workloads.iter().any(traffic::repeats_lines) {
+            let fills = sum(&sum(&loads, &self.misses(Access::Store, stores)), &prefetches);
+            self.add("l1d_fills", fills);
+        }
+    }
+
+    /// In a steady state each miss evicts a line, which is dirty as often as lines are written to.
+    fn add_writebacks(&mut self) {
+        let dirty_share = |workload: &Workload| {
+            let traffic = Traffic::of(workload);
+            ((traffic.stores.unwrap_or(0.0) + traffic.updates)
+                / traffic.data().max(f64::MIN_POSITIVE)) as f32
+        };
+        for &structure in Access::Load.path(Axis::Lines) {
+            let evictions = |access| {
+                let misses =
+                    self.line_misses(access, self.geometry.level(access, structure)?, Traffic::by);
+                let cells = misses.into_iter().zip(self.workloads.iter().map(dirty_share));
+                let cell = |(misses, dirty): (Option<Cell>, f32)| {
+                    misses.map(|all| Cell { count: dirty * all.count, slack: dirty * all.slack })
+                };
+                Some(cells.map(cell).collect::<Cells>())
+            };
+            let (Some(by_loads), Some(by_stores)) =
+                (evictions(Access::Load), evictions(Access::Store))
+            else {
+                continue;
+            };
+            // Without the workloads that separate them, these would only be rivals of the misses.
+            let differs = |cells: &Cells, access| {
+                self.cells(&miss_name(structure, access))
+                    .is_some_and(|misses| are_separated(cells, misses))
+            };
+            let both = sum(&by_loads, &by_stores);
+            let wanted = [
+                ("", differs(&both, Access::Load) && differs(&both, Access::Store), both),
+                ("load_", differs(&by_loads, Access::Load) && is_exercised(&by_stores), by_loads),
+                ("store_", differs(&by_stores, Access::Store), by_stores),
+            ];
+            for (cause, _, cells) in wanted.into_iter().filter(|entry| entry.1) {
+                self.add(&format!("{structure}_{cause}writebacks"), cells);
+            }
+        }
+    }
+
+    /// Misses of each knee without a name, and the loads that stop between it and its neighbours.
+    fn add_unnamed(&mut self) {
+        let levels = &self.geometry.levels;
+        for level in levels.iter().filter(|level| level.name.is_none()) {
+            let names: Vec<_> = level
+                .access
+                .path(level.axis)
+                .iter()
+                .map(|&name| miss_name(name, level.access))
+                .collect();
+            let doubt = format!(
+                "the level is unknown: {} that miss something of {}, which may be {}",
+                level.access.plural(),
+                self.geometry.describe(level),
+                names.join(" | "),
+            );
+            self.add_doubtful(doubt, self.misses(level.access, level));
+        }
+        for pair in levels.windows(2) {
+            let [inner, outer] = pair else { continue };
+            let is_load_cache =
+                |level: &Level| (level.access, level.axis) == (Access::Load, Axis::Lines);
+            if is_load_cache(inner) && is_load_cache(outer) && inner.name.and(outer.name).is_none()
+            {
+                let doubt = format!(
+                    "the level is unknown: loads that miss {} and hit {}, which may be l2_load_hits | l3_load_hits",
+                    self.geometry.describe(inner),
+                    self.geometry.describe(outer),
+                );
+                let hits = difference(
+                    &self.misses(Access::Load, inner),
+                    &self.misses(Access::Load, outer),
+                );
+                self.add_doubtful(doubt, hits);
+            }
+        }
+    }
+
+    fn add_doubtful(&mut self, doubt: String, cells: Cells) {
+        let number = 1 + self.derived.iter().filter(|derived| derived.doubt.is_some()).count();
+        let behaviour = Behaviour::new(&format!("unnamed_level_{number}"));
+        self.derived.push(Derived { behaviour, doubt: Some(doubt), cells });
+    }
+}
+
+fn miss_name(structure: Structure, access: Access) -> String {
+    match (structure, access) {
+        (Structure::L1i | Structure::Itlb, _) => format!("{structure}_misses"),
+        (_, Access::Load) => format!("{structure}_load_misses"),
+        (_, Access::Store) => format!("{structure}_store_misses"),
+        (_, Access::Fetch) => format!("{structure}_fetch_misses"),
+    }
+}
+
+fn combine(first: &Cells, second: &Cells, join: impl Fn(Cell, Cell) -> Cell) -> Cells {
+    first.iter().zip(second).map(|(first, second)| Some(join((*first)?, (*second)?))).collect()
+}
+
+fn sum(first: &Cells, second: &Cells) -> Cells {
+    combine(first, second, |a, b| Cell { count: a.count + b.count, slack: a.slack + b.slack })
+}
+
+fn difference(arriving: &Cells, leaving: &Cells) -> Cells {
+    combine(arriving, leaving, |a, b| Cell {
+        count: (a.count - b.count).max(0.0),
+        slack: a.slack.max(b.slack),
+    })
+}
+
+fn is_exercised(cells: &Cells) -> bool {
+    cells.iter().flatten().filter(|cell| cell.count > 0.0).count() >= DECISIVE_ROWS
+}
+
+fn are_separated(first: &Cells, second: &Cells) -> bool {
+    let gaps = combine(first, second, |a, b| Cell {
+        count: (a.count - b.count).abs() - 2.0 * a.slack.max(b.slack),
+        slack: 0.0,
+    });
+    is_exercised(&gaps)
+}

@@ -1,0 +1,234 @@
+//! Finds the footprints at which events step between none and one count for each access.
+//!
+//! Each event is examined alone and votes for its steps. A step counts only if it stays at one
+//! size across all layouts, which tells a cache from a TLB, and either from a branch-target buffer.
+
+use rayon::prelude::*;
+
+use super::ladder::{Ladder, Rung};
+use super::traffic::Axis;
+use super::{SAME_STRUCTURE, factor_between};
+use crate::signal::Signal;
+use crate::stats::{median, quantile, quantile_of};
+use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
+
+/// A level has changed once the rate is this close to the other one.
+const SETTLED: f32 = CAPACITY_TOLERANCE;
+/// The ramp ends where the rate has made this much of its step.
+const RAMP_END: f32 = 0.92;
+/// The capacity is the last footprint with less than this much of the step. Random replacement
+/// passes it just above the capacity, and a few interfering lines do not reach it.
+const RAMP_AT_CAPACITY: f32 = 0.3;
+/// A cache that keeps all it can of a larger footprint still misses on 92% at twelve times its size.
+const WIDEST_RAMP: f64 = 14.0;
+/// The same for events that count something other than one for each miss, whose steps may be
+/// those of several levels run together.
+const WIDEST_SCALED_RAMP: f64 = 5.0;
+/// Rungs further apart than this leave the capacity somewhere between them.
+const FINE_LADDER: f64 = 1.3;
+/// The share of a long ladder's rungs that may contradict a step.
+const ODD_RUNGS: f32 = 0.02;
+
+/// Sizes are in lines or pages.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Knee {
+    /// The largest footprint with no misses.
+    pub fits: f64,
+    pub capacity: f64,
+    /// The smallest footprint that always misses.
+    pub full: f64,
+    /// Whether an event steps by one count for each access here, rather than by a latency.
+    pub is_unit: bool,
+}
+
+/// The ladder's knees along one axis, smallest first.
+pub fn find(ladder: &Ladder, axis: Axis, signals: &[Signal]) -> Vec<Knee> {
+    // With many lines to a page a TLB's curve is too soft to place it; those rungs only check.
+    let mut rungs: Vec<_> = ladder
+        .rungs
+        .iter()
+        .filter(|rung| axis == Axis::Lines || rung.is_sparse())
+        .copied()
+        .collect();
+    let size = |rung: &Rung| rung.size(axis).unwrap_or(0.0);
+    rungs.sort_by(|a, b| size(a).total_cmp(&size(b)));
+    let groups: Vec<&[Rung]> = rungs.chunk_by(|a, b| size(a) == size(b)).collect();
+    let votes = signals.par_iter().flat_map_iter(|signal| {
+        let curve: Vec<_> =
+            groups.iter().filter_map(|group| Point::new(size(&group[0]), group, signal)).collect();
+        votes(&curve, ladder, axis, signal)
+    });
+    elect(votes.collect())
+}
+
+/// An event's counts for each access, over the rungs of one size.
+#[derive(Clone, Copy)]
+struct Point {
+    size: f64,
+    low: f32,
+    middle: f32,
+    high: f32,
+}
+
+impl Point {
+    fn new(size: f64, rungs: &[Rung], signal: &Signal) -> Option<Self> {
+        let rates = rungs.iter().map(|rung| signal.counts[rung.row] / rung.accesses);
+        let mut rates: Vec<_> = rates.filter(|rate| rate.is_finite()).collect();
+        let [low, middle, high] = [0.15, 0.5, 0.85].map(|share| quantile(&mut rates, share));
+        middle.is_finite().then_some(Self { size, low, middle, high })
+    }
+}
+
+/// Maps an event's rates so that its two levels are 0 and 1.
+#[derive(Clone, Copy)]
+struct Scale {
+    base: f32,
+    amplitude: f32,
+}
+
+impl Scale {
+    fn level(self, rate: f32) -> f32 {
+        (rate - self.base) / self.amplitude
+    }
+}
+
+fn votes(curve: &[Point], ladder: &Ladder, axis: Axis, signal: &Signal) -> Vec<Knee> {
+    let mut rates: Vec<_> = curve.iter().map(|point| point.middle).collect();
+    let first = median(rates.iter().copied().take(DECISIVE_ROWS));
+    rates.sort_by(|a, b| b.total_cmp(a));
+    let (Some(first), Some(&top)) = (first, rates.get(1)) else { return Vec::new() };
+    // Misses or hits alone; misses on top of something that every access counts; a latency.
+    let scales = [(0.0, 1.0), (first.round(), 1.0), (first, top - first)];
+    let is_new = |index: usize| {
+        index == 0 || (index == 1 && first > 0.5) || (index == 2 && top - first > 0.3)
+    };
+    (0..scales.len())
+        .filter(|&index| is_new(index))
+        .map(|index| Scale { base: scales[index].0, amplitude: scales[index].1 })
+        .find_map(|scale| {
+            let (starts_high, knees) = steps(curve, scale)?;
+            holds_in_every_layout(&knees, starts_high, scale, ladder, axis, signal).then_some(knees)
+        })
+        .unwrap_or_default()
+}
+
+/// Whether the curve starts at its upper level, and where it changes level.
+fn steps(curve: &[Point], scale: Scale) -> Option<(bool, Vec<Knee>)> {
+    let level = |index: usize| scale.level(curve[index].middle);
+    let settled = |index: usize| match level(index) {
+        low if low.abs() <= SETTLED => Some(false),
+        high if (high - 1.0).abs() <= SETTLED => Some(true),
+        _ => None,
+    };
+    // A plateau is two or more settled sizes; one alone is an outlier.
+    let indices: Vec<_> =
+        (0..curve.len()).filter_map(|index| Some((settled(index)?, index))).collect();
+    let runs = indices.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
+    let kept: Vec<_> = runs.flatten().copied().collect();
+    let plateaus: Vec<_> = kept.chunk_by(|a, b| a.0 == b.0).collect();
+    let knees = plateaus.windows(2).map(|pair| {
+        let [before, after] =
+            [pair[0], pair[1]].map(|run| run.iter().map(|entry| entry.1).collect::<Vec<_>>());
+        measure(curve, &before, &after, scale)
+    });
+    let knees: Vec<_> = knees.collect::<Option<_>>()?;
+    (!knees.is_empty()).then(|| (plateaus[0][0].0, knees))
+}
+
+/// Measures the ramp between two plateaus, given by their points' indices.
+fn measure(curve: &[Point], before: &[usize], after: &[usize], scale: Scale) -> Option<Knee> {
+    let height = |plateau: &[usize]| median(plateau.iter().map(|&index| curve[index].middle));
+    let (from, to) = (height(before)?, height(after)?);
+    let progress = |rate: f32| (rate - from) / (to - from);
+    let least = |index: usize| progress(curve[index].low).min(progress(curve[index].high));
+    let most = |index: usize| progress(curve[index].low).max(progress(curve[index].high));
+    // Counts near zero are steady; a plateau of many counts carries their noise.
+    let start = if from.abs() <= SETTLED * scale.amplitude { 0.75 * STRAY_MISSES } else { 0.1 };
+
+    let steady = |indices: Vec<usize>, is_flat: &dyn Fn(usize) -> bool| {
+        let pair = indices.windows(2).find(|pair| is_flat(pair[0]) && is_flat(pair[1]));
+        pair.map(|pair| pair[0]).or_else(|| indices.iter().copied().find(|&index| is_flat(index)))
+    };
+    let fits =
+        steady((before[0]..=*before.last()?).rev().collect(), &|index| most(index) <= start)?;
+    let full = steady((after[0]..=*after.last()?).collect(), &|index| least(index) >= RAMP_END)?;
+    let last = (fits..full).rfind(|&index| progress(curve[index].middle) < RAMP_AT_CAPACITY)?;
+    let (below, above) = (curve[last].size, curve[last + 1].size);
+
+    let is_unit = scale.amplitude == 1.0;
+    let widest = if is_unit { WIDEST_RAMP } else { WIDEST_SCALED_RAMP };
+    let width = curve[full - 1].size / curve[fits + 1].size;
+    (width <= widest).then(|| Knee {
+        fits: curve[fits].size,
+        capacity: if above / below > FINE_LADDER { (below * above).sqrt() } else { below },
+        full: curve[full].size,
+        is_unit,
+    })
+}
+
+fn holds_in_every_layout(
+    knees: &[Knee],
+    starts_high: bool,
+    scale: Scale,
+    ladder: &Ladder,
+    axis: Axis,
+    signal: &Signal,
+) -> bool {
+    let contradicts = |rung: &&Rung| {
+        let Some(size) = rung.size(axis) else { return false };
+        // 1 - capacity/pages reaches two thirds at three times the capacity.
+        let softness = if axis == Axis::Pages && !rung.is_sparse() { 3.0 } else { 1.0 };
+        let is_on_a_ramp = knees.iter().any(|knee| size > knee.fits && size < softness * knee.full);
+        let passed = knees.iter().filter(|knee| size > knee.fits).count();
+        let level = scale.level(signal.counts[rung.row] / rung.accesses);
+        !is_on_a_ramp && if starts_high == (passed % 2 == 0) { level < 0.4 } else { level > 0.6 }
+    };
+    // An event that is far from both levels all along a ramp has layouts that disagree there.
+    let splits = |knee: &Knee| {
+        let on_ramp = ladder.rungs.iter().filter(|rung| axis == Axis::Lines || rung.is_sparse());
+        let on_ramp = on_ramp.filter_map(|rung| Some((rung.size(axis)?, rung)));
+        let levels: Vec<_> = on_ramp
+            .filter(|(size, _)| *size > knee.fits && *size < knee.full)
+            .map(|(size, rung)| (size, scale.level(signal.counts[rung.row] / rung.accesses)))
+            .collect();
+        let sizes = |is_high: bool| {
+            let chosen = levels
+                .iter()
+                .filter(move |(_, level)| if is_high { *level > 0.85 } else { *level < 0.15 });
+            chosen.map(|(size, _)| *size)
+        };
+        let overlap = sizes(true).fold(0.0, f64::max).min(sizes(false).fold(0.0, f64::max))
+            / sizes(true).fold(f64::MAX, f64::min).max(sizes(false).fold(f64::MAX, f64::min));
+        overlap > SAME_STRUCTURE
+    };
+    let allowed = (DECISIVE_ROWS - 1).max((ODD_RUNGS * ladder.rungs.len() as f32) as usize);
+    ladder.rungs.iter().filter(contradicts).count() <= allowed && !knees.iter().any(splits)
+}
+
+/// Merges the votes into knees, the most popular first. Each takes a ramp wide enough for most of
+/// its voters; scaled votes count only where there are no others.
+fn elect(mut votes: Vec<Knee>) -> Vec<Knee> {
+    votes.sort_by(|a, b| a.capacity.total_cmp(&b.capacity).then(a.is_unit.cmp(&b.is_unit)));
+    let mut knees = Vec::new();
+    while let Some(seed) = (votes
+        .chunk_by(|a, b| (a.capacity, a.is_unit) == (b.capacity, b.is_unit)))
+    .max_by_key(|same| (same[0].is_unit, same.len()))
+    .map(|same| same[0])
+    {
+        let is_same = |vote: &mut Knee| {
+            factor_between(vote.capacity, seed.capacity) <= SAME_STRUCTURE
+                || (vote.fits..vote.full).contains(&seed.capacity)
+                || (seed.fits..seed.full).contains(&vote.capacity)
+        };
+        let mut voters: Vec<_> = votes.extract_if(.., is_same).collect();
+        voters.retain(|vote| vote.is_unit == seed.is_unit);
+        let pick = |size: fn(&Knee) -> f64, share| {
+            quantile_of(voters.iter().map(|vote| size(vote) as f32), share)
+                .map_or(size(&seed), f64::from)
+        };
+        let (fits, full) = (pick(|vote| vote.fits, 0.25), pick(|vote| vote.full, 0.75));
+        knees.push(Knee { fits, full, ..seed });
+    }
+    knees.sort_by(|a, b| a.capacity.total_cmp(&b.capacity));
+    knees
+}

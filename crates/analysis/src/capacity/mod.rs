@@ -1,0 +1,163 @@
+//! Measures caches and TLBs from knees in the counts, names them, and derives the capacity behaviours.
+
+mod fill;
+mod knee;
+mod ladder;
+mod naming;
+mod timing;
+mod traffic;
+
+use std::collections::BTreeMap;
+
+use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Workload};
+
+pub use self::fill::Derived;
+use self::knee::Knee;
+use self::ladder::Ladder;
+use self::traffic::{Access, Axis};
+use crate::signal::Signal;
+
+const DEFAULT_LINE_SIZE: u64 = 64;
+/// Knees of one name that are further apart than this belong to separate structures.
+const SAME_STRUCTURE: f64 = 1.6;
+
+/// A knee on one ladder.
+#[derive(Clone, Debug)]
+struct Level {
+    access: Access,
+    axis: Axis,
+    knee: Knee,
+    name: Option<Structure>,
+}
+
+pub struct Geometry {
+    levels: Vec<Level>,
+    line_size: u64,
+    /// The caches that the system reports, but that no workload outgrows.
+    unreached: Vec<Structure>,
+}
+
+impl Geometry {
+    pub fn find(workloads: &[Workload], metadata: &Metadata, signals: &[Signal]) -> Self {
+        let line_size =
+            metadata.machine.line_size.filter(|size| *size > 0).unwrap_or(DEFAULT_LINE_SIZE);
+        let ladders: Vec<_> = Access::ALL.map(|access| Ladder::new(workloads, access)).into();
+        let mut levels = Vec::new();
+        for ladder in &ladders {
+            for axis in [Axis::Lines, Axis::Pages] {
+                let level = |knee| Level { access: ladder.access, axis, knee, name: None };
+                levels.extend(knee::find(ladder, axis, signals).into_iter().map(level));
+            }
+        }
+        let steps = timing::steps(&ladders[0], workloads, signals, line_size);
+        naming::name(&mut levels, &metadata.reported, &steps, line_size);
+
+        let longest = ladders
+            .iter()
+            .flat_map(|ladder| &ladder.rungs)
+            .map(|rung| rung.lines)
+            .fold(0.0, f64::max);
+        let is_unreached = |structure: &Structure| {
+            metadata
+                .reported
+                .get(structure)
+                .is_some_and(|&size| size as f64 >= longest * line_size as f64)
+                && levels.iter().all(|level| level.name != Some(*structure))
+        };
+        let unreached = [Structure::L2, Structure::L3].into_iter().filter(is_unreached).collect();
+        Self { levels, line_size, unreached }
+    }
+
+    /// A structure's knee for one kind of access, or failing that for another kind that shares it.
+    fn level(&self, access: Access, structure: Structure) -> Option<&Level> {
+        let mut named = self.levels.iter().filter(|level| level.name == Some(structure));
+        named.clone().find(|level| level.access == access).or_else(|| named.next())
+    }
+
+    /// Lines or pages in a structure's unit.
+    fn in_units(&self, axis: Axis, size: f64) -> u64 {
+        (size.round() as u64).saturating_mul(if axis == Axis::Lines { self.line_size } else { 1 })
+    }
+
+    pub fn capacities(&self, metadata: &Metadata) -> Vec<Capacity> {
+        let mut found: BTreeMap<Structure, &Level> = BTreeMap::new();
+        for level in &self.levels {
+            let Some(name) = level.name else { continue };
+            let own = match (name, level.access) {
+                (Structure::Dtlb, Access::Store) => Structure::DtlbStore,
+                (Structure::Stlb, Access::Fetch) => Structure::StlbFetch,
+                _ => name,
+            };
+            let shared = *found.entry(name).or_insert(level);
+            if factor_between(shared.knee.capacity, level.knee.capacity) > SAME_STRUCTURE {
+                found.entry(own).or_insert(level);
+            }
+        }
+        let capacity = |(structure, level): (Structure, &Level)| {
+            let size = |size| self.in_units(level.axis, size);
+            let ramp = (size(level.knee.fits), size(level.knee.full));
+            Capacity::new(
+                structure,
+                size(level.knee.capacity),
+                ramp,
+                metadata.reported.get(&structure).copied(),
+            )
+        };
+        found.into_iter().map(capacity).collect()
+    }
+
+    /// The structure that a capacity behaviour is about, and its measured size.
+    pub fn capacity_behind(&self, behaviour: &Behaviour) -> Option<(Structure, u64)> {
+        let name = behaviour.name();
+        let access = match name {
+            _ if name.contains("_store_") => Access::Store,
+            _ if name.contains("_fetch_") => Access::Fetch,
+            _ => Access::Load,
+        };
+        let prefix = name.split('_').next()?;
+        let structure = self
+            .levels
+            .iter()
+            .filter_map(|level| level.name)
+            .find(|known| known.name() == prefix)?;
+        let level = self.level(access, structure)?;
+        Some((structure, self.in_units(level.axis, level.knee.capacity)))
+    }
+
+    /// What the workloads could not show about a behaviour.
+    pub fn limit(&self, behaviour: &Behaviour) -> Option<String> {
+        let next = match behaviour.name() {
+            "l1d_load_misses" => Structure::L2,
+            "l2_load_misses" => Structure::L3,
+            _ => return None,
+        };
+        (self.unreached.contains(&next)).then(|| {
+            format!("no workload outgrows {next}, so it may count only the loads that hit there")
+        })
+    }
+
+    pub fn notes(&self) -> Vec<String> {
+        let note = |level: &Level| {
+            format!(
+                "Some events step at {} of {}, but neither a reported size nor a step in the timings \
+                 names that level, so they are ambiguous.",
+                self.describe(level),
+                level.access.plural(),
+            )
+        };
+        self.levels.iter().filter(|level| level.name.is_none()).map(note).collect()
+    }
+
+    fn describe(&self, level: &Level) -> String {
+        let size = self.in_units(level.axis, level.knee.capacity);
+        match level.axis {
+            Axis::Lines => Structure::L2.describe(size),
+            Axis::Pages => format!("{size} pages"),
+        }
+    }
+}
+
+/// How many times the larger size is the smaller.
+fn factor_between(first: f64, second: f64) -> f64 {
+    first.max(second) / first.min(second)
+}

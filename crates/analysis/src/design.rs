@@ -1,0 +1,257 @@
+//! The behaviours as columns over the workloads: what formulas are made of.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pmuscope_dataset::{Behaviour, Formula, Knowledge, Term, Workload};
+
+use crate::capacity::{Derived, Geometry};
+use crate::stats::{median, share};
+use crate::threshold::{
+    CAPACITY_TOLERANCE, COUNTS_PER_KERNEL_ENTRY, DECISIVE_ROWS, EXACT_TOLERANCE,
+    MISPREDICT_TOLERANCE, ORDINARY_LENGTH, STRAY_MISPREDICTS, STRAY_MISSES,
+};
+
+/// Columns by index, each with its coefficient.
+pub type Terms = Vec<(usize, f32)>;
+
+pub struct Design {
+    /// With the capacity behaviours filled in.
+    pub workloads: Vec<Workload>,
+    /// Only those that enough workloads exercise.
+    pub columns: Vec<Column>,
+    /// False for the workloads that are kept for confirmation.
+    pub fitted: Vec<bool>,
+    /// Each workload's family, as an index below `families`.
+    pub family: Vec<usize>,
+    pub families: usize,
+    /// Each workload's largest known count.
+    pub size: Vec<f32>,
+    pub enters_kernel: Vec<bool>,
+    /// 1 for workloads of ordinary length; less if the counts were normalised.
+    pub unit: f32,
+    /// Pairs of columns that add up to another by definition. A formula must use the whole, because
+    /// the parts are unknown in more workloads and known less exactly.
+    pub halves: Vec<(usize, usize)>,
+    neighbours: Vec<Vec<usize>>,
+}
+
+pub struct Column {
+    pub behaviour: Behaviour,
+    pub knowledge: Knowledge,
+    /// What to tell the user if the column comes from a knee that has no name.
+    pub doubt: Option<String>,
+    /// NaN is unknown.
+    pub values: Vec<f32>,
+    /// The least and the most that an event may count and still agree; 0 and infinity if unknown.
+    pub least: Vec<f32>,
+    pub most: Vec<f32>,
+    /// The fitted workloads in which it is positive, and those in which it is unknown.
+    pub active: Vec<usize>,
+    pub unknown: Vec<usize>,
+}
+
+impl Column {
+    pub fn is_exact(&self) -> bool {
+        matches!(self.knowledge, Knowledge::Exact | Knowledge::System)
+    }
+}
+
+impl Design {
+    pub fn new(stored: &[Workload], geometry: &Geometry, includes_kernel: bool) -> Self {
+        let mut workloads = stored.to_vec();
+        let fitted: Vec<_> = stored.iter().map(|workload| !workload.is_confirmation()).collect();
+        let mut others: BTreeSet<_> =
+            stored.iter().flat_map(|row| row.known.keys().cloned()).collect();
+        let given = others.clone();
+        let mut columns: Vec<_> = Behaviour::built_in()
+            .filter(|behaviour| others.remove(behaviour))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .chain(others)
+            .map(|behaviour| stated_column(behaviour, stored, &fitted, includes_kernel))
+            .collect();
+        for Derived { behaviour, doubt, cells } in geometry.derive(stored) {
+            if given.contains(&behaviour) {
+                continue;
+            }
+            for (workload, cell) in workloads.iter_mut().zip(&cells) {
+                if let (Some(cell), None) = (cell, &doubt) {
+                    workload.known.insert(behaviour.clone(), f64::from(cell.count));
+                }
+            }
+            let cells = cells.iter().map(|cell| cell.map(|cell| (cell.count, cell.slack)));
+            columns
+                .push(Column { doubt, ..column(behaviour, Knowledge::Capacity, cells, &fitted) });
+        }
+        columns.retain(|column| column.active.len() >= DECISIVE_ROWS);
+
+        let mut families = BTreeMap::new();
+        let family = (stored.iter())
+            .map(|workload| {
+                let next = families.len();
+                *families.entry(&workload.family).or_insert(next)
+            })
+            .collect();
+        let size: Vec<_> = stored
+            .iter()
+            .map(|row| row.known.values().fold(0.0_f32, |a, &b| a.max(b as f32)))
+            .collect();
+        let typical = median(size.iter().copied().filter(|size| *size > 0.0));
+        Self {
+            halves: halves(&columns),
+            neighbours: columns.iter().map(|column| neighbours(column, &columns)).collect(),
+            enters_kernel: stored.iter().map(|workload| workload.kernel_entries() > 0.0).collect(),
+            unit: typical.map_or(1.0, |typical| (typical / ORDINARY_LENGTH).min(1.0)),
+            families: families.len(),
+            workloads,
+            columns,
+            fitted,
+            family,
+            size,
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.workloads.len()
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.behaviour.name() == name)
+    }
+
+    /// The few columns that are most easily mistaken for this one.
+    pub fn neighbours(&self, column: usize) -> &[usize] {
+        &self.neighbours[column]
+    }
+
+    /// NaN if a term is unknown in that workload.
+    pub fn predict(&self, terms: &[(usize, f32)], row: usize) -> f32 {
+        terms.iter().map(|&(column, factor)| factor * self.columns[column].values[row]).sum()
+    }
+
+    /// The least and the most that agree with the terms in a workload.
+    pub fn bounds(&self, terms: &[(usize, f32)], row: usize) -> (f32, f32) {
+        terms.iter().fold((0.0, 0.0), |(least, most), &(column, factor)| {
+            let column = &self.columns[column];
+            (least + factor * column.least[row], most + factor * column.most[row])
+        })
+    }
+
+    /// Sorts terms so that the one with the largest share of the predictions comes first.
+    pub fn by_contribution(&self, terms: &[(usize, f32)]) -> Terms {
+        let contribution = |&(column, factor): &(usize, f32)| -> f32 {
+            let column = &self.columns[column];
+            let share = |&row: &usize| factor * column.values[row] / self.predict(terms, row);
+            column.active.iter().map(share).filter(|share| share.is_finite()).sum()
+        };
+        let mut weighed: Vec<_> = terms.iter().map(|term| (contribution(term), *term)).collect();
+        weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
+        weighed.into_iter().map(|(_, term)| term).collect()
+    }
+
+    pub fn formula(&self, terms: &[(usize, f32)]) -> Formula {
+        let term = |&(column, factor): &(usize, f32)| Term {
+            coefficient: f64::from(factor),
+            behaviour: self.columns[column].behaviour.clone(),
+        };
+        Formula::new(terms.iter().map(term).collect())
+    }
+
+    pub fn exercised(&self) -> BTreeSet<Behaviour> {
+        let named = self.columns.iter().filter(|column| column.doubt.is_none());
+        named.map(|column| column.behaviour.clone()).collect()
+    }
+
+    pub fn into_workloads(self) -> Vec<Workload> {
+        self.workloads
+    }
+}
+
+/// A behaviour that `workloads.csv` states, with the slack that its kind of knowledge deserves.
+fn stated_column(
+    behaviour: Behaviour,
+    workloads: &[Workload],
+    fitted: &[bool],
+    includes_kernel: bool,
+) -> Column {
+    let knowledge = behaviour.knowledge();
+    let cells = workloads.iter().map(|workload| {
+        let count = workload.count(behaviour.name()).filter(|count| *count >= 0.0)? as f32;
+        let entries = workload.kernel_entries() as f32;
+        let chances = || opportunities(&behaviour, workload);
+        let slack = match knowledge {
+            Knowledge::System => EXACT_TOLERANCE * count,
+            Knowledge::Exact if entries == 0.0 || !includes_kernel => {
+                EXACT_TOLERANCE * count + COUNTS_PER_KERNEL_ENTRY * entries
+            }
+            _ if entries > 0.0 => return None,
+            Knowledge::Capacity => (CAPACITY_TOLERANCE * count).max(STRAY_MISSES * chances()),
+            _ => (MISPREDICT_TOLERANCE * count).max(STRAY_MISPREDICTS * chances()),
+        };
+        Some((count, slack)).filter(|_| count.is_finite())
+    });
+    column(behaviour.clone(), knowledge, cells, fitted)
+}
+
+/// How many operations of a workload could have shown an estimated behaviour.
+fn opportunities(behaviour: &Behaviour, workload: &Workload) -> f32 {
+    let operations = match behaviour.name() {
+        "mispredicts_conditional" => "branches_conditional",
+        "mispredicts_indirect" => "branches_indirect",
+        "mispredicts_return" => "returns",
+        name if name.contains("_load_") => "loads",
+        name if name.contains("_store_") => "stores",
+        _ => "branches_taken",
+    };
+    workload.count(operations).unwrap_or(0.0) as f32
+}
+
+fn column(
+    behaviour: Behaviour,
+    knowledge: Knowledge,
+    cells: impl Iterator<Item = Option<(f32, f32)>>,
+    fitted: &[bool],
+) -> Column {
+    let cells: Vec<_> = cells.collect();
+    let values: Vec<_> = cells.iter().map(|cell| cell.map_or(f32::NAN, |cell| cell.0)).collect();
+    let rows = |wanted: fn(f32) -> bool| {
+        (0..values.len()).filter(|&row| fitted[row] && wanted(values[row])).collect()
+    };
+    let least = |(count, slack): (f32, f32)| (count - slack).max(0.0);
+    Column {
+        behaviour,
+        knowledge,
+        doubt: None,
+        least: cells.iter().map(|cell| cell.map_or(0.0, least)).collect(),
+        most: cells.iter().map(|cell| cell.map_or(f32::INFINITY, |cell| cell.0 + cell.1)).collect(),
+        active: rows(|value| value > 0.0),
+        unknown: rows(f32::is_nan),
+        values,
+    }
+}
+
+fn halves(columns: &[Column]) -> Vec<(usize, usize)> {
+    let index = |name: &str| columns.iter().position(|column| column.behaviour.name() == name);
+    let defined = columns.iter().filter_map(|whole| match &whole.behaviour.parts()[..] {
+        [first, second] => index(first.name()).zip(index(second.name())),
+        _ => None,
+    });
+    let hits_and_misses = index("loads").and(index("l1d_load_hits").zip(index("l1d_load_misses")));
+    defined.chain(hits_and_misses).collect()
+}
+
+fn neighbours(of: &Column, columns: &[Column]) -> Vec<usize> {
+    const KEPT: usize = 5;
+    let likeness = |other: &Column| {
+        let agrees = |&&row: &&usize| (of.least[row]..=of.most[row]).contains(&other.values[row]);
+        let shared = of.active.iter().filter(agrees).count();
+        share(shared, of.active.len() + other.active.len() - shared.min(other.active.len()))
+    };
+    let mut alike: Vec<_> = (columns.iter().enumerate())
+        .filter(|(_, other)| other.behaviour != of.behaviour && other.doubt.is_none())
+        .map(|(index, other)| (index, likeness(other)))
+        .filter(|(_, likeness)| *likeness > 0.0)
+        .collect();
+    alike.sort_by(|a, b| b.1.total_cmp(&a.1));
+    alike.into_iter().take(KEPT).map(|(index, _)| index).collect()
+}

@@ -1,0 +1,198 @@
+//! Decides whether one formula predicts an event count for count.
+
+use crate::design::Design;
+use crate::related::Model;
+use crate::signal::Target;
+use crate::stats::{median, share, weighted_median};
+use crate::threshold::{
+    CONFIRMATION_FAILURES, DECISIVE_ROWS, ESTIMATED_AGREEMENT, EXACT_AGREEMENT, EXACT_TOLERANCE,
+    FAMILY_VETO_SHARE, SCATTERED_VETO_SHARE,
+};
+
+/// What one workload says about a formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// The count or the prediction is unknown.
+    Unknown,
+    /// Both are too small to tell anything, and agree.
+    Quiet,
+    Agrees,
+    /// Outside the tolerance, but narrowly or within the noise of the repeats.
+    Strays,
+    /// Far outside the tolerance in every ordinary repeat.
+    Refuted,
+}
+
+impl Outcome {
+    pub fn agrees(self) -> bool {
+        matches!(self, Self::Quiet | Self::Agrees)
+    }
+}
+
+/// How far a count may lie outside a formula's bounds. Noise widens it, but by no more than the
+/// tightest tolerance again, or a noisy event would agree with anything.
+pub fn leeway(target: &Target, row: usize, count: f32) -> f32 {
+    target.floor + (2.0 * target.noise[row]).min(EXACT_TOLERANCE * count.abs())
+}
+
+pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, count: f32) -> Outcome {
+    if count.is_nan() {
+        return Outcome::Unknown;
+    }
+    let net = count - model.intercept;
+    let (least, most) = design.bounds(&model.terms, row);
+    // An unknown term cannot be negative, so the known ones still set a lower bound.
+    let excess = (least - net).max(net - most);
+    let half_width = if most.is_finite() { (most - least) / 2.0 } else { least / 4.0 };
+    if excess > 2.0 * target.floor + half_width + 3.0 * target.noise[row] {
+        Outcome::Refuted
+    } else if excess > leeway(target, row, count) {
+        Outcome::Strays
+    } else if !most.is_finite() {
+        Outcome::Unknown
+    } else if target.is_telling(net.max(least)) {
+        Outcome::Agrees
+    } else {
+        Outcome::Quiet
+    }
+}
+
+/// The constant that the harness adds to the terms. The workloads that pin it down best weigh most.
+pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[(usize, f32)]) -> f32 {
+    let mut residuals: Vec<_> = (counts.iter().enumerate())
+        .map(|(row, count)| {
+            let (least, most) = design.bounds(terms, row);
+            (count - design.predict(terms, row), 1.0 / (floor + most - least))
+        })
+        .filter(|(residual, _)| residual.is_finite())
+        .collect();
+    weighted_median(&mut residuals).unwrap_or(0.0).max(0.0)
+}
+
+/// What all the fitted workloads say about a formula.
+pub struct Judgement {
+    pub model: Model,
+    outcomes: Vec<Outcome>,
+    /// Whether every term is needed by enough workloads.
+    is_supported: bool,
+    /// The median relative error of the workloads that agree.
+    error: f32,
+}
+
+impl Judgement {
+    /// `model_for` gives the fit of `model` that predicts each workload.
+    pub fn new<'m>(
+        design: &Design,
+        target: &Target,
+        model: &Model,
+        model_for: impl Fn(usize) -> &'m Model,
+    ) -> Self {
+        let judge =
+            |model: &Model, row: usize| outcome(design, target, model, row, target.counts[row]);
+        let outcomes: Vec<_> = (0..design.rows()).map(|row| judge(model_for(row), row)).collect();
+        let is_supported = (0..model.terms.len()).all(|index| {
+            let mut without = model.clone();
+            let (column, _) = without.terms.remove(index);
+            let needs_it = |&&row: &&usize| {
+                outcomes[row] == Outcome::Agrees && judge(&without, row) == Outcome::Refuted
+            };
+            design.columns[column].active.iter().filter(needs_it).nth(DECISIVE_ROWS - 1).is_some()
+        });
+        let errors = (0..design.rows())
+            .filter(|&row| outcomes[row] == Outcome::Agrees)
+            .map(|row| relative_error(target.counts[row], model.predict(design, row)));
+        let error = median(errors).unwrap_or(1.0);
+        Self { model: model.clone(), outcomes, is_supported, error }
+    }
+
+    fn count(&self, wanted: Outcome) -> usize {
+        self.outcomes.iter().filter(|outcome| **outcome == wanted).count()
+    }
+
+    pub fn refutations(&self) -> usize {
+        self.count(Outcome::Refuted)
+    }
+
+    /// Quiet workloads are left out: "always zero" fits a rare event on nearly all of them.
+    pub fn agreement(&self) -> f32 {
+        let agreeing = self.count(Outcome::Agrees);
+        share(agreeing, agreeing + self.count(Outcome::Strays) + self.refutations())
+    }
+
+    pub fn is_accepted(&self, design: &Design) -> bool {
+        let is_exact = self.model.terms.iter().all(|term| design.columns[term.0].is_exact());
+        let known = self.outcomes.len() - self.count(Outcome::Unknown);
+        let is_scattered = self.refutations() >= DECISIVE_ROWS
+            && share(self.refutations(), known) >= SCATTERED_VETO_SHARE;
+        self.is_supported
+            && self.agreement() >= if is_exact { EXACT_AGREEMENT } else { ESTIMATED_AGREEMENT }
+            && !(is_exact && is_scattered)
+            && self.vetoing_family(design).is_none()
+    }
+
+    /// A workload of the designed contrast that the formula fails repeatably, if there is one.
+    pub fn vetoing_family(&self, design: &Design) -> Option<usize> {
+        let mut tally = vec![(0, 0); design.families];
+        for (outcome, &family) in self.outcomes.iter().zip(&design.family) {
+            tally[family].0 += usize::from(*outcome == Outcome::Refuted);
+            tally[family].1 += usize::from(*outcome != Outcome::Unknown);
+        }
+        let vetoes = |(refuted, known): (usize, usize)| {
+            let is_substantial = design.families == 1 || share(refuted, known) >= FAMILY_VETO_SHARE;
+            (refuted >= DECISIVE_ROWS && is_substantial) || (refuted == known && known > 1)
+        };
+        (0..self.outcomes.len()).find(|&row| {
+            self.outcomes[row] == Outcome::Refuted && vetoes(tally[design.family[row]])
+        })
+    }
+
+    /// Lower is better. A term must save nearly the decisive number of failures; the error only
+    /// breaks ties.
+    pub fn cost(&self) -> f32 {
+        let failures = self.refutations() as f32 + 0.25 * self.count(Outcome::Strays) as f32;
+        failures + (DECISIVE_ROWS as f32 - 0.5) * self.model.terms.len() as f32 + 0.1 * self.error
+    }
+
+    /// Whether enough workloads side with this formula against the other.
+    pub fn refutes(&self, other: &Self) -> bool {
+        let wins = |winner: &Self, loser: &Self| {
+            let pairs = winner.outcomes.iter().zip(&loser.outcomes);
+            pairs.filter(|(ours, theirs)| ours.agrees() && **theirs == Outcome::Refuted).count()
+        };
+        wins(self, other) >= DECISIVE_ROWS + 2 * wins(other, self)
+    }
+}
+
+/// How a formula fares on the workloads that no fit or search has seen.
+pub struct Confirmation {
+    pub failed: usize,
+    pub tried: usize,
+    /// The median relative error where the event is active.
+    pub error: Option<f32>,
+}
+
+impl Confirmation {
+    pub fn holds(&self) -> bool {
+        self.failed <= 1 || share(self.failed, self.tried) <= CONFIRMATION_FAILURES
+    }
+}
+
+pub fn confirm(design: &Design, target: &Target, model: &Model) -> Confirmation {
+    let counts = &target.signal.counts;
+    let telling: Vec<_> = (0..design.rows())
+        .filter(|&row| !design.fitted[row])
+        .map(|row| (row, outcome(design, target, model, row, counts[row])))
+        .filter(|(_, outcome)| !matches!(outcome, Outcome::Unknown | Outcome::Quiet))
+        .collect();
+    let errors =
+        telling.iter().map(|&(row, _)| relative_error(counts[row], model.predict(design, row)));
+    Confirmation {
+        failed: telling.iter().filter(|(_, outcome)| !outcome.agrees()).count(),
+        tried: telling.len(),
+        error: median(errors),
+    }
+}
+
+fn relative_error(count: f32, predicted: f32) -> f32 {
+    (count - predicted).abs() / count.max(predicted)
+}

@@ -1,0 +1,166 @@
+//! Fits the coefficients of given terms under a robust relative loss.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::{Model, nnls};
+use crate::design::Design;
+use crate::threshold::MAX_TERMS;
+
+/// The relative error at which the Cauchy loss turns from quadratic to logarithmic.
+const LOSS_SCALE: f32 = 0.05;
+/// What a workload with an unknown term costs at most: as much as an error of a fifth. Free, and a
+/// column would be picked to hide awkward rows; dearer, and no capacity behaviour would ever be.
+const UNKNOWN_COST: f32 = 17.0;
+/// Reweighting starts wide, so that rows which the starting point misses still pull on it.
+const ANNEALING: [f32; 4] = [0.5, 0.2, 0.1, LOSS_SCALE];
+/// Counts within this many floors of zero are judged by their absolute error.
+const FLOORS: f32 = 10.0;
+
+/// The terms and the intercept.
+const UNKNOWNS: usize = MAX_TERMS + 1;
+const LANES: usize = 8;
+
+/// The exponential of one workload's loss, so that many need only one logarithm.
+///
+/// The error is relative to the larger of count and prediction: dividing by the count alone would
+/// punish every true term wherever the event happens to be quiet.
+pub fn cost(count: f32, known_part: f32, has_unknown: bool, floor: f32) -> f32 {
+    let scale = if count > known_part { count } else { known_part } + FLOORS * floor;
+    let error = (count - known_part) / (LOSS_SCALE * scale);
+    let cost = 1.0 + error * error;
+    if count.is_nan() {
+        1.0
+    } else if has_unknown && count > known_part && cost > UNKNOWN_COST {
+        UNKNOWN_COST
+    } else {
+        cost
+    }
+}
+
+/// The sum of the logarithms of costs.
+pub fn total_loss(costs: impl Iterator<Item = f32>) -> f64 {
+    let (mut loss, mut product) = (0.0, 1.0_f64);
+    for cost in costs {
+        product *= f64::from(cost);
+        if !(1e-200..1e200).contains(&product) {
+            loss += product.ln();
+            product = 1.0;
+        }
+    }
+    loss + product.ln()
+}
+
+/// A model's predictions with unknown terms left out, and where any was.
+pub struct Predictions {
+    pub known_part: Vec<f32>,
+    pub has_unknown: Vec<bool>,
+}
+
+impl Predictions {
+    pub fn new(design: &Design, model: &Model) -> Self {
+        let mut known_part = vec![model.intercept; design.rows()];
+        let mut has_unknown = vec![false; design.rows()];
+        for &(column, factor) in &model.terms {
+            let column = &design.columns[column];
+            column.active.iter().for_each(|&row| known_part[row] += factor * column.values[row]);
+            column.unknown.iter().for_each(|&row| has_unknown[row] = true);
+        }
+        Self { known_part, has_unknown }
+    }
+
+    pub fn costs(&self, counts: &[f32], floor: f32) -> Vec<f32> {
+        (counts.iter().zip(&self.known_part).zip(&self.has_unknown))
+            .map(|((&count, &known_part), &has_unknown)| {
+                cost(count, known_part, has_unknown, floor)
+            })
+            .collect()
+    }
+}
+
+/// Iteratively reweighted non-negative least squares, from `start`. Counts that are NaN are left out.
+pub fn refit(design: &Design, counts: &[f32], floor: f32, start: &Model) -> Model {
+    let rows = Rows::gather(design, counts, start);
+    let unknowns = start.terms.len() + 1;
+    let mut factors = [0.0; UNKNOWNS];
+    for (factor, value) in
+        factors.iter_mut().zip(start.terms.iter().map(|term| term.1).chain([start.intercept]))
+    {
+        *factor = value;
+    }
+    for cauchy in ANNEALING {
+        let (gram, moments) = rows.normal_equations(&factors[..unknowns], floor, cauchy);
+        let gram = ArrayView2::from(&gram).slice_move(ndarray::s![..unknowns, ..unknowns]);
+        let solution = nnls::solve(gram, ArrayView1::from(&moments[..unknowns]));
+        factors.iter_mut().zip(solution).for_each(|(factor, value)| *factor = value as f32);
+    }
+    Model {
+        terms: start.terms.iter().zip(factors).map(|(term, factor)| (term.0, factor)).collect(),
+        intercept: factors[unknowns - 1],
+    }
+}
+
+/// The usable workloads, eight at a time so that the compiler can vectorise the sums.
+struct Rows(Vec<Block>);
+
+#[derive(Clone, Copy, Default)]
+struct Block {
+    counts: [f32; LANES],
+    /// The terms' values and then a 1 for the intercept; all zero in a lane that holds no workload.
+    values: [[f32; LANES]; UNKNOWNS],
+}
+
+impl Rows {
+    fn gather(design: &Design, counts: &[f32], model: &Model) -> Self {
+        let columns: Vec<&[f32]> =
+            model.terms.iter().map(|term| &design.columns[term.0].values[..]).collect();
+        let mut blocks = vec![Block::default(); counts.len().div_ceil(LANES)];
+        for (row, &count) in counts.iter().enumerate() {
+            if count.is_nan() || columns.iter().any(|values| values[row].is_nan()) {
+                continue;
+            }
+            let (block, lane) = (&mut blocks[row / LANES], row % LANES);
+            block.counts[lane] = count;
+            block.values[columns.len()][lane] = 1.0;
+            for (slot, values) in block.values.iter_mut().zip(&columns) {
+                slot[lane] = values[row];
+            }
+        }
+        Self(blocks)
+    }
+
+    fn normal_equations(
+        &self,
+        factors: &[f32],
+        floor: f32,
+        cauchy: f32,
+    ) -> ([[f64; UNKNOWNS]; UNKNOWNS], [f64; UNKNOWNS]) {
+        let mut gram = [[[0.0_f32; LANES]; UNKNOWNS]; UNKNOWNS];
+        let mut moments = [[0.0_f32; LANES]; UNKNOWNS];
+        for block in &self.0 {
+            let mut predicted = [0.0; LANES];
+            for (factor, values) in factors.iter().zip(&block.values) {
+                (0..LANES).for_each(|lane| predicted[lane] += factor * values[lane]);
+            }
+            let weights: [f32; LANES] = std::array::from_fn(|lane| {
+                let (count, predicted) = (block.counts[lane], predicted[lane]);
+                let scale = if count > predicted { count } else { predicted } + FLOORS * floor;
+                let error = (count - predicted) / cauchy;
+                1.0 / (scale * scale + error * error)
+            });
+            for first in 0..factors.len() {
+                let weighted: [f32; LANES] =
+                    std::array::from_fn(|lane| weights[lane] * block.values[first][lane]);
+                (0..LANES)
+                    .for_each(|lane| moments[first][lane] += weighted[lane] * block.counts[lane]);
+                for (sums, values) in gram[first].iter_mut().zip(&block.values).take(first + 1) {
+                    (0..LANES).for_each(|lane| sums[lane] += weighted[lane] * values[lane]);
+                }
+            }
+        }
+        let sum = |lanes: &[f32; LANES]| lanes.iter().map(|&value| f64::from(value)).sum::<f64>();
+        (
+            std::array::from_fn(|a| std::array::from_fn(|b| sum(&gram[a.max(b)][a.min(b)]))),
+            std::array::from_fn(|a| sum(&moments[a])),
+        )
+    }
+}

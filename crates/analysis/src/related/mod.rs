@@ -1,0 +1,69 @@
+//! Sparse, robust, non-negative regression, for events that follow behaviours at any rate.
+
+mod fit;
+mod nnls;
+mod select;
+
+pub use self::fit::refit;
+pub use self::select::select;
+use crate::design::{Design, Terms};
+use crate::folds::HeldOut;
+use crate::signal::Target;
+use crate::stats::{median, share};
+use crate::threshold::{DECISIVE_ROWS, RELATED_AGREEMENT, RELATED_GAIN, RELATED_TOLERANCE};
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub terms: Terms,
+    pub intercept: f32,
+}
+
+impl Model {
+    /// NaN if a term is unknown in that workload.
+    pub fn predict(&self, design: &Design, row: usize) -> f32 {
+        self.intercept + design.predict(&self.terms, row)
+    }
+}
+
+pub struct Relation {
+    /// Its terms are in order of contribution.
+    pub model: Model,
+    pub predicted: Vec<f32>,
+    pub agreement: f32,
+}
+
+/// Checks a selected model on held-out workloads.
+pub fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relation> {
+    if model.terms.is_empty() {
+        return None;
+    }
+    let model = Model { terms: design.by_contribution(&model.terms), ..*model };
+    let predicted = HeldOut::fit(design, target, &model, |fitted, _| fitted).predictions(design);
+    let telling: Vec<_> = (0..design.rows())
+        .filter(|&row| (target.counts[row] + predicted[row]).is_finite())
+        .filter(|&row| {
+            // The strays that an estimated term allows for are no reason to doubt it.
+            let allowed = design.bounds(&model.terms, row).1;
+            let net = target.counts[row] - model.intercept;
+            let expected = predicted[row] - model.intercept;
+            target.is_telling(expected) || (target.is_telling(net) && net > allowed)
+        })
+        .collect();
+    // A large intercept must not hide the errors of small terms.
+    let agrees = |row: usize, predicted: f32| {
+        let count = target.counts[row];
+        let scale = count.max(predicted) - model.intercept;
+        (count - predicted).abs() <= RELATED_TOLERANCE * scale + target.floor
+    };
+    let agreeing = telling.iter().filter(|&&row| agrees(row, predicted[row])).count();
+    let agreement = share(agreeing, telling.len());
+
+    let known =
+        || (0..design.rows()).filter(|&row| (target.counts[row] + predicted[row]).is_finite());
+    let constant = median(known().map(|row| target.counts[row]))?;
+    let constant_failures = known().filter(|&row| !agrees(row, constant)).count();
+    let beats_a_constant =
+        ((telling.len() - agreeing) as f32) < RELATED_GAIN * constant_failures as f32;
+    (agreeing >= DECISIVE_ROWS && agreement >= RELATED_AGREEMENT && beats_a_constant)
+        .then_some(Relation { model, predicted, agreement })
+}

@@ -1,0 +1,111 @@
+//! One event's numbers, without its identity.
+
+use std::sync::Arc;
+
+use pmuscope_dataset::Caveat;
+
+use crate::design::Design;
+use crate::stats::{median, quantile, quantile_of};
+use crate::threshold::{HARNESS_COUNTS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS};
+
+/// Every slice has one value for each workload; NaN is unknown.
+#[derive(Clone, Debug, Default)]
+pub struct Signal {
+    pub counts: Vec<f32>,
+    /// The robust standard deviation of the repeats.
+    pub spread: Vec<f32>,
+    /// Shared by the events that were counted in the same windows.
+    pub nanoseconds: Option<Arc<[f32]>>,
+    pub caveat: Option<Caveat>,
+}
+
+/// The robust centre and standard deviation of repeats, which come in the order they were run.
+pub fn reduce(repeats: &mut [f32]) -> (f32, f32) {
+    // The first repeat is often cold, so it is the one to go when a median needs an odd number.
+    let odd = match repeats {
+        [_, rest @ ..] if rest.len() % 2 == 1 => rest,
+        all => all,
+    };
+    let centre = quantile(odd, 0.5);
+    for value in odd.iter_mut() {
+        *value = (*value - centre).abs();
+    }
+    /// Turns a median absolute deviation into the standard deviation of normal noise.
+    const MAD_TO_DEVIATION: f32 = 1.4826;
+    (centre, MAD_TO_DEVIATION * quantile(odd, 0.5))
+}
+
+/// A signal as the fits see it.
+pub struct Target<'a> {
+    pub signal: &'a Signal,
+    /// The counts of the workloads that may be fitted; NaN elsewhere.
+    pub counts: Vec<f32>,
+    /// The standard deviation of one repeat. Five repeats often agree by luck, so it is never
+    /// below what is usual for this event.
+    pub noise: Vec<f32>,
+    /// A constant that the harness adds, if the quiet workloads show one.
+    pub offset: f32,
+    /// Differences below this mean nothing.
+    pub floor: f32,
+    /// Whether each workload rises above the offset and the noise.
+    pub active: Vec<bool>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(design: &Design, signal: &'a Signal) -> Self {
+        let all = || signal.counts.iter().copied().zip(signal.spread.iter().copied());
+        let harness = HARNESS_COUNTS * design.unit;
+        let level = |share| quantile_of(signal.counts.iter().copied(), share).unwrap_or(0.0);
+        let (lowest, low) = (level(0.05).max(0.0), level(0.25).max(0.0));
+        let quiet_noise = median(all().filter(|row| row.0 <= low).map(|row| row.1)).unwrap_or(0.0);
+        let is_plateau = low - lowest <= harness + 2.0 * quiet_noise + OFFSET_WANDER * lowest;
+        let offset = if is_plateau { (lowest + low) / 2.0 } else { 0.0 };
+
+        let threshold = lowest.max(offset) * (1.0 + OFFSET_WANDER) + 3.0 * harness;
+        let active: Vec<_> = all()
+            .map(|(count, spread)| {
+                count > threshold + SIGNAL_DEVIATIONS * quiet_noise.max(spread / 2.0)
+            })
+            .collect();
+        let active_rows = || all().zip(&active).filter(|row| *row.1).map(|row| row.0);
+        let weak = quantile_of(active_rows().map(|row| row.0 - offset), 0.25).unwrap_or(0.0);
+        let strong_rows = active_rows().filter(|row| row.0 - offset >= weak);
+        let relative_noise = median(strong_rows.map(|row| row.1 / row.0)).unwrap_or(0.0);
+
+        let fitted = |(count, fitted): (&f32, &bool)| if *fitted { *count } else { f32::NAN };
+        Self {
+            signal,
+            counts: signal.counts.iter().zip(&design.fitted).map(fitted).collect(),
+            noise: all().map(|(count, spread)| spread.max(relative_noise * count)).collect(),
+            offset,
+            floor: harness + QUIET_SHARE * weak + if is_plateau { 3.0 * quiet_noise } else { 0.0 },
+            active,
+        }
+    }
+
+    pub fn active_rows(&self) -> usize {
+        self.active.iter().filter(|active| **active).count()
+    }
+
+    /// Whether a count, less its intercept, is large enough to judge a formula by.
+    pub fn is_telling(&self, count: f32) -> bool {
+        count > 3.0 * self.floor
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cold_first_repeat_and_an_outlier_do_not_move_the_centre() {
+        assert_eq!(reduce(&mut [900.0, 100.0]), (100.0, 0.0));
+        assert_eq!(reduce(&mut [900.0, 100.0, 5000.0, 100.0]), (100.0, 0.0));
+        assert_eq!(reduce(&mut [900.0, 99.0, 100.0, 5000.0, 98.0]).0, 100.0);
+    }
+
+    #[test]
+    fn no_repeats_is_unknown() {
+        assert!(reduce(&mut []).0.is_nan());
+    }
+}

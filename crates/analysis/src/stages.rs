@@ -1,0 +1,35 @@
+//! The steps of the analysis, apart, so that benchmarks can time each.
+
+use pmuscope_dataset::{Dataset, Error, EventId};
+use rayon::prelude::*;
+
+use crate::capacity::Geometry;
+use crate::design::Design;
+use crate::signal::Signal;
+use crate::verdict::{self, Explanation};
+use crate::{cluster, load};
+
+pub struct Stages {
+    pub(crate) signals: Vec<Signal>,
+    pub(crate) geometry: Geometry,
+    pub(crate) design: Design,
+}
+
+impl Stages {
+    /// Reduces the counts and finds the capacities. The IDs are returned apart, in the signals' order.
+    pub fn load(dataset: &Dataset) -> Result<(Vec<EventId>, Self), Error> {
+        let (events, signals): (Vec<_>, Vec<_>) = load::signals(dataset)?.into_iter().unzip();
+        let geometry = Geometry::find(&dataset.workloads, &dataset.metadata, &signals);
+        let design = Design::new(&dataset.workloads, &geometry, dataset.metadata.includes_kernel);
+        Ok((events, Self { signals, geometry, design }))
+    }
+
+    pub fn explain(&self) -> Vec<Explanation> {
+        let explain = |signal| verdict::explain(&self.design, &self.geometry, signal);
+        self.signals.par_iter().map(explain).collect()
+    }
+
+    pub fn cluster(&self) -> Vec<Option<u32>> {
+        cluster::assign(&self.design, &self.signals)
+    }
+}

@@ -1,0 +1,73 @@
+//! The thresholds that decide verdicts, each with its reason.
+
+/// One workload can be an accident and two a coincidence. Three support a term, refute a formula
+/// or split a cluster.
+pub const DECISIVE_ROWS: usize = 3;
+/// With fewer active workloads than this, the note says that the support is thin.
+pub const THIN_SUPPORT: usize = 10;
+/// More terms than this can fit almost anything, and explain nothing.
+pub const MAX_TERMS: usize = 5;
+/// Held-out predictions come from fits to the other four fifths of the workloads.
+pub const FOLDS: usize = 5;
+
+/// Retired-instruction counters on real cores are off by a few interrupts, never by percents.
+pub const EXACT_TOLERANCE: f32 = 0.02;
+/// Replacement policies keep some lines of a footprint that is several times too large.
+pub const CAPACITY_TOLERANCE: f32 = 0.15;
+/// A real predictor does somewhat worse on random branches than always guessing the likelier way.
+pub const MISPREDICT_TOLERANCE: f32 = 0.25;
+/// The share of accesses that may miss although the footprint fits: table walks, interrupts and
+/// imperfect replacement evict lines. Ice Lake misses its L2 on 2% of loads at half its size.
+pub const STRAY_MISSES: f32 = 0.04;
+/// The share of predictable branches that may be mispredicted all the same.
+pub const STRAY_MISPREDICTS: f32 = 0.02;
+/// Entering and leaving the kernel retires a few extra instructions and branches in user mode.
+pub const COUNTS_PER_KERNEL_ENTRY: f32 = 4.0;
+
+/// Starting and stopping a counter adds or loses this many counts, in workloads of ordinary length.
+pub const HARNESS_COUNTS: f32 = 2.5;
+/// Workloads with fewer counts than this are taken to be normalised, and the harness's share with them.
+pub const ORDINARY_LENGTH: f32 = 1000.0;
+/// An event is quiet where it counts less than this share of what it does when weakly active.
+pub const QUIET_SHARE: f32 = 0.01;
+/// A count is clear of the noise at this many standard deviations of its repeats.
+pub const SIGNAL_DEVIATIONS: f32 = 4.0;
+/// A constant offset from the harness wanders by up to this share from one workload to the next.
+pub const OFFSET_WANDER: f32 = 0.05;
+
+/// The share of its active workloads that an exact formula must predict.
+pub const EXACT_AGREEMENT: f32 = 0.95;
+/// The same for a formula with an estimated term, whose knees are not equally sharp in every layout.
+pub const ESTIMATED_AGREEMENT: f32 = 0.9;
+/// Decisive failures veto a formula once they are this share of their family. Below it, they are
+/// mislabelled workloads in a large family, such as one odd instruction among hundreds.
+pub const FAMILY_VETO_SHARE: f32 = 0.03;
+/// Scattered failures veto an exact formula once they are this share of all workloads.
+pub const SCATTERED_VETO_SHARE: f32 = 0.01;
+/// The share of confirmation workloads that a formula may miss. A mixture near a knee can be off.
+pub const CONFIRMATION_FAILURES: f32 = 0.15;
+
+/// Latencies and micro-op counts vary this much between workloads that do the same thing.
+pub const RELATED_TOLERANCE: f32 = 0.25;
+/// The share of its active workloads that a `related` formula must predict.
+pub const RELATED_AGREEMENT: f32 = 0.7;
+/// A related formula must halve the failures of a constant, or it has found only that workloads
+/// are of similar length.
+pub const RELATED_GAIN: f32 = 0.5;
+/// A term matters in a workload where it gives this share of the prediction.
+pub const TERM_SHARE: f32 = 0.2;
+
+/// Frequency scaling moves cycles against time by about this much.
+pub const TIME_TOLERANCE: f32 = 0.2;
+/// The share of user-mode workloads in which an event must follow time.
+pub const TIME_AGREEMENT: f32 = 0.85;
+
+/// Events of one cluster agree within this tolerance...
+pub const CLUSTER_TOLERANCE: f32 = 0.05;
+/// ...on this share of their active workloads, because each may have been timed in another run...
+pub const CLUSTER_AGREEMENT: f32 = 0.9;
+/// ...and differ by more than this on fewer than the decisive number of workloads.
+pub const CLUSTER_SPLIT: f32 = 0.25;
+
+/// A knee takes a name from a reported size within this factor. Levels lie further apart.
+pub const ANCHOR_FACTOR: f64 = 3.0;

@@ -1,0 +1,216 @@
+//! Puts the fits together into one event's verdict.
+
+use pmuscope_dataset::{Behaviour, Caveat, Formula, Qualifier, Rival, Term, Verdict};
+
+use crate::capacity::Geometry;
+use crate::clock::{self, Clock};
+use crate::design::{Design, Terms};
+use crate::identify::{self, Identification, Judgement};
+use crate::related::{self, Model, Relation};
+use crate::signal::{Signal, Target};
+use crate::threshold::{DECISIVE_ROWS, THIN_SUPPORT};
+use crate::{meaning, qualifier};
+
+/// The most rival formulas that a note lists.
+const LISTED_RIVALS: usize = 6;
+
+/// An event's finding, without its identity.
+pub struct Explanation {
+    pub(crate) verdict: Verdict,
+    pub(crate) model: Model,
+    pub(crate) formula: Option<Formula>,
+    pub(crate) behaviour: Option<Behaviour>,
+    pub(crate) agreement: Option<f64>,
+    pub(crate) active_rows: usize,
+    pub(crate) qualifiers: Vec<Qualifier>,
+    pub(crate) meaning: String,
+    pub(crate) notes: Vec<String>,
+    pub(crate) rivals: Vec<Rival>,
+    pub(crate) confirmation_error: Option<f64>,
+    pub(crate) predicted: Vec<f32>,
+}
+
+pub(crate) fn explain(design: &Design, geometry: &Geometry, signal: &Signal) -> Explanation {
+    let target = Target::new(design, signal);
+    let mut explanation = decide(design, &target);
+    explanation.active_rows = target.active_rows();
+    if explanation.formula.is_some() && explanation.active_rows < THIN_SUPPORT {
+        explanation.notes.push(format!("thin support: {} workloads", explanation.active_rows));
+    }
+    if explanation.behaviour.is_some() && !explanation.model.terms.is_empty() {
+        let is_identified = explanation.verdict == Verdict::Identified;
+        explanation.qualifiers =
+            qualifier::settle(design, &target, &explanation.model, is_identified);
+        explanation.rivals = identify::refuted_rivals(design, &target, &explanation.model);
+        explanation
+            .notes
+            .extend(explanation.behaviour.as_ref().and_then(|main| geometry.limit(main)));
+    }
+    explanation.meaning = meaning::sentence(&explanation, geometry);
+    explanation
+}
+
+fn decide(design: &Design, target: &Target) -> Explanation {
+    if target.signal.counts.iter().all(|count| count.is_nan()) {
+        return Explanation::bare(Verdict::Unmeasured).noting("no workload has a count");
+    }
+    if target.signal.caveat == Some(Caveat::Echo) {
+        return Explanation::bare(Verdict::Unexplained)
+            .noting("it only echoes the event that its counter held before");
+    }
+    match target.active_rows() {
+        0 if target.is_telling(target.offset) => {
+            let note = format!("about {:.0} in every workload", target.offset);
+            return Explanation::bare(Verdict::Silent).noting(note);
+        }
+        0 => return Explanation::bare(Verdict::Silent),
+        few if few < DECISIVE_ROWS => {
+            return Explanation::bare(Verdict::Unexplained)
+                .noting("active in too few workloads to fit");
+        }
+        _ => {}
+    }
+
+    if let Some(found) = identify::identify(design, target, target.offset) {
+        return identified(design, target, found);
+    }
+    let selected = related::select(design, target);
+    // Where no workload is quiet, only a fit can tell what the harness adds.
+    let other_offsets = [selected.intercept, 0.0];
+    let mut other_offsets =
+        other_offsets.into_iter().filter(|offset| (offset - target.offset).abs() > target.floor);
+    if let Some(found) = other_offsets.find_map(|offset| identify::identify(design, target, offset))
+    {
+        return identified(design, target, found);
+    }
+    match (related::validate(design, target, &selected), clock::follow(design, target)) {
+        // An emulator's clock may itself be made from one behaviour, which then says more.
+        (Some(relation), Some(clock))
+            if relation.model.terms.len() == 1 && relation.agreement >= clock.agreement =>
+        {
+            related(design, target, relation)
+        }
+        (_, Some(clock)) => timed(clock),
+        (Some(relation), None) => related(design, target, relation),
+        (None, None) => Explanation::bare(Verdict::Unexplained),
+    }
+}
+
+fn identified(design: &Design, target: &Target, found: Identification) -> Explanation {
+    let Identification { model, held_out, agreement, open_rivals } = found;
+    let confirmation = identify::confirm(design, target, &model);
+    let predicted = held_out.predictions(design);
+    let mut explanation = Explanation::of(design, Verdict::Identified, model, agreement, predicted);
+    explanation.confirmation_error = confirmation.error.map(f64::from);
+    if !open_rivals.is_empty() {
+        return explanation.torn_between(design, &open_rivals);
+    }
+    if !confirmation.holds() {
+        let (failed, tried) = (confirmation.failed, confirmation.tried);
+        return explanation.demoted(format!("it fails {failed} of {tried} confirmation workloads"));
+    }
+    if target.signal.caveat == Some(Caveat::CounterDependent) {
+        return explanation.demoted("its counts depend on the counter that it is given".to_owned());
+    }
+    explanation
+}
+
+fn related(design: &Design, target: &Target, relation: Relation) -> Explanation {
+    let Relation { model, predicted, agreement } = relation;
+    let error = identify::confirm(design, target, &model).error;
+    let twins = twins(design, &model);
+    let is_near_whole = model.terms.iter().all(|term| (term.1 - 1.0).abs() < 0.1);
+    let veto = Judgement::new(design, target, &model, |_| &model).vetoing_family(design);
+    let mut explanation = Explanation::of(design, Verdict::Related, model, agreement, predicted);
+    explanation.confirmation_error = error.map(f64::from);
+    if let Some(row) = veto.filter(|_| is_near_whole) {
+        let name = &design.workloads[row].name;
+        explanation.notes.push(format!("not count for count in {name} and workloads like it"));
+    }
+    if twins.is_empty() { explanation } else { explanation.torn_between(design, &twins) }
+}
+
+/// The formulas whose main term is another behaviour that no workload separates from this one's.
+fn twins(design: &Design, model: &Model) -> Vec<Terms> {
+    let main = &design.columns[model.terms[0].0];
+    let is_twin = |&&other: &&usize| {
+        let pairs = main.values.iter().zip(&design.columns[other].values);
+        pairs.filter(|(a, b)| (*a - *b).abs() > 0.0).count() == 0
+    };
+    let swap = |&other: &usize| [&[(other, model.terms[0].1)], &model.terms[1..]].concat();
+    design.neighbours(model.terms[0].0).iter().filter(is_twin).map(swap).collect()
+}
+
+fn timed(clock: Clock) -> Explanation {
+    let cycles = Behaviour::new("cycles");
+    Explanation {
+        formula: Some(Formula::new(vec![Term { coefficient: 1.0, behaviour: cycles.clone() }])),
+        behaviour: Some(cycles),
+        agreement: Some(f64::from(clock.agreement)),
+        predicted: clock.predicted,
+        ..Explanation::bare(Verdict::Related)
+    }
+    .noting(format!("{:.3} counts a nanosecond", clock.per_nanosecond))
+}
+
+impl Explanation {
+    fn bare(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            model: Model::default(),
+            formula: None,
+            behaviour: None,
+            agreement: None,
+            active_rows: 0,
+            qualifiers: Vec::new(),
+            meaning: String::new(),
+            notes: Vec::new(),
+            rivals: Vec::new(),
+            confirmation_error: None,
+            predicted: Vec::new(),
+        }
+    }
+
+    /// `verdict`, unless it would rest on a knee that has no name.
+    fn of(
+        design: &Design,
+        verdict: Verdict,
+        model: Model,
+        agreement: f32,
+        predicted: Vec<f32>,
+    ) -> Self {
+        let columns = || model.terms.iter().map(|term| &design.columns[term.0]);
+        let doubts: Vec<_> = columns().filter_map(|column| column.doubt.clone()).collect();
+        let is_named = doubts.is_empty();
+        Self {
+            formula: is_named.then(|| design.formula(&model.terms)),
+            behaviour: columns().next().filter(|_| is_named).map(|main| main.behaviour.clone()),
+            agreement: Some(f64::from(agreement)),
+            notes: doubts,
+            predicted,
+            model: model.clone(),
+            ..Self::bare(if is_named { verdict } else { Verdict::Ambiguous })
+        }
+    }
+
+    fn noting(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    fn demoted(mut self, reason: String) -> Self {
+        self.verdict = self.verdict.max(Verdict::Related);
+        self.noting(reason)
+    }
+
+    fn torn_between(mut self, design: &Design, rivals: &[Terms]) -> Self {
+        self.verdict = Verdict::Ambiguous;
+        self.behaviour = None;
+        let rival = |terms: &Terms| Rival { formula: design.formula(terms), refuted_by: None };
+        self.rivals = rivals.iter().take(LISTED_RIVALS).map(rival).collect();
+        let formulas = [design.formula(&self.model.terms)].into_iter();
+        let formulas = formulas.chain(self.rivals.iter().map(|rival| rival.formula.clone()));
+        let listed: Vec<_> = formulas.map(|formula| formula.to_string()).collect();
+        self.noting(format!("these fit equally well: {}", listed.join(" | ")))
+    }
+}
