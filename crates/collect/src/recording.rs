@@ -128,6 +128,7 @@ impl Recording {
     /// Marks the dataset as complete.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.writer.metadata.partial = false;
+        self.writer.metadata.merged_shards.clear();
         self.save()
     }
 }

@@ -22,11 +22,15 @@ pub struct Args {
     /// The folder to write
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    /// Exit with status 1 if there are gaps, after writing what there is
+    #[arg(long)]
+    require_complete: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let parts =
         args.parts.iter().map(|part| RunFolder::open(part)).collect::<Result<Vec<_>, _>>()?;
+    let mut status = ExitCode::SUCCESS;
     for merged in RunFolder::merge(&parts, &args.out)? {
         let mut text =
             format!("{}: {} events from {} folders", merged.pmu, merged.events, merged.parts);
@@ -38,9 +42,11 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
         let _ = writeln!(io::stdout(), "{text}");
         if !merged.gaps.is_empty() {
+            let label = if args.require_complete { "error" } else { "warning" };
             let _ =
-                writeln!(io::stderr(), "warning: {} has gaps, and is marked partial", merged.pmu);
+                writeln!(io::stderr(), "{label}: {} has gaps, and is marked partial", merged.pmu);
+            status = ExitCode::from(u8::from(args.require_complete));
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(status)
 }

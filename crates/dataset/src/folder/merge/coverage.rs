@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::Metadata;
 use crate::folder::identity::{EVENTS, SHARD};
 
+const GAPS_NAMED: usize = 100;
+
 /// One dataset's claim: it is meant to hold some of `count` shards of one choice of events.
 pub(super) struct Claim {
     events: String,
@@ -81,5 +83,3 @@ pub(super) fn gaps(claims: &[Claim]) -> Vec<String> {
     }
     gaps
 }
-
-const GAPS_NAMED: usize = 100;

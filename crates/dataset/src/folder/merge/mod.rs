@@ -9,7 +9,7 @@ use std::path::Path;
 use self::coverage::Claim;
 use super::identity::{self, EVENTS, SHARD};
 use super::{Dataset, DatasetWriter, RunFolder, resume};
-use crate::{Batch, Error, Source, Status};
+use crate::{Batch, Error, EventStatus, Source, Status};
 
 /// What [`RunFolder::merge`] made of one PMU's datasets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -87,13 +87,20 @@ fn check(datasets: &[Dataset]) -> Result<(), Error> {
 }
 
 fn join(datasets: &[Dataset], folder: &RunFolder) -> Result<Merged, Error> {
-    let (mut writer, _) =
+    let (mut writer, repairs) =
         DatasetWriter::resume(folder, totals::identity(datasets), &datasets[0].workloads)?;
     let (mut damage, mut claims) = (Vec::new(), Vec::new());
     for dataset in datasets {
         let faults = copy(dataset, &mut writer)?;
         claims.push(Claim::of(&dataset.metadata, faults.is_empty()));
         damage.extend(faults);
+    }
+    // An earlier merge into this folder is one more part, if it holds shards that these do not.
+    let mut parts: Vec<_> = datasets.iter().map(|dataset| dataset.metadata.clone()).collect();
+    let given = coverage::finished_shards(&claims);
+    if writer.metadata.merged_shards.iter().any(|shard| !given.contains(shard)) {
+        claims.push(Claim::of(&writer.metadata, repairs.is_empty()));
+        parts.push(writer.metadata.clone());
     }
     let mut gaps = coverage::gaps(&claims);
     if writer.metadata.partial && !gaps.is_empty() {
@@ -104,7 +111,7 @@ fn join(datasets: &[Dataset], folder: &RunFolder) -> Result<Merged, Error> {
         writer.metadata.merged_shards.clear();
     }
     if writer.metadata.partial {
-        totals::add_up(datasets, &mut writer.metadata);
+        totals::add_up(&parts, &mut writer.metadata);
     }
     writer.metadata.partial = !gaps.is_empty();
     writer.save()?;
@@ -142,14 +149,12 @@ fn copy(dataset: &Dataset, writer: &mut DatasetWriter) -> Result<Vec<String>, Er
     }
     let mut lost = dataset.metadata.events.saturating_sub(dataset.statuses.len());
     for (event, known) in dataset.statuses.iter().filter(|(event, _)| !counted.contains(event)) {
-        let is_better = |status| status == Status::Silent;
+        // Counts beat silence, and silence beats not having run.
+        let is_better =
+            |held: &EventStatus| held.status != Status::Measured && known.status == Status::Silent;
         if known.status == Status::Measured {
             lost += 1;
-        } else if writer
-            .statuses()
-            .get(event)
-            .is_none_or(|held| held.status != Status::Measured && is_better(known.status))
-        {
+        } else if writer.statuses().get(event).is_none_or(is_better) {
             writer.set_status(event.clone(), known.clone());
         }
     }

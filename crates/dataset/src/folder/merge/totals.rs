@@ -7,6 +7,7 @@ use crate::{Dataset, Metadata, Quality, Timing};
 pub(super) fn identity(parts: &[Dataset]) -> Metadata {
     let mut whole = parts[0].metadata.clone();
     whole.partial = true;
+    whole.merged_shards.clear();
     if let Some(shard) = whole.settings.remove(SHARD) {
         let flag = format!(" --shard {}", shard.as_str().unwrap_or_default());
         whole.command = whole.command.replace(&flag, "");
@@ -24,12 +25,12 @@ pub(super) fn identity(parts: &[Dataset]) -> Metadata {
 }
 
 /// Sets the times and the quality to those of all parts together, and gathers their notes.
-pub(super) fn add_up(parts: &[Dataset], whole: &mut Metadata) {
-    let starts = parts.iter().map(|part| &part.metadata.timing.started);
+pub(super) fn add_up(parts: &[Metadata], whole: &mut Metadata) {
+    let starts = parts.iter().map(|part| &part.timing.started);
     let started = starts.filter(|start| !start.is_empty()).min().cloned().unwrap_or_default();
     let (mut timing, mut quality) = (Timing { started, ..Timing::default() }, Quality::default());
     let worst = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::max);
-    for part in parts.iter().map(|part| &part.metadata) {
+    for part in parts {
         timing.elapsed_seconds += part.timing.elapsed_seconds;
         timing.screening_seconds += part.timing.screening_seconds;
         timing.profiling_seconds += part.timing.profiling_seconds;
