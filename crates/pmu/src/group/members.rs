@@ -17,20 +17,28 @@ impl<'k> Members<'k> {
         if requests.is_empty() {
             return Err(Refusal { member: 0, errno: Errno::INVAL });
         }
-        let mut members = Self { kernel, events: Vec::with_capacity(requests.len()) };
-        for (member, mut request) in requests.iter().copied().enumerate() {
-            // Siblings stay enabled and follow their leader: a disabled one would read 0.
-            if member == 0 {
-                request.disabled = true;
-                // Without this, Arm and Apple drivers leave a disabled leader out of their check
-                // and accept a group that is one event too large ever to run.
-                request.enable_on_exec = !matches!(request.target, Target::Cpu(_));
-                request.sample_period = period;
-            }
-            let event = kernel.open(&request, members.events.first().copied());
-            members.events.push(event.map_err(|errno| Refusal { member, errno })?);
+        let mut members = Self::new(kernel);
+        for (member, &request) in requests.iter().enumerate() {
+            members.push(request, period).map_err(|errno| Refusal { member, errno })?;
         }
         Ok(members)
+    }
+
+    pub(super) fn new(kernel: &'k dyn Kernel) -> Self {
+        Self { kernel, events: Vec::new() }
+    }
+
+    pub(super) fn push(&mut self, mut request: Request, period: u64) -> Result<(), Errno> {
+        // Siblings stay enabled and follow their leader: a disabled one would read 0.
+        if self.events.is_empty() {
+            request.disabled = true;
+            // Without this, Arm and Apple drivers leave a disabled leader out of their check
+            // and accept a group that is one event too large ever to run.
+            request.enable_on_exec = !matches!(request.target, Target::Cpu(_));
+            request.sample_period = period;
+        }
+        self.events.push(self.kernel.open(&request, self.events.first().copied())?);
+        Ok(())
     }
 
     #[inline]

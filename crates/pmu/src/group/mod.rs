@@ -98,26 +98,45 @@ impl<'k> Group<'k> {
         requests: &[Request],
         options: &GroupOptions,
     ) -> Result<Self, Refusal> {
-        let mode = if options.child.is_some() { ReadMode::Syscall } else { options.read };
-        let period = if mode == ReadMode::Sample { options.sample_period.max(1) } else { 0 };
-        let members = Members::open(kernel, requests, period)?;
+        let members = Members::open(kernel, requests, options.leader_period())?;
+        Ok(Self::of_members(kernel, members, options))
+    }
+
+    /// Opens those of `configs` that the kernel accepts, and returns the refusals of the others.
+    /// Nothing is opened twice, which matters for tracepoints: they are slow to close.
+    pub fn open_accepted(
+        kernel: &'k dyn Kernel,
+        pmu: &Pmu,
+        configs: &[u64],
+        options: &GroupOptions,
+    ) -> (Option<Self>, Vec<Refusal>) {
+        let mut members = Members::new(kernel);
+        let refusal = |(member, &config)| {
+            let opened = members.push(options.request(pmu, config), options.leader_period());
+            opened.err().map(|errno| Refusal { member, errno })
+        };
+        let refusals = configs.iter().enumerate().filter_map(refusal).collect();
+        let is_open = !members.events.is_empty();
+        (is_open.then(|| Self::of_members(kernel, members, options)), refusals)
+    }
+
+    fn of_members(kernel: &'k dyn Kernel, members: Members<'k>, options: &GroupOptions) -> Self {
+        let size = members.events.len();
         // Locked memory is scarce. Without a mapping the counts are the same, read by system call.
-        let reader = match mode {
+        let reader = match options.mode() {
             ReadMode::User => UserPages::map(kernel, &members.events).map(Reader::User),
-            ReadMode::Sample => {
-                Ring::map(kernel, members.leader(), requests.len()).map(Reader::Sample)
-            }
+            ReadMode::Sample => Ring::map(kernel, members.leader(), size).map(Reader::Sample),
             ReadMode::Auto | ReadMode::Syscall => Ok(Reader::Syscall),
         };
-        Ok(Self {
+        Self {
             reader: reader.unwrap_or(Reader::Syscall),
             members,
-            before: vec![0; HEADER + requests.len()],
-            after: vec![0; HEADER + requests.len()],
-            counts: vec![0; requests.len()],
+            before: vec![0; HEADER + size],
+            after: vec![0; HEADER + size],
+            counts: vec![0; size],
             held: false,
             direct_since: None,
-        })
+        }
     }
 
     /// Counts `work`.

@@ -84,6 +84,14 @@ impl GroupOptions {
         Self { privilege, read, sample_period: DEFAULT_SAMPLE_PERIOD, child: None }
     }
 
+    pub(crate) fn mode(&self) -> ReadMode {
+        if self.child.is_some() { ReadMode::Syscall } else { self.read }
+    }
+
+    pub(crate) fn leader_period(&self) -> u64 {
+        if self.mode() == ReadMode::Sample { self.sample_period.max(1) } else { 0 }
+    }
+
     /// The request for a member that does not lead.
     pub(crate) fn request(&self, pmu: &Pmu, config: u64) -> Request {
         let user_only = self.privilege == Privilege::User;

@@ -65,6 +65,16 @@ impl Kernel for Host {
         sched_setaffinity(None, &set)
     }
 
+    fn preemptions(&self) -> u64 {
+        // SAFETY: `rusage` is plain numbers, for which zero is valid, and the call only fills it.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+            usage
+        };
+        usage.ru_nivcsw as u64
+    }
+
     fn map(&self, event: Descriptor, data_pages: usize) -> Result<Mapping, Errno> {
         Mapping::of_event(event, data_pages).map_err(|error| errno_of(&error))
     }

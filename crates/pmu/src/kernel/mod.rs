@@ -36,6 +36,11 @@ pub trait Kernel {
     /// Confines the calling thread to `cpus`.
     fn set_allowed_cpus(&self, cpus: &[usize]) -> Result<(), Errno>;
 
+    /// How often the calling thread has been switched out against its will.
+    fn preemptions(&self) -> u64 {
+        0
+    }
+
     /// Maps an event's control page, followed by `data_pages` pages of ring buffer.
     fn map(&self, _event: Descriptor, _data_pages: usize) -> Result<Mapping, Errno> {
         Err(Errno::NODEV)
