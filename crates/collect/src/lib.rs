@@ -39,4 +39,6 @@ mod worker;
 pub use campaign::collect;
 pub use error::{Error, report_failure};
 pub use options::{CollectArgs, Options, Preset, ReadMode, Shard, SourceKind};
+#[doc(hidden)]
+pub use source::perf::sweep_through;
 pub use worker::serve_if_worker;

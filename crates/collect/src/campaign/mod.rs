@@ -19,7 +19,7 @@ pub(crate) use settings::record_settings;
 use crate::progress::Progress;
 use crate::recording::Recording;
 use crate::source::valgrind::{self, Valgrind};
-use crate::source::{Plan, Source};
+use crate::source::{Plan, Source, perf};
 use crate::spec::{EventChoice, Namespace};
 use crate::{Error, Options, SourceKind, stop};
 
@@ -80,7 +80,7 @@ fn open_jobs(options: &Options, choice: &PmuChoice) -> Result<Vec<Job>, Error> {
         let description = events.describe(&namespaces[place]);
         let pmu = choice.perf.get(place).cloned();
         let source: Box<dyn Source> = match pmu.clone() {
-            Some(_) => return Err(Error::failed("the perf source is not built yet")),
+            Some(pmu) => Box::new(perf::open(options, pmu, events)?),
             None => Box::new(Valgrind::open(options, &events)?),
         };
         let mut plan = source.plan();

@@ -15,13 +15,15 @@ use serde::de::DeserializeOwned;
 pub(crate) use parent::Worker;
 
 use crate::Error;
+use crate::source::perf::Rig;
 use crate::source::valgrind::SimulatedWorker;
 
 /// The first argument of a worker's command line. The second is its role.
 const MARKER: &str = "__worker";
 
 /// One line for each kind of worker: `(Kind::ROLE, serve::serve::<Kind>)`.
-const ROLES: &[Role] = &[(SimulatedWorker::ROLE, serve::serve::<SimulatedWorker>)];
+const ROLES: &[Role] =
+    &[(SimulatedWorker::ROLE, serve::serve::<SimulatedWorker>), (Rig::ROLE, serve::serve::<Rig>)];
 
 type Role = (&'static str, fn() -> ExitCode);
 

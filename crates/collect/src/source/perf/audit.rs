@@ -1,0 +1,169 @@
+//! Checks, before an event is profiled, that it counts the same on every counter, and by itself.
+//!
+//! Copies of the event fill all of its counters. They count the very same window, so any
+//! difference between them lies in the counters and not in the workload.
+
+use pmuscope_dataset::{Caveat, EventStatus, Status};
+
+use super::planner::{Lineup, Runnable};
+use super::protocol::{Reads, Sample, Task};
+use super::sweep::Sweep;
+use crate::Error;
+
+/// Copies may start a few instructions apart. They are alike within this share of their counts,
+const SKEW_SHARE: f64 = 0.05;
+/// and this many counts in each workload.
+const SKEW_COUNTS: f64 = 8.0;
+/// With this many counts on one counter, none at all on another is no accident.
+const LEAST_EVIDENCE: u64 = 4;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Finding {
+    Sound,
+    /// It counts properly only at these positions among its copies.
+    OnlyAt {
+        positions: Vec<usize>,
+        status: EventStatus,
+    },
+    /// It has no counts of its own.
+    Echo,
+    /// Its copies stopped running.
+    Lost,
+}
+
+pub(super) fn echo_status(status: Status) -> EventStatus {
+    let detail = "it only echoes the event that its counter held before";
+    EventStatus::new(status, detail).with_caveat(Caveat::Echo)
+}
+
+impl Sweep<'_> {
+    /// One finding for each event.
+    pub(super) fn audit(&mut self, events: &[Runnable]) -> Result<Vec<Finding>, Error> {
+        let mut findings = Vec::with_capacity(events.len());
+        for part in self.fitting_copies(events) {
+            let lineups: Vec<_> = part.iter().copied().map(Lineup::copies_of).collect();
+            let echoes = self.find_echoes(&lineups)?;
+            let is_echo = |index: usize| {
+                2 * echoes[index].iter().filter(|&&echo| echo).count() >= part[index].counters
+            };
+            let compared: Vec<usize> =
+                (0..part.len()).filter(|&at| part[at].counters > 1 && !is_echo(at)).collect();
+            let mut samples = vec![Vec::new(); compared.len()];
+            let lost = self.over_workloads(
+                &self.source.screening,
+                &compared.iter().map(|&index| lineups[index].clone()).collect::<Vec<_>>(),
+                |lineups, seed| Task::Profile {
+                    lineups,
+                    reads: Reads::Plain,
+                    repeats: Some(1),
+                    seed,
+                },
+                |_, lineup, taken: Vec<Sample>| samples[lineup].extend(taken),
+            )?;
+            findings.extend((0..part.len()).map(|index| match compared.binary_search(&index) {
+                Ok(at) if lost[at] => Finding::Lost,
+                Ok(at) => compare_positions(&samples[at], &echoes[index]),
+                Err(_) if is_echo(index) => Finding::Echo,
+                Err(_) => Finding::Sound,
+            }));
+        }
+        Ok(findings)
+    }
+
+    /// Parts of `events` whose copies can all be open at once.
+    pub(super) fn fitting_copies<'e>(&self, events: &'e [Runnable]) -> Vec<&'e [Runnable]> {
+        let widest = events.iter().map(|event| event.counters).max().unwrap_or(1);
+        events.chunks((self.source.descriptors / widest).max(1)).collect()
+    }
+
+    /// For each member of each lineup, whether it echoes; none does where the test cannot be made.
+    pub(super) fn find_echoes(&mut self, lineups: &[Lineup]) -> Result<Vec<Vec<bool>>, Error> {
+        let source = self.source;
+        if source.pmu.instructions().is_some() && source.pmu.cycles().is_some() {
+            for entry in &source.references {
+                let task = Task::Echo { lineups: lineups.to_vec(), limit: source.limit };
+                if let Some(Some(echoes)) = self.count(entry, task)? {
+                    return Ok(echoes);
+                }
+            }
+        }
+        Ok(lineups.iter().map(|lineup| vec![false; lineup.events.len()]).collect())
+    }
+}
+
+/// Trusts the largest set of positions that count alike, and of equal sets the one that counts most.
+fn compare_positions(samples: &[Sample], echoes: &[bool]) -> Finding {
+    let all = 0..echoes.len();
+    let gross = |position: usize| samples.iter().map(|sample| sample.gross[position]).sum::<u64>();
+    let responds = all.clone().any(|position| gross(position) >= LEAST_EVIDENCE);
+    let usable: Vec<usize> =
+        all.clone().filter(|&at| !echoes[at] && (gross(at) > 0 || !responds)).collect();
+    let are_alike = |a: usize, b: usize| {
+        let pairs = samples.iter().map(|sample| (sample.counts[a] as f64, sample.counts[b] as f64));
+        let (apart, size) = pairs.fold((0.0, 0.0), |(apart, size), (a, b)| {
+            (apart + ((a - b).abs() - SKEW_COUNTS).max(0.0), size + a.abs().max(b.abs()))
+        });
+        apart <= SKEW_SHARE * size
+    };
+    let like = |a: usize| usable.iter().copied().filter(|&b| are_alike(a, b)).collect::<Vec<_>>();
+    let best = usable
+        .iter()
+        .map(|&at| (like(at), gross(at)))
+        .max_by_key(|(set, gross)| (set.len(), *gross));
+    let Some((positions, _)) = best else { return Finding::Echo };
+    if positions.len() == echoes.len() {
+        return Finding::Sound;
+    }
+    let rest = if positions.len() < usable.len() {
+        "counts differently"
+    } else if echoes.contains(&true) {
+        "echoes another event"
+    } else {
+        "is silent"
+    };
+    let listed: Vec<String> = positions.iter().map(|at| (at + 1).to_string()).collect();
+    let detail = format!(
+        "of the {} counters that the driver offers it, it was measured on number {} and {rest} on the others",
+        echoes.len(),
+        listed.join(" or "),
+    );
+    let status = EventStatus::new(Status::Measured, detail).with_caveat(Caveat::CounterDependent);
+    Finding::OnlyAt { positions, status }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trusted(windows: &[[i64; 4]]) -> Option<Vec<usize>> {
+        let sample = |counts: &[i64; 4]| Sample {
+            order: 0,
+            counts: counts.to_vec(),
+            gross: counts.iter().map(|count| 2 * count.unsigned_abs()).collect(),
+            nanoseconds: 0,
+        };
+        match compare_positions(&windows.iter().map(sample).collect::<Vec<_>>(), &[false; 4]) {
+            Finding::OnlyAt { positions, .. } => Some(positions),
+            finding => {
+                assert_eq!(finding, Finding::Sound);
+                None
+            }
+        }
+    }
+
+    #[test]
+    fn skew_between_copies_is_no_dependence() {
+        assert_eq!(trusted(&[[1000, 1004, 1010, 990], [3, -2, 0, 5]]), None);
+        assert_eq!(trusted(&[[0, 0, 0, 0], [1, 0, 0, 0]]), None);
+    }
+
+    #[test]
+    fn one_counting_position_outvotes_any_number_of_silent_ones() {
+        assert_eq!(trusted(&[[0, 0, 0, 0], [0, 0, 3, 0]]), Some(vec![2]));
+    }
+
+    #[test]
+    fn the_majority_is_trusted_over_a_louder_counter() {
+        assert_eq!(trusted(&[[900, 500, 500, 500]]), Some(vec![1, 2, 3]));
+    }
+}

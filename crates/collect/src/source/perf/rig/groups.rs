@@ -1,0 +1,79 @@
+//! The groups that stay open from one workload to the next.
+
+use std::collections::{HashMap, HashSet};
+
+use pmuscope_pmu::{Group, GroupOptions, Kernel, Pmu};
+
+use super::super::planner::{Lineup, Order, Rejection, cannot_open};
+use crate::Error;
+
+/// The groups that were opened, and the events that were not.
+type Filled = (Vec<Lineup>, Vec<(u64, Rejection)>);
+
+pub(super) struct OpenGroups<'k> {
+    kernel: &'k dyn Kernel,
+    pmu: Pmu,
+    options: GroupOptions,
+    by_members: HashMap<Vec<u64>, Group<'k>>,
+}
+
+impl<'k> OpenGroups<'k> {
+    pub fn new(kernel: &'k dyn Kernel, pmu: Pmu) -> Self {
+        Self { kernel, pmu, options: GroupOptions::default(), by_members: HashMap::new() }
+    }
+
+    /// Leaves open every order of `lineups` that the kernel still accepts, and nothing else.
+    pub fn open(&mut self, lineups: &[Lineup], options: GroupOptions) -> Result<(), Error> {
+        let orders = || lineups.iter().flat_map(|lineup| &lineup.orders);
+        let wanted: HashSet<_> = orders().map(|order| &order.members).collect();
+        let is_same_mode = std::mem::replace(&mut self.options, options) == options;
+        self.by_members.retain(|members, _| is_same_mode && wanted.contains(members));
+        for Order { members, .. } in orders() {
+            if !self.by_members.contains_key(members) {
+                match Group::open(self.kernel, &self.pmu, members, &options) {
+                    Ok(group) => _ = self.by_members.insert(members.clone(), group),
+                    Err(refusal) if refusal.is_environmental() => return Err(cannot_open(refusal)),
+                    Err(_) => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Groups events that need no counters, opening each just once: the last close of a tracepoint
+    /// takes tens of milliseconds.
+    pub fn fill(
+        &mut self,
+        events: &[u64],
+        limit: usize,
+        options: GroupOptions,
+    ) -> Result<Filled, Error> {
+        self.close();
+        self.options = options;
+        let (mut lineups, mut rejected) = (Vec::new(), Vec::new());
+        for configs in events.chunks(limit) {
+            let (group, refusals) = Group::open_accepted(self.kernel, &self.pmu, configs, &options);
+            let mut members = configs.to_vec();
+            for refusal in refusals.into_iter().rev() {
+                if refusal.is_environmental() {
+                    return Err(cannot_open(refusal));
+                }
+                let config = members.remove(refusal.member);
+                rejected.push((config, Rejection::Refused(refusal.to_string())));
+            }
+            if let Some(group) = group {
+                self.by_members.insert(members.clone(), group);
+                lineups.push(Lineup::in_order(members));
+            }
+        }
+        Ok((lineups, rejected))
+    }
+
+    pub fn get(&mut self, order: &Order) -> Option<&mut Group<'k>> {
+        self.by_members.get_mut(&order.members)
+    }
+
+    pub fn close(&mut self) {
+        self.by_members.clear();
+    }
+}

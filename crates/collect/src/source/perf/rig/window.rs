@@ -1,0 +1,140 @@
+//! Windows, and the guards that decide whether to believe them.
+
+use pmuscope_pmu::{Group, Kernel};
+use pmuscope_workloads::Entry;
+
+use super::super::protocol::{Sample, Tally};
+use super::Subject;
+use crate::Error;
+
+/// A group that fails to run this often in a row has lost a counter.
+const SCHEDULING_ATTEMPTS: u32 = 4;
+/// A window that is preempted this often is longer than a time slice, and would never get through.
+const QUIET_ATTEMPTS: u32 = 6;
+/// A pair starts with a window this many times shorter, which is thrown away. It pays for the
+/// switch of groups, so that neither measured window is colder than the other.
+const LEAD_IN_DIVISOR: u64 = 16;
+/// Another task's time slice can evict a footprint of this many lines (4 MiB) for good. A larger
+/// one misses the private caches anyway, and takes too long to warm between two slices.
+const MOST_LINES_TO_REWARM: u64 = 1 << 16;
+
+const NOT_RUNNING: &str = "not_running";
+const PREEMPTED: &str = "preempted";
+
+/// Counts one workload.
+pub(super) struct Windows<'a> {
+    kernel: &'a dyn Kernel,
+    entry: &'a Entry,
+    subject: &'a mut dyn Subject,
+    tally: &'a mut Tally,
+    counts: [Vec<u64>; 2],
+}
+
+impl<'a> Windows<'a> {
+    pub fn new(
+        kernel: &'a dyn Kernel,
+        entry: &'a Entry,
+        subject: &'a mut dyn Subject,
+        tally: &'a mut Tally,
+    ) -> Self {
+        let counts = [(); 2].map(|()| Vec::with_capacity(64));
+        Self { kernel, entry, subject, tally, counts }
+    }
+
+    pub fn entry(&self) -> &Entry {
+        self.entry
+    }
+
+    /// One window, harness included, for each member of the group. `None` if it would not run.
+    pub fn single(&mut self, group: &mut Group, shorten_by: u64) -> Result<Option<&[u64]>, Error> {
+        let iterations = self.entry.iterations().div_ceil(shorten_by);
+        for _ in 0..SCHEDULING_ATTEMPTS {
+            self.tally.windows += 1;
+            if let Some(time) = window(group, self.subject, iterations, &mut self.counts[0])? {
+                self.tally.nanoseconds += time;
+                return Ok(Some(&self.counts[0]));
+            }
+            self.tally.reject(NOT_RUNNING, 1);
+        }
+        Ok(None)
+    }
+
+    /// The members at `positions` over `2n` iterations less `n`. `None` if the group would not run.
+    ///
+    /// Whatever is left of a cold start falls on the first window, so callers vary `long_first`.
+    pub fn difference(
+        &mut self,
+        group: &mut Group,
+        positions: &[usize],
+        long_first: bool,
+    ) -> Result<Option<Sample>, Error> {
+        let (mut unscheduled, mut preempted) = (0, 0);
+        let times = loop {
+            let preemptions = self.kernel.preemptions();
+            let times = self.pair(group, long_first)?;
+            let was_preempted = self.kernel.preemptions() != preemptions && !self.entry.sleeps();
+            self.tally.windows += 2;
+            match times {
+                Some(times) if !was_preempted => break times,
+                Some(times) if preempted + 1 == QUIET_ATTEMPTS => {
+                    self.tally.disturbed += 2;
+                    break times;
+                }
+                Some(_) => {
+                    preempted += 1;
+                    self.tally.reject(PREEMPTED, 2);
+                    self.rewarm();
+                }
+                None => {
+                    unscheduled += 1;
+                    self.tally.reject(NOT_RUNNING, 2);
+                    if unscheduled == SCHEDULING_ATTEMPTS {
+                        return Ok(None);
+                    }
+                }
+            }
+        };
+        self.tally.nanoseconds += times[0] + times[1];
+        let [short, long] = &self.counts;
+        Ok(Some(Sample {
+            order: 0,
+            counts: positions.iter().map(|&at| long[at].wrapping_sub(short[at]) as i64).collect(),
+            gross: positions.iter().map(|&at| long[at]).collect(),
+            nanoseconds: times[1].wrapping_sub(times[0]) as i64,
+        }))
+    }
+
+    /// The times of the short and the long window, if the group ran throughout both.
+    fn pair(&mut self, group: &mut Group, long_first: bool) -> Result<Option<[u64; 2]>, Error> {
+        let n = self.entry.iterations();
+        let mut times = [None; 2];
+        group.hold().map_err(Error::failed)?;
+        window(group, self.subject, n.div_ceil(LEAD_IN_DIVISOR), &mut self.counts[0])?;
+        for which in if long_first { [1, 0] } else { [0, 1] } {
+            times[which] = window(group, self.subject, n << which, &mut self.counts[which])?;
+        }
+        group.release().map_err(Error::failed)?;
+        Ok(times[0].zip(times[1]).map(Into::into))
+    }
+
+    fn rewarm(&mut self) {
+        let footprint = self.entry.workload().footprint;
+        if footprint.data_lines.max(footprint.code_lines).unwrap_or(0) <= MOST_LINES_TO_REWARM {
+            self.subject.warm();
+        }
+    }
+}
+
+/// Returns the window's time, if the group ran throughout.
+#[inline(never)] // The harness cancels only if every window runs the very same instructions.
+fn window(
+    group: &mut Group,
+    subject: &mut dyn Subject,
+    iterations: u64,
+    counts: &mut Vec<u64>,
+) -> Result<Option<u64>, Error> {
+    let reading = group.measure(|| subject.run(iterations)).map_err(Error::failed)?;
+    counts.clear();
+    counts.extend_from_slice(reading.counts);
+    Ok(reading.is_complete().then_some(reading.running))
+}

@@ -1,0 +1,177 @@
+//! Sweeps during which something goes wrong.
+
+use pmuscope_dataset::Status;
+
+use super::super::SPARE_DESCRIPTORS;
+use super::super::protocol::{Request, Task};
+use super::kernel::{StandIn, State};
+use super::machines;
+use super::run::{Run, is_profiling};
+use crate::worker::Failure;
+
+fn arm_run<'a>(kernel: &'a StandIn, flags: &[&str]) -> Run<'a> {
+    Run::new(kernel, "armv8_pmuv3", Some((0..0x48).collect()), flags)
+}
+
+/// Changes the machine once, in the middle of the first batch.
+fn in_mid_batch<'a>(run: &mut Run<'a>, mut change: impl FnMut(&mut State) + 'a) {
+    let mut seen = 0;
+    run.meddler = Box::new(move |request, state| {
+        seen += usize::from(is_profiling(request));
+        if seen == 2 && is_profiling(request) {
+            change(state);
+        }
+        None
+    });
+}
+
+#[test]
+fn groups_are_planned_anew_when_counters_are_taken_in_mid_batch() {
+    let kernel = machines::m1();
+    let mut run = Run::new(&kernel, "apple_firestorm_pmu", None, &[]);
+    in_mid_batch(&mut run, |state| state.taken = 1 << 7 | 1 << 2);
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert_eq!(swept.statuses[&0x96].status, Status::Unscheduled);
+    assert!(swept.metadata.quality.rejected_windows["not_running"] > 0);
+}
+
+#[test]
+fn losing_every_counter_stops_the_run_and_blames_no_event() {
+    let kernel = machines::arm();
+    let mut run = arm_run(&kernel, &[]);
+    in_mid_batch(&mut run, |state| state.taken = 0x3f);
+    let error = run.sweep().err().unwrap().to_string();
+    assert!(error.contains("holds the counters"), "{error}");
+    kernel.state.borrow_mut().taken = 0;
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert_eq!(swept.statuses.len(), 0x48);
+}
+
+#[test]
+fn zeros_from_a_pmu_that_stopped_counting_are_never_stored() {
+    let kernel = machines::arm();
+    let mut run = arm_run(&kernel, &[]);
+    in_mid_batch(&mut run, |state| state.is_frozen = true);
+    let error = run.sweep().err().unwrap().to_string();
+    assert!(error.contains("control event 0x08"), "{error}");
+    kernel.state.borrow_mut().is_frozen = false;
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+}
+
+#[test]
+fn preempted_windows_are_measured_again() {
+    let kernel = machines::arm();
+    kernel.state.borrow_mut().preempt_every = Some(7);
+    let mut run = arm_run(&kernel, &[]);
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert!(swept.metadata.quality.rejected_windows["preempted"] > 0);
+}
+
+#[test]
+fn a_thread_that_was_let_go_returns_to_its_core_type() {
+    let kernel = machines::m1();
+    let mut run = Run::new(&kernel, "apple_firestorm_pmu", Some((0..32).collect()), &[]);
+    in_mid_batch(&mut run, |state| state.cpus = vec![0]);
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert!(swept.metadata.quality.rejected_windows.is_empty());
+}
+
+#[test]
+fn repeats_stop_at_three_when_they_agree_and_go_on_when_they_do_not() {
+    let kernel = machines::arm();
+    let repeats = |flags: &[&str], config: u64| {
+        let swept = arm_run(&kernel, flags).sweep().unwrap();
+        swept.counts[&config].values().map(Vec::len).max().unwrap()
+    };
+    assert_eq!(repeats(&["--group-size=1"], 0x06), 3);
+    assert_eq!(repeats(&["--group-size=1"], 0x40), 7);
+    assert_eq!((repeats(&["--repeats=2"], 0x06), repeats(&["--repeats=2"], 0x40)), (2, 2));
+}
+
+#[test]
+fn each_repeat_puts_an_event_on_another_counter() {
+    let kernel = machines::arm();
+    let mut run = Run::new(&kernel, "armv8_pmuv3", Some(vec![1, 3, 5, 7, 9, 11]), &[]);
+    let places = std::rc::Rc::new(std::cell::RefCell::new(Vec::new()));
+    let seen = places.clone();
+    run.meddler = Box::new(move |request, _| {
+        if let Request::Run { task: Task::Profile { lineups, .. }, .. } = request
+            && is_profiling(request)
+        {
+            seen.replace(lineups[0].orders.iter().map(|order| order.positions[0]).collect());
+        }
+        None
+    });
+    run.sweep().unwrap();
+    assert_eq!(*places.borrow(), [0, 4, 2]);
+}
+
+#[test]
+fn a_low_limit_on_open_files_only_makes_batches_smaller() {
+    let kernel = machines::stricter_than_its_driver();
+    let mut run = Run::new(&kernel, "apple_firestorm_pmu", None, &[]);
+    run.source.descriptors = 40;
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert!(kernel.state.borrow().most_open <= 40 + SPARE_DESCRIPTORS / 2);
+}
+
+#[test]
+fn a_workload_that_crashes_is_recorded_and_its_counts_stay_unknown() {
+    let kernel = machines::arm();
+    let mut run = arm_run(&kernel, &[]);
+    let name = run.source.workloads[1].name().to_owned();
+    let fatal = name.clone();
+    run.meddler = Box::new(move |request, _| {
+        let is_fatal = matches!(request, Request::Run { workload, .. } if *workload == fatal);
+        (is_fatal && is_profiling(request)).then(|| Failure::Crashed("SIGILL".to_owned()))
+    });
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert!(swept.metadata.quality.failed_workloads[&name].contains("SIGILL"));
+    assert_eq!(swept.counts[&0x08][&name], [0.0; 0]);
+}
+
+#[test]
+fn no_event_is_called_silent_when_no_workload_runs() {
+    let kernel = machines::arm();
+    let mut run = arm_run(&kernel, &[]);
+    run.meddler = Box::new(|request, _| {
+        matches!(request, Request::Run { .. }).then(|| Failure::Crashed("SIGILL".to_owned()))
+    });
+    let error = run.sweep().err().unwrap().to_string();
+    assert!(error.contains("no workload could be run"), "{error}");
+}
+
+#[test]
+fn drift_and_a_busy_sibling_are_reported() {
+    let kernel = machines::arm();
+    let stat = |busy: u64, idle: u64| {
+        let line = |cpu, busy, idle| format!("cpu{cpu} {busy} 0 0 {idle} 0 0 0 0 0 0\n");
+        line("", 9999, 9999)
+            + &line("0", 9 * busy, 0)
+            + &line("1", busy, idle)
+            + &line("3", busy, 0)
+    };
+    for (cpu, siblings) in [(0, "0,2"), (1, "1,3"), (3, "1,3")] {
+        let path = format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
+        kernel.state.borrow_mut().files.insert(path, siblings.to_owned());
+    }
+    kernel.state.borrow_mut().files.insert("/proc/stat".to_owned(), stat(100, 100));
+    let mut run = arm_run(&kernel, &[]);
+    in_mid_batch(&mut run, move |state| {
+        state.slowdown = 10;
+        state.files.insert("/proc/stat".to_owned(), stat(175, 125));
+    });
+    let metadata = run.sweep().unwrap().metadata;
+    assert_eq!(metadata.quality.sibling_busy, Some(0.75));
+    assert!(metadata.quality.drift > Some(1.0));
+    for word in ["SMT sibling", "speed changed"] {
+        assert!(metadata.notes.iter().any(|note| note.contains(word)), "{word}");
+    }
+}

@@ -1,0 +1,110 @@
+//! Whole sweeps of each platform's default event space.
+
+use pmuscope_dataset::{Caveat, Status};
+
+use super::kernel::StandIn;
+use super::run::{Run, Swept};
+use super::{fewest_groups, machines};
+
+/// Sweeps a PMU, and checks its statuses, its counts and the number of groups in each pass.
+fn sweep(kernel: &StandIn, pmu: &str) -> Swept {
+    let mut run = Run::new(kernel, pmu, None, &[]);
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+
+    let offered = |config: u64| (run.unit().allowed)(config) & !kernel.state.borrow().taken;
+    let [screening, profiling] = &swept.passes;
+    let screened: Vec<u32> = screening.concat().into_iter().map(offered).collect();
+    let profiled: Vec<u32> =
+        profiling.concat().into_iter().map(|config| run.truth(config).1).collect();
+    assert_eq!(profiled.len(), swept.counts.len());
+    // To try every counter takes at least as many groups as the busiest counter has events.
+    let silent = swept.statuses.iter().filter(|(_, status)| status.status == Status::Silent);
+    let silent: Vec<u32> = silent.map(|(&config, _)| offered(config)).collect();
+    let busiest =
+        (0..32).map(|at| silent.iter().filter(|&&mask| mask >> at & 1 == 1).count()).max();
+    for (pass, groups, fewest) in [
+        ("screening", screening.len(), fewest_groups(&screened)),
+        ("every counter", swept.groups_of_copies, busiest.unwrap()),
+        ("profiling", profiling.len(), fewest_groups(&profiled)),
+    ] {
+        println!("{pmu}, {pass}: {groups} groups, at least {fewest}");
+        assert!(groups >= fewest && 10 * groups <= 12 * fewest, "{pass}: {groups} for {fewest}");
+    }
+    swept
+}
+
+fn caveats(swept: &Swept) -> Vec<(u64, Caveat)> {
+    swept.statuses.iter().filter_map(|(&config, status)| Some((config, status.caveat?))).collect()
+}
+
+fn warns_of_a_filter(swept: &Swept) -> bool {
+    swept.metadata.notes.iter().any(|note| note.contains("seems to filter"))
+}
+
+#[test]
+fn both_core_types_of_an_m1_are_swept_whole() {
+    for pmu in ["apple_firestorm_pmu", "apple_icestorm_pmu"] {
+        let swept = sweep(&machines::m1(), pmu);
+        assert_eq!(swept.statuses.len(), 256);
+        assert_eq!(caveats(&swept), []);
+    }
+}
+
+#[test]
+fn alder_lake_is_swept_in_stages_around_its_watchdog() {
+    for pmu in ["cpu_core", "cpu_atom"] {
+        let swept = sweep(&machines::alder_lake(), pmu);
+        // Ten masks of 255 codes, and all the others of the ten codes that respond.
+        assert_eq!(swept.statuses.len(), 255 * 10 + 10 * 246);
+        assert_eq!(swept.statuses[&0x1348].status, Status::Measured);
+        assert!(!warns_of_a_filter(&swept));
+    }
+}
+
+#[test]
+fn zen_3_is_swept_on_the_five_counters_that_its_watchdog_leaves() {
+    let swept = sweep(&machines::zen3(), "cpu");
+    assert_eq!(swept.statuses.len(), 4095 * 10 + 5 * 246);
+    assert_eq!(swept.statuses[&0x1_0000_03c7].status, Status::Measured);
+    assert_eq!(swept.metadata.perf.unwrap().counters, Some(5));
+}
+
+#[test]
+fn a_guest_is_told_that_silence_may_be_a_filter() {
+    let swept = sweep(&machines::filtering_kvm_guest(), "cpu");
+    assert!(warns_of_a_filter(&swept), "{:?}", swept.metadata.notes);
+    assert!(swept.statuses[&0xc4].detail.contains("may filter"));
+    assert!(swept.statuses[&0x012a].detail.contains("ENXIO"));
+}
+
+#[test]
+fn events_that_need_counters_unknown_to_the_driver_are_found_and_flagged() {
+    let swept = sweep(&machines::stricter_than_its_driver(), "apple_firestorm_pmu");
+    let dependent = [0x11, 0x21, 0x22, 0x23, 0x31, 0x32, 0x41, 0x51, 0x71, 0xc0, 0xe1];
+    assert_eq!(caveats(&swept), dependent.map(|config| (config, Caveat::CounterDependent)));
+}
+
+#[test]
+fn ids_that_echo_are_flagged_and_an_oversized_group_is_never_believed() {
+    let kernel = machines::arm();
+    for flags in [&[][..], &["--no-screen"]] {
+        let mut run = Run::new(&kernel, "armv8_pmuv3", Some((0..0x90).collect()), flags);
+        let swept = run.sweep().unwrap();
+        run.assert_truthful(&swept);
+        assert_eq!(swept.statuses[&0x1e].status, Status::Unscheduled);
+        assert_eq!(caveats(&swept), Vec::from_iter((0x80..0x90).map(|id| (id, Caveat::Echo))));
+        assert!(swept.statuses[&0x41].detail.contains("only the starting and stopping"));
+    }
+}
+
+#[test]
+fn shards_share_out_both_stages_between_them() {
+    let kernel = machines::filtering_kvm_guest();
+    let events = |flags: &[&str]| {
+        Vec::from_iter(Run::new(&kernel, "cpu", None, flags).sweep().unwrap().statuses.into_keys())
+    };
+    let mut parts = [events(&["--shard=1/2"]), events(&["--shard=2/2"])].concat();
+    parts.sort_unstable();
+    assert_eq!(parts, events(&[]));
+}

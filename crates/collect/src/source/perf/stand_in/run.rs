@@ -1,0 +1,198 @@
+//! Runs a whole sweep through a stand-in, and checks its folder against the stand-in's truth.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use pmuscope_dataset::{EventStatus, Metadata, RunFolder, Status};
+use pmuscope_pmu::Pmu;
+use pmuscope_workloads::Entry;
+use tempfile::TempDir;
+
+use super::super::protocol::{Reads, Reply, Request, Task};
+use super::super::rig::{Stage, Subject};
+use super::super::sweep::Link;
+use super::super::{PerfSource, Rig};
+use super::kernel::{Meaning, StandIn, State, Unit};
+use super::machines::BEHAVIOURS;
+use crate::spec::EventChoice;
+use crate::worker::Failure;
+use crate::{Error, Options};
+
+/// Sees each request first, and may change the machine or kill the worker.
+pub(super) type Meddler<'a> = Box<dyn FnMut(&Request, &mut State) -> Option<Failure> + 'a>;
+
+pub(super) struct Run<'a> {
+    pub kernel: &'a StandIn,
+    pub source: PerfSource<'a>,
+    pub meddler: Meddler<'a>,
+    folder: TempDir,
+}
+
+pub(super) struct Swept {
+    pub metadata: Metadata,
+    pub statuses: BTreeMap<u64, EventStatus>,
+    /// The repeats of each event in each workload.
+    pub counts: BTreeMap<u64, BTreeMap<String, Vec<f64>>>,
+    /// The groups of the first screening pass, and of profiling.
+    pub passes: [Vec<Vec<u64>>; 2],
+    /// The groups of the screening pass over every counter.
+    pub groups_of_copies: usize,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(kernel: &'a StandIn, pmu: &str, events: Option<Vec<u64>>, flags: &[&str]) -> Self {
+        let options = Options::from_arguments(flags.iter().copied()).unwrap();
+        let pmu = Pmu::named(kernel, pmu).unwrap();
+        let choice = EventChoice { asked: events, ..EventChoice::default() };
+        let mut source = PerfSource::new(kernel, &options, pmu, choice).unwrap();
+        // Three workloads are enough to show each made-up meaning, and keep the tests quick.
+        let showing = |behaviour| {
+            let shows = |entry: &&Entry| entry.workload().count(behaviour) >= Some(1000.0);
+            source.screening.iter().rfind(shows).expect("a screening workload").clone()
+        };
+        let mut few: Vec<Entry> = BEHAVIOURS[1..].iter().copied().map(showing).collect();
+        few.sort_by(|a, b| a.name().cmp(b.name()));
+        few.dedup_by(|a, b| a.name() == b.name());
+        (source.workloads, source.screening) = (few.clone(), few);
+        Self { kernel, source, meddler: Box::new(|_, _| None), folder: TempDir::new().unwrap() }
+    }
+
+    /// Starts the sweep, or carries it on.
+    pub fn sweep(&mut self) -> Result<Swept, Error> {
+        let kernel = self.kernel;
+        let rig = Rig::new(kernel, &self.source.setup, || Ok(Box::new(kernel)))?;
+        let name = self.source.workloads[0].name().to_owned();
+        let mut spy =
+            Spy { rig, kernel, meddler: &mut self.meddler, name, passes: Default::default() };
+        let folder = RunFolder::create(self.folder.path())?;
+        self.source.record(&mut spy, &folder)?;
+        let [first, copies, profile] = spy.passes;
+
+        let dataset = folder.dataset(self.source.pmu.name())?;
+        let mut counts = BTreeMap::new();
+        for file in dataset.batches()? {
+            let batch = file.read()?;
+            for (column, event) in batch.events.iter().enumerate() {
+                let mut repeats: BTreeMap<String, Vec<f64>> = BTreeMap::new();
+                for row in &batch.rows {
+                    repeats.entry(row.workload.clone()).or_default().extend(row.counts[column]);
+                }
+                assert!(counts.insert(event.config().unwrap(), repeats).is_none(), "{event} twice");
+            }
+        }
+        let statuses = dataset.statuses.iter();
+        Ok(Swept {
+            statuses: statuses
+                .map(|(event, status)| (event.config().unwrap(), status.clone()))
+                .collect(),
+            metadata: dataset.metadata.clone(),
+            counts,
+            passes: [first, profile],
+            groups_of_copies: copies.len(),
+        })
+    }
+
+    pub fn unit(&self) -> Unit {
+        *self.kernel.units.iter().find(|unit| unit.name == self.source.pmu.name()).unwrap()
+    }
+
+    /// What an event truly counts, and the free counters on which it does.
+    pub fn truth(&self, config: u64) -> (Meaning, u32) {
+        let unit = self.unit();
+        let free = (unit.allowed)(config) & !self.kernel.state.borrow().taken;
+        let counters = || (0..32).filter(move |counter| free >> counter & 1 == 1);
+        let meaning = |counter| (unit.meaning)(config, counter);
+        let on = |wanted| counters().filter(|&at| meaning(at) == wanted).map(|at| 1 << at).sum();
+        let meanings = counters().map(meaning).filter(|&meaning| meaning != Meaning::Nothing);
+        let most = meanings.max_by_key(|&meaning| u32::count_ones(on(meaning)));
+        most.map_or((Meaning::Nothing, free), |meaning| (meaning, on(meaning)))
+    }
+
+    /// Every event has the status that it deserves, and every stored count is the true one.
+    pub fn assert_truthful(&self, swept: &Swept) {
+        for (&config, status) in &swept.statuses {
+            let mut request = pmuscope_pmu::Request::default();
+            (request.config, request.exclude_guest) = (config, true);
+            let (meaning, counters) = self.truth(config);
+            let expected = match meaning {
+                _ if (self.unit().refuses)(&request).is_some() => Status::Refused,
+                _ if counters == 0 => Status::Unscheduled,
+                Meaning::Nothing | Meaning::Echo if !self.source.options.no_screen => {
+                    Status::Silent
+                }
+                _ => Status::Measured,
+            };
+            assert_eq!(status.status, expected, "{config:#x}: {}", status.detail);
+            assert_eq!(swept.counts.contains_key(&config), expected == Status::Measured);
+            if expected != Status::Measured || matches!(meaning, Meaning::Noisy | Meaning::Echo) {
+                continue;
+            }
+            let failed = &swept.metadata.quality.failed_workloads;
+            for entry in self.source.workloads.iter().filter(|e| !failed.contains_key(e.name())) {
+                let truth = meaning.count(entry, entry.iterations()) as f64;
+                let repeats = &swept.counts[&config][entry.name()];
+                let is_true = repeats.iter().all(|count| (count - truth).abs() <= 1.0);
+                assert!(is_true && !repeats.is_empty(), "{config:#x}: {repeats:?} for {truth}");
+            }
+        }
+    }
+}
+
+struct Spy<'a, 'm> {
+    rig: Rig<'a>,
+    kernel: &'a StandIn,
+    meddler: &'m mut Meddler<'a>,
+    /// Every pass runs this workload once.
+    name: String,
+    passes: [Vec<Vec<u64>>; 3],
+}
+
+impl Link for Spy<'_, '_> {
+    fn call(&mut self, request: &Request, _: Duration) -> Result<Result<Reply, Failure>, Error> {
+        if let Some(failure) = (self.meddler)(request, &mut self.kernel.state.borrow_mut()) {
+            return Ok(Err(failure));
+        }
+        if let Request::Run { workload, task } = request
+            && *workload == self.name
+        {
+            let pass = match task {
+                Task::Screen { lineups, shorten_by } => {
+                    Some((usize::from(*shorten_by > 4), lineups))
+                }
+                Task::Profile { lineups, .. } if is_profiling(request) => Some((2, lineups)),
+                _ => None,
+            };
+            if let Some((pass, lineups)) = pass {
+                self.passes[pass].extend(lineups.iter().map(|lineup| lineup.events.clone()));
+            }
+        }
+        self.rig.answer(request).map(Ok)
+    }
+}
+
+/// Whether a request counts a batch, and not the controls or an audit.
+pub(super) fn is_profiling(request: &Request) -> bool {
+    let Request::Run { task: Task::Profile { reads, seed, .. }, .. } = request else {
+        return false;
+    };
+    *reads == Reads::Chosen && *seed != 0
+}
+
+impl Stage for &StandIn {
+    fn load(&mut self, entry: &Entry) -> Result<Box<dyn Subject + '_>, pmuscope_workloads::Error> {
+        Ok(Box::new(Pretence { kernel: self, entry: entry.clone() }))
+    }
+}
+
+struct Pretence<'a> {
+    kernel: &'a StandIn,
+    entry: Entry,
+}
+
+impl Subject for Pretence<'_> {
+    fn run(&mut self, iterations: u64) {
+        self.kernel.run(&self.entry, iterations);
+    }
+
+    fn warm(&mut self) {}
+}
