@@ -1,13 +1,17 @@
 //! The workloads that follow from a target.
 
+use std::sync::{Arc, OnceLock};
+
 use pmuscope_dataset::Workload;
 
-use crate::{Error, Target};
+use crate::counts::{Counts, Kind};
+use crate::recipe::Recipe;
+use crate::{Error, Target, family, window};
 
-/// Every workload for one [`Target`], in a fixed order. Making one generates no code.
+/// Every workload for one [`Target`], in a fixed order. Making one needs no particular machine.
 #[derive(Clone, Debug)]
 pub struct Catalogue {
-    target: Target,
+    target: Arc<Target>,
     entries: Vec<Entry>,
     notes: Vec<String>,
 }
@@ -15,7 +19,10 @@ pub struct Catalogue {
 impl Catalogue {
     pub fn new(target: &Target) -> Result<Self, Error> {
         target.validate()?;
-        Ok(Self { target: target.clone(), entries: Vec::new(), notes: Vec::new() })
+        let (recipes, notes) = family::recipes(target);
+        let target = Arc::new(target.clone());
+        let entries = recipes.into_iter().map(|recipe| Entry::new(&target, recipe)).collect();
+        Ok(Self { target, entries, notes })
     }
 
     pub fn target(&self) -> &Target {
@@ -39,33 +46,55 @@ impl Catalogue {
 /// One workload of a [`Catalogue`].
 #[derive(Clone, Debug)]
 pub struct Entry {
-    row: Workload,
-    iterations: u64,
-    screening: bool,
+    pub(crate) target: Arc<Target>,
+    pub(crate) recipe: Arc<Recipe>,
+    // Both are worked out on demand: a simulated guest should pay only for what it runs.
+    window: OnceLock<(u64, Box<Counts>)>,
+    row: OnceLock<Workload>,
 }
 
 impl Entry {
+    fn new(target: &Arc<Target>, recipe: Recipe) -> Self {
+        let (target, recipe) = (Arc::clone(target), Arc::new(recipe));
+        Self { target, recipe, window: OnceLock::new(), row: OnceLock::new() }
+    }
+
     pub fn name(&self) -> &str {
-        &self.row.name
+        &self.recipe.name
     }
 
     /// Its row of `workloads.csv`, with the counts of exactly [`Self::iterations`] iterations.
     pub fn workload(&self) -> &Workload {
-        &self.row
+        self.row.get_or_init(|| self.recipe.row(self.counts(), self.target.line_size))
     }
 
     /// The `n` of a measurement: a window of `2n` iterations less a window of `n`.
+    ///
+    /// The counts of random branches are exact only while every run is a multiple of it.
     pub fn iterations(&self) -> u64 {
-        self.iterations
+        self.window().0
     }
 
     /// Whether it is in the short set that between them triggers every behaviour.
     pub fn is_screening(&self) -> bool {
-        self.screening
+        self.recipe.screening
     }
 
     /// Whether it gives up the CPU on purpose, so that a context switch does not spoil its window.
     pub fn sleeps(&self) -> bool {
-        self.row.count("context_switches").is_some_and(|switches| switches > 0.0)
+        self.counts()[Kind::ContextSwitches] > 0.0
+    }
+
+    /// What [`Self::iterations`] iterations do.
+    pub(crate) fn counts(&self) -> &Counts {
+        &self.window().1
+    }
+
+    fn window(&self) -> &(u64, Box<Counts>) {
+        self.window.get_or_init(|| {
+            let counts = self.recipe.counts(self.target.arch);
+            let iterations = window::iterations(&self.target, &self.recipe, &counts);
+            (iterations, Box::new(counts.times(iterations)))
+        })
     }
 }

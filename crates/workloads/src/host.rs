@@ -9,17 +9,17 @@ use pmuscope_dataset::Structure;
 use crate::{Arch, Feature, Preset, Target};
 
 impl Target {
-    /// This machine, with the caches that Linux reports for `cpu`.
+    /// This machine, and for [`Preset::Hardware`] the caches that Linux reports for `cpu`.
     ///
-    /// For a simulator, replace [`reported`](Self::reported) with the simulated capacities.
+    /// The other presets leave [`reported`](Self::reported) empty, for the simulated capacities.
     pub fn host(preset: Preset, cpu: usize) -> Self {
         let mut target = Self::new(Arch::HOST, preset);
         target.page_size = rustix::param::page_size() as u64;
         target.features = features();
         let caches = format!("/sys/devices/system/cpu/cpu{cpu}/cache");
         let (reported, line_size) = read_caches(Path::new(&caches));
-        target.reported = reported;
-        if preset != Preset::Valgrind {
+        if preset == Preset::Hardware {
+            target.reported = reported;
             target.line_size = line_size.unwrap_or(target.line_size);
         }
         // A share of the total, not of what is free, so that a resumed run gets the same catalogue.

@@ -17,9 +17,18 @@
 
 mod arena;
 mod catalogue;
+mod chain;
+mod counts;
 mod error;
+mod family;
 mod host;
+mod isa;
+mod program;
+mod recipe;
+mod scale;
 mod target;
+mod walk;
+mod window;
 
 pub use arena::{Arena, Loaded};
 pub use catalogue::{Catalogue, Entry};

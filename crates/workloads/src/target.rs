@@ -63,6 +63,19 @@ pub enum Feature {
     HugePages,
 }
 
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
+            Self::Fma => "FMA",
+            Self::Aes => "AES instructions",
+            Self::Lse => "LSE atomics",
+            Self::HugePages => "transparent huge pages",
+        })
+    }
+}
+
 /// Everything that a [`Catalogue`](crate::Catalogue) depends on: equal targets give equal catalogues.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -95,6 +108,11 @@ impl Target {
             memory_limit: 512 << 20,
             seed: Self::DEFAULT_SEED,
         }
+    }
+
+    /// What one entry of the last but one level of the page table maps.
+    pub(crate) fn huge_page_size(&self) -> u64 {
+        self.page_size * (self.page_size / 8)
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {

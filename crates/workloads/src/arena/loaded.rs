@@ -1,0 +1,98 @@
+//! A workload whose code and data are in place.
+
+use std::marker::PhantomData;
+
+use super::Arena;
+use crate::program::op::{Reg, SAVED_REGISTERS};
+
+pub(super) type Registers = [u64; SAVED_REGISTERS];
+
+/// A generated function, and the place where it keeps its registers between calls.
+#[derive(Clone, Copy)]
+pub(super) struct Function {
+    code: unsafe extern "C" fn(*mut Registers, u64),
+    saved: *mut Registers,
+    initial: Registers,
+}
+
+impl Function {
+    /// # Safety
+    ///
+    /// For as long as the result is used, `code` must hold an assembled [`Program::function`]
+    /// (crate::program::Program::function), `saved` must be writable, and the memory that the code
+    /// reaches through `initial` must be its own.
+    pub(super) unsafe fn new(code: *const u8, saved: *mut Registers, initial: Registers) -> Self {
+        // SAFETY: the caller promises a function with this signature.
+        let code = unsafe {
+            std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Registers, u64)>(code)
+        };
+        let function = Self { code, saved, initial };
+        function.restore(0..SAVED_REGISTERS);
+        function
+    }
+
+    /// Puts these registers back to their first values.
+    fn restore(&self, registers: impl IntoIterator<Item = usize>) {
+        for reg in registers {
+            // SAFETY: `saved` is writable, as promised to `new`.
+            unsafe { (*self.saved)[reg] = self.initial[reg] };
+        }
+    }
+
+    #[inline]
+    fn call(&self, iterations: u64) {
+        if iterations > 0 {
+            // SAFETY: the code and its memory are in place, as promised to `new`.
+            unsafe { (self.code)(self.saved, iterations) }
+        }
+    }
+}
+
+/// One of the two halves of a window: the loop, or the chain of jumps.
+pub(super) struct Phase {
+    pub function: Function,
+    /// Walks the footprint with independent accesses, for so many iterations, from its start.
+    pub warmer: Option<(Function, u64)>,
+    /// The registers that hold the place in the footprint.
+    pub position: Vec<Reg>,
+    /// Whether the phase goes on from where the warmer stops, not from the start of a lap.
+    pub follows_warmer: bool,
+    /// The iterations that then train the predictors and fill the instruction cache.
+    pub settling: u64,
+}
+
+impl Phase {
+    fn warm(&self) {
+        if let Some((warmer, iterations)) = &self.warmer {
+            warmer.restore(0..SAVED_REGISTERS);
+            warmer.call(*iterations);
+            self.function.restore(self.position.iter().map(|reg| reg.0));
+            for reg in self.position.iter().filter(|_| self.follows_warmer) {
+                // SAFETY: both functions' saved registers are valid, as promised to `Function::new`.
+                unsafe { (*self.function.saved)[reg.0] = (*warmer.saved)[reg.0] };
+            }
+        }
+        self.function.call(self.settling);
+    }
+}
+
+/// A workload that is ready to run, on the thread that loaded it.
+pub struct Loaded<'a> {
+    pub(super) phases: Vec<Phase>,
+    pub(super) arena: PhantomData<&'a mut Arena>,
+}
+
+impl Loaded<'_> {
+    /// Brings the caches, TLBs and predictors to the state in which a long run would leave them.
+    pub fn warm(&mut self) {
+        self.phases.iter().for_each(Phase::warm);
+    }
+
+    /// Runs on from where the last call stopped, with no allocation or I/O.
+    #[inline]
+    pub fn run(&mut self, iterations: u64) {
+        for phase in &self.phases {
+            phase.function.call(iterations);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The memory in which workloads are built and run.
+
+#![allow(unsafe_code)]
+
+mod build;
+mod loaded;
+mod process;
+mod region;
+
+use std::collections::BTreeSet;
+
+pub use loaded::Loaded;
+use region::Region;
+
+use crate::counts::Kind;
+use crate::family::{conflicts, system};
+use crate::recipe::{Data, Recipe};
+use crate::scale::Hierarchy;
+use crate::walk::Walk;
+use crate::{Arch, Entry, Error, Feature, Target, host};
+
+/// Room for the largest loop, with the functions that warm it.
+const TEXT_BYTES: u64 = 64 << 10;
+
+/// Holds one workload at a time. Keep one for the whole run: its pages are faulted in only once.
+///
+/// The signal workloads take over `SIGVTALRM`, and those that sleep turn off the thread's timer slack.
+pub struct Arena {
+    target: Target,
+    features: BTreeSet<Feature>,
+    has_shadow_stack: bool,
+    /// The loops.
+    text: Region,
+    /// The few lines that always hit.
+    hot: Region,
+    spare: Region,
+    data: Region,
+    huge: Region,
+    /// The chains of jumps.
+    code: Region,
+}
+
+impl Arena {
+    /// Reserves addresses for the largest workload, and touches none of them.
+    pub fn new(target: &Target) -> Result<Self, Error> {
+        target.validate()?;
+        let page = rustix::param::page_size() as u64;
+        if target.arch != Arch::HOST || !target.page_size.is_multiple_of(page) {
+            return Err(Error::WrongMachine(format!(
+                "they are for {} with pages of {} bytes, and this is {} with pages of {page}",
+                target.arch,
+                target.page_size,
+                Arch::HOST
+            )));
+        }
+        let span = |hierarchy: Hierarchy| {
+            let packed = hierarchy.most_lines * target.line_size;
+            [
+                packed,
+                packed.max(Walk::new(target, hierarchy.staggered, hierarchy.most_pages).span()),
+            ]
+        };
+        let [packed, data] = span(Hierarchy::data(target));
+        let has_huge_pages = target.features.contains(&Feature::HugePages);
+        Ok(Self {
+            target: target.clone(),
+            features: host::features(),
+            has_shadow_stack: process::has_shadow_stack(),
+            text: Region::new(TEXT_BYTES, page)?,
+            hot: Region::new(2 * target.page_size, page)?,
+            spare: Region::new(system::SPARE_PAGES * target.page_size, page)?,
+            data: Region::new(data.max(conflicts::span(target)), page)?,
+            huge: Region::new(packed, if has_huge_pages { target.huge_page_size() } else { page })?,
+            code: Region::new(span(Hierarchy::code(target))[1], page)?,
+        })
+    }
+
+    /// Generates the workload's code and data, and warms the caches, TLBs and predictors.
+    pub fn load(&mut self, entry: &Entry) -> Result<Loaded<'_>, Error> {
+        let mut loaded = self.build(entry)?;
+        loaded.warm();
+        Ok(loaded)
+    }
+
+    /// As [`Self::load`], but leaves [`Loaded::warm`] to the caller: a simulator can stay off until then.
+    pub fn build(&mut self, entry: &Entry) -> Result<Loaded<'_>, Error> {
+        if *entry.target != self.target {
+            return Err(Error::WrongMachine("the arena was made for another target".into()));
+        }
+        let recipe = &entry.recipe;
+        let unavailable =
+            |reason: String| Error::Unavailable { workload: entry.name().to_owned(), reason };
+        if let Some(feature) = recipe.needs.filter(|feature| !self.features.contains(feature)) {
+            return Err(unavailable(format!("this machine has no {feature}")));
+        }
+        if recipe.unbalanced && self.has_shadow_stack {
+            return Err(unavailable("a shadow stack forbids its calls and returns".into()));
+        }
+        self.touch_footprints(recipe)?;
+        if recipe.is_on_huge_pages() && !self.huge.has_huge_pages() {
+            self.huge.release()?;
+            return Err(unavailable("Linux did not grant it huge pages".into()));
+        }
+        if entry.counts()[Kind::Signals] > 0.0 {
+            process::handle_signal(rustix::param::page_size() as u64)?;
+        }
+        if entry.sleeps() {
+            process::shorten_sleeps();
+        }
+        self.generate(entry)
+    }
+
+    /// Faults in what the workload will touch, after dropping the rest if it would not all fit.
+    fn touch_footprints(&mut self, recipe: &Recipe) -> Result<(), Error> {
+        let page = rustix::param::page_size() as u64;
+        let parts = self.target.page_size / page;
+        let pages = |walk: Option<&Walk>| {
+            let numbers = walk.map(Walk::page_numbers).into_iter().flatten();
+            numbers.flat_map(move |number| number * parts..(number + 1) * parts)
+        };
+        let (data, huge) = match recipe.data.walk() {
+            Some(walk) if recipe.is_on_huge_pages() => {
+                (pages(None), 0..walk.span().div_ceil(self.target.huge_page_size()))
+            }
+            walk => (pages(walk), 0..0),
+        };
+        let code = pages(recipe.chain.as_ref().map(|chain| &chain.walk));
+        let missing = self.data.missing_bytes(data.clone())
+            + self.huge.missing_bytes(huge.clone())
+            + self.code.missing_bytes(code.clone());
+        let regions = [&mut self.data, &mut self.huge, &mut self.code];
+        let resident: u64 = regions.iter().map(|region| region.resident_bytes()).sum();
+        if resident + missing > self.target.memory_limit {
+            regions.into_iter().try_for_each(Region::release)?;
+        }
+        if matches!(recipe.data, Data::Spare) {
+            self.spare.release()?;
+        }
+        self.data.touch(data)?;
+        self.huge.touch(huge)?;
+        self.code.touch(code)?;
+        self.hot.touch(0..2 * parts)
+    }
+}

@@ -1,0 +1,81 @@
+//! Loads and stores over ever larger footprints, from which the capacities are measured.
+//!
+//! The same numbers of lines come packed and one to a page. A cache's knee stays at one number of
+//! lines in both layouts, and a TLB's at one number of pages. Huge pages take the TLB out of it.
+
+use super::Draft;
+use crate::recipe::{Recipe, Visit};
+use crate::scale::steps;
+use crate::walk::Walk;
+use crate::{Feature, Preset};
+
+pub(super) fn add(draft: &mut Draft) {
+    let (target, data) = (draft.target, draft.data.clone());
+    // Reported sizes may be wrong, so on hardware the loads leave no gaps.
+    let pages = data.ladder(&data.tlbs, data.most_pages);
+    let mut lines = data.ladder(&data.caches, data.most_lines);
+    let stored_lines = lines.clone();
+    match target.preset {
+        Preset::Hardware => lines.extend(steps(data.caches[0].low / 2, data.most_lines)),
+        _ => lines.extend(steps(data.last_cache().high, data.most_lines)),
+    }
+    lines.extend(pages.iter().filter(|&&pages| pages <= data.most_lines));
+    lines.sort_unstable();
+    lines.dedup();
+
+    // Screening needs a hit at each level, a miss at the last, and a miss in each TLB.
+    let screened: Vec<_> = data.plateaus().iter().skip(1).map(|plateau| plateau[0]).collect();
+    let nearest = |ladder: &[u64]| -> Vec<u64> {
+        let from =
+            |size| ladder.iter().copied().find(|&step| step >= size).or(ladder.last().copied());
+        screened.iter().filter_map(|&size| from(size)).collect()
+    };
+    let packed = |lines| Walk::packed(target, lines);
+    let staggered = |pages| Walk::new(target, data.staggered, pages);
+    let last_page = pages.last().copied();
+    for &size in &lines {
+        draft.add(chase("load-packed", packed(size)).screening(nearest(&lines).contains(&size)));
+    }
+    for &size in &pages {
+        draft.add(chase("load-paged", staggered(size)).screening(Some(size) == last_page));
+    }
+    for &size in &stored_lines {
+        let screening = nearest(&stored_lines).contains(&size);
+        draft.add(stream("store-packed", packed(size), Visit::STORE).screening(screening));
+    }
+    for &size in &pages {
+        let screening = Some(size) == last_page;
+        draft.add(stream("store-paged", staggered(size), Visit::STORE).screening(screening));
+    }
+
+    if target.huge_page_size() > target.memory_limit / 4 {
+        draft
+            .notes
+            .push("The huge-page workloads were skipped: one such page is too large.".into());
+    } else {
+        for size in data.plateaus().into_iter().skip(1).flatten() {
+            draft.add(chase("load-huge", packed(size)).needs(Feature::HugePages));
+        }
+    }
+    let is_short = |most: u64, high: u64| steps(high + 1, most).count() < 3;
+    let reported = target.reported.values().max().map_or(0, |bytes| bytes / target.line_size);
+    if is_short(data.most_lines, data.last_cache().high.max(reported)) {
+        let mib = (data.most_lines * target.line_size) >> 20;
+        draft.notes.push(format!("Footprints stop at {mib} MiB, which the last cache may hold."));
+    }
+    if is_short(data.most_pages, data.tlbs[1].high) {
+        let pages = data.most_pages;
+        draft.notes.push(format!("Data footprints stop at {pages} pages, which a TLB may hold."));
+    }
+}
+
+fn chase(family: &'static str, walk: Walk) -> Recipe {
+    // The ratio of loads to the loop's own instructions changes from step to step.
+    Recipe::new(family, walk.lines).chasing(walk, 1, 4 + 2 * walk.regions())
+}
+
+/// A loop that makes the same visit to every line of a walk.
+pub(super) fn stream(family: &'static str, walk: Walk, visit: Visit) -> Recipe {
+    let visits = vec![visit; 4_u64.next_multiple_of(walk.regions()) as usize];
+    Recipe::new(family, walk.lines).visiting(walk, visits)
+}

@@ -1,0 +1,234 @@
+//! The one description of a workload, from which its code and its known counts both follow.
+
+use pmuscope_dataset::{Footprint, Workload, param};
+
+use crate::chain::Chain;
+use crate::counts::{Counts, Kind};
+use crate::program::Program;
+use crate::program::op::{Access, Op, Reg, T0};
+use crate::walk::Walk;
+use crate::{Arch, Feature, isa};
+
+/// What a workload does to one line of its footprint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Visit {
+    Once(Access),
+    /// Loads from this many words of the line.
+    Loads(u64),
+    /// A load, and then a store.
+    Update,
+}
+
+impl Visit {
+    pub(crate) const LOAD: Self = Self::Once(Access::Load);
+    pub(crate) const STORE: Self = Self::Once(Access::Store);
+
+    /// Writes the visit to the line whose address is in [`T0`].
+    pub(crate) fn write(self, p: &mut Program) {
+        match self {
+            Self::Once(access) => p.push(Op::Memory(access, T0, 0)),
+            Self::Loads(words) => {
+                p.repeat(words, |p, word| p.push(Op::Memory(Access::Load, T0, 8 * word as i32)));
+            }
+            Self::Update => p.extend([Access::Load, Access::Store].map(|a| Op::Memory(a, T0, 0))),
+        }
+        self.kinds().iter().for_each(|&kind| p.declare(kind, 1.0));
+    }
+
+    /// The plainest visit that leaves the line as clean or as dirty as this one does.
+    pub(crate) fn plain(self) -> Self {
+        match self.kinds() {
+            [Kind::DataLoads | Kind::DataPrefetches] => Self::LOAD,
+            _ => Self::STORE,
+        }
+    }
+
+    fn kinds(self) -> &'static [Kind] {
+        use Access::*;
+        match self {
+            Self::Update | Self::Once(AtomicAdd) => &[Kind::DataLoads, Kind::DataUpdates],
+            Self::Once(Store | StoreVector(_) | StoreNonTemporal) => &[Kind::DataStores],
+            Self::Once(Prefetch) => &[Kind::DataPrefetches],
+            _ => &[Kind::DataLoads],
+        }
+    }
+}
+
+/// The memory that [`DATA`](crate::program::op::DATA) points to.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Data {
+    #[default]
+    None,
+    /// Each line holds the offset of the next, for `chains` chases in registers 0, 1 and so on.
+    Chase { walk: Walk, chains: u64 },
+    /// Addresses are computed in registers, and each iteration makes these visits.
+    Visited { walk: Walk, visits: Vec<Visit> },
+    /// A packed footprint that the loop streams through in address order.
+    Streamed(Walk),
+    /// A footprint that only wrong paths touch.
+    Speculated(Walk),
+    /// A few pages for the operating system to fault in, drop and protect.
+    Spare,
+}
+
+impl Data {
+    pub(crate) fn walk(&self) -> Option<&Walk> {
+        match self {
+            Self::Chase { walk, .. } | Self::Visited { walk, .. } => Some(walk),
+            Self::Streamed(walk) | Self::Speculated(walk) => Some(walk),
+            Self::None | Self::Spare => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Recipe {
+    pub name: String,
+    pub family: &'static str,
+    pub params: Vec<(&'static str, String)>,
+    /// A window runs the loop, and then the chain, for the same number of iterations.
+    pub program: Option<Program>,
+    pub chain: Option<Chain>,
+    pub data: Data,
+    /// How often an iteration does what the workload is about.
+    pub occurrences: f64,
+    /// Counts are exact for multiples of this many iterations.
+    pub period: u64,
+    pub needs: Option<Feature>,
+    /// Whether calls and returns do not pair up, which a shadow stack forbids.
+    pub unbalanced: bool,
+    pub screening: bool,
+}
+
+impl Recipe {
+    pub(crate) fn new(family: &'static str, variant: impl std::fmt::Display) -> Self {
+        let name = format!("{family}-{variant}");
+        Self { name, family, occurrences: 1.0, period: 1, ..Self::default() }
+    }
+
+    /// Sets the loop, which does the thing of interest `occurrences` times an iteration.
+    pub(crate) fn looping(mut self, occurrences: u64, body: impl FnOnce(&mut Program)) -> Self {
+        self.occurrences = occurrences as f64;
+        self.program = Some(Program::looping(body));
+        self
+    }
+
+    /// Sets a loop that is `times` copies of one thing.
+    pub(crate) fn repeating(self, times: u64, write: impl FnMut(&mut Program, u64)) -> Self {
+        self.looping(times, |p| p.repeat(times, write))
+    }
+
+    /// Sets a loop in which each load gives the address of the next, in `chains` chases at once.
+    pub(crate) fn chasing(mut self, walk: Walk, chains: u64, loads: u64) -> Self {
+        self.data = Data::Chase { walk, chains };
+        self.param(param::CHAINS, chains).repeating(loads * chains, |p, load| {
+            p.push(Op::Chase(Reg((load % chains) as usize)));
+            p.declare(Kind::DataLoads, 1.0);
+        })
+    }
+
+    /// Sets a loop that makes `visits`, as many as a multiple of the walk's regions.
+    pub(crate) fn visiting(mut self, walk: Walk, visits: Vec<Visit>) -> Self {
+        self = self.looping(visits.len() as u64, |p| write_visits(p, &walk, &visits));
+        self.data = Data::Visited { walk, visits };
+        self
+    }
+
+    pub(crate) fn jumping(mut self, chain: Chain) -> Self {
+        self.occurrences = chain.lines_per_iteration as f64;
+        self.chain = Some(chain);
+        self.param("jumps_per_line", chain.jumps_per_line)
+    }
+
+    pub(crate) fn param(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.params.push((name, value.to_string()));
+        self
+    }
+
+    pub(crate) fn needs(self, feature: impl Into<Option<Feature>>) -> Self {
+        Self { needs: feature.into(), ..self }
+    }
+
+    pub(crate) fn unbalanced(self) -> Self {
+        Self { unbalanced: true, ..self }
+    }
+
+    pub(crate) fn screening(self, screening: bool) -> Self {
+        Self { screening, ..self }
+    }
+
+    pub(crate) fn is_on_huge_pages(&self) -> bool {
+        self.needs == Some(Feature::HugePages)
+    }
+
+    /// What one iteration does.
+    pub(crate) fn counts(&self, arch: Arch) -> Counts {
+        use Kind::*;
+        let mut counts = self.chain.map(|chain| chain.counts(arch)).unwrap_or_default();
+        if let Some(program) = &self.program {
+            counts += &isa::assemble(arch, program).counts;
+        }
+        let mut unknown = Vec::new();
+        if counts.enters_kernel() {
+            unknown.extend(Kind::MISPREDICTS);
+            unknown.extend([IndirectCallMispredicts, WrongPathLoads, WrongPathLoadMisses]);
+            unknown.extend([WrongPathBranches, AliasedLoads, OrderViolations]);
+        }
+        // Past a mispredicted conditional or indirect branch, the processor runs the loop itself.
+        if counts[ConditionalMispredicts] + counts[IndirectMispredicts] > 0.0 {
+            unknown.push(WrongPathBranches);
+            unknown.extend((counts[Loads] > 0.0).then_some(WrongPathLoads));
+        }
+        if counts[Atomics] + counts[StoreExclusives] > 0.0 {
+            unknown.push(StoreForwards);
+        }
+        if arch == Arch::X86_64 {
+            counts.forget(BCond);
+            counts.forget(CbzTbz);
+        }
+        unknown.into_iter().for_each(|kind| counts.forget(kind));
+        counts
+    }
+
+    /// The row of `workloads.csv` for a window that does `counts`.
+    pub(crate) fn row(&self, counts: &Counts, line_size: u64) -> Workload {
+        let mut row = Workload::new(&self.name, self.family);
+        // Thirds and tenths of an iteration must still add up to whole numbers.
+        let known = |kind| counts.known(kind).map(|count| (count * 1e6).round() / 1e6);
+        for &(kind, name) in Kind::BEHAVIOURS {
+            known(kind).into_iter().for_each(|count| row.set_count(name, count));
+        }
+        for (kind, name) in Kind::PARAMS {
+            known(kind).into_iter().for_each(|count| row.set_param(name, count));
+        }
+        if counts[Kind::DependentOps] > 0.0 {
+            row.set_param(param::DEPENDENT_OPS, counts[Kind::DependentOps]);
+        }
+        let data = self.data.walk().filter(|_| !matches!(self.data, Data::Speculated(_)));
+        if let Some(walk) = data {
+            row.set_param(param::PATTERN, param::PATTERN_RANDOM);
+            row.set_param(param::STRIDE, walk.stride());
+        }
+        self.params.iter().for_each(|(name, value)| row.set_param(name, value));
+        // A stream with gaps uses only some sets, and so takes the room of its whole span.
+        let lines = |walk: &Walk| match self.data {
+            Data::Streamed(_) => walk.span() / line_size,
+            _ => walk.lines,
+        };
+        row.footprint = Footprint {
+            data_lines: Some(data.map_or(0, lines)),
+            data_pages: (!self.is_on_huge_pages()).then(|| data.map_or(0, Walk::pages)),
+            code_lines: Some(self.chain.map_or(0, |chain| chain.walk.lines)),
+            code_pages: Some(self.chain.map_or(0, |chain| chain.walk.pages())),
+        };
+        row
+    }
+}
+
+pub(crate) fn write_visits(p: &mut Program, walk: &Walk, visits: &[Visit]) {
+    assert!((visits.len() as u64).is_multiple_of(walk.regions()), "a lap would skip lines");
+    for (step, visit) in (0..).zip(visits) {
+        walk.next_address(p, step);
+        visit.write(p);
+    }
+}

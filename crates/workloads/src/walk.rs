@@ -1,0 +1,185 @@
+//! A footprint, and a pseudo-random order that visits each of its lines once a lap.
+//!
+//! With `lines = m·2^k` and `m` odd, step `i` goes to line `(x ^ x>>(k/2+1)) + (i mod m)·2^k`, where
+//! `x` is a full-period congruential generator modulo `2^k`. It needs no table, which would be a
+//! footprint of its own, and it is irregular enough to defeat prefetchers.
+
+use crate::Target;
+use crate::program::Program;
+use crate::program::op::{Alu, DATA, Op, T0, T1, WALK};
+
+/// Where the lines of a footprint lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layout {
+    /// This many bytes apart.
+    Strided(u64),
+    /// One in every so many pages, at offsets that spread them over the sets of every cache.
+    Staggered(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Walk {
+    pub lines: u64,
+    pub layout: Layout,
+    line_size: u64,
+    page_size: u64,
+    increment: u64,
+}
+
+impl Walk {
+    pub(crate) fn new(target: &Target, layout: Layout, lines: u64) -> Self {
+        let increment = fastrand::Rng::with_seed(target.seed ^ lines << 32).u64(..4096) | 1;
+        Self { lines, layout, line_size: target.line_size, page_size: target.page_size, increment }
+    }
+
+    pub(crate) fn packed(target: &Target, lines: u64) -> Self {
+        Self::new(target, Layout::Strided(target.line_size), lines)
+    }
+
+    /// The odd factor `m`. A loop over the walk must take a multiple of this many steps.
+    pub(crate) fn regions(&self) -> u64 {
+        self.lines >> self.bits()
+    }
+
+    pub(crate) fn stride(&self) -> u64 {
+        match self.layout {
+            Layout::Strided(bytes) => bytes,
+            Layout::Staggered(pages) => pages * self.page_size,
+        }
+    }
+
+    pub(crate) fn span(&self) -> u64 {
+        self.lines * self.stride()
+    }
+
+    pub(crate) fn pages(&self) -> u64 {
+        self.span().div_ceil(self.page_size).min(self.lines)
+    }
+
+    /// The numbers of its pages, in ascending order.
+    pub(crate) fn page_numbers(&self) -> impl Iterator<Item = u64> + Clone + use<> {
+        let step = (self.stride() / self.page_size).max(1);
+        (0..self.pages()).map(move |page| page * step)
+    }
+
+    /// The offset of each step, for ever.
+    pub(crate) fn offsets(self) -> impl Iterator<Item = u64> {
+        let (bits, regions, multiplier) = (self.bits(), self.regions(), self.multiplier());
+        let (stride, mask, fold) = (self.stride(), self.mask(), self.fold());
+        let stagger = if self.is_staggered() { (1 << fold) - 1 } else { 0 };
+        let (mut x, mut region) = (0, 0);
+        std::iter::repeat_with(move || {
+            x = (x * multiplier + self.increment) & mask;
+            let index = (x ^ x >> (bits / 2 + 1)) + (region << bits);
+            region = if region + 1 == regions { 0 } else { region + 1 };
+            let line = (index ^ index >> fold ^ index >> (2 * fold)) & stagger;
+            index * stride + line * self.line_size
+        })
+    }
+
+    /// Writes the code that leaves in [`T0`] the offset of the `step`th step of an iteration.
+    pub(crate) fn next_offset(&self, p: &mut Program, step: u64) {
+        p.alu(Alu::Multiply, WALK, self.multiplier());
+        p.alu(Alu::Add, WALK, self.increment);
+        p.alu(Alu::And, WALK, self.mask());
+        p.push(Op::ShiftRight(T0, WALK, self.bits() / 2 + 1));
+        p.alu(Alu::Xor, T0, WALK);
+        let region = step % self.regions();
+        if region > 0 {
+            p.alu(Alu::Add, T0, region << self.bits());
+        }
+        if !self.is_staggered() {
+            return p.push(Op::ShiftLeft(T0, T0, self.stride().ilog2()));
+        }
+        // A plain `index mod lines-per-page` would crowd the sets of the outer caches.
+        let fold = self.fold();
+        p.push(Op::ShiftRight(T1, T0, fold));
+        p.alu(Alu::Xor, T1, T0);
+        if self.lines > 1 << (2 * fold) {
+            p.push(Op::ShiftRight(T1, T1, fold));
+            p.alu(Alu::Xor, T1, T0);
+        }
+        p.alu(Alu::And, T1, (1_u64 << fold) - 1);
+        p.push(Op::ShiftLeft(T1, T1, self.line_size.ilog2()));
+        p.alu(Alu::Multiply, T0, self.stride());
+        p.alu(Alu::Add, T0, T1);
+    }
+
+    /// As [`Self::next_offset`], but leaves the address.
+    pub(crate) fn next_address(&self, p: &mut Program, step: u64) {
+        self.next_offset(p, step);
+        p.alu(Alu::Add, T0, DATA);
+    }
+
+    fn is_staggered(&self) -> bool {
+        matches!(self.layout, Layout::Staggered(_))
+    }
+
+    fn bits(&self) -> u32 {
+        self.lines.trailing_zeros()
+    }
+
+    fn mask(&self) -> u64 {
+        (1 << self.bits()) - 1
+    }
+
+    /// The bits that choose a line within a page.
+    fn fold(&self) -> u32 {
+        (self.page_size / self.line_size).ilog2()
+    }
+
+    /// Near the golden section of the modulus, so that consecutive values are far apart.
+    fn multiplier(&self) -> u64 {
+        (0x9e37_79b9 << self.bits() >> 32) & !7 | 5
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::{Arch, Preset};
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 64,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_lap_visits_every_line_once_and_only_its_stated_pages(
+            seed: u64,
+            regions in 1..14_u64,
+            bits in 0..10_u32,
+            page_size in prop::sample::select(vec![4096, 16384, 65536]),
+            layout in prop::sample::select(vec![
+                Layout::Strided(64), Layout::Strided(16384), Layout::Staggered(1), Layout::Staggered(3),
+            ]),
+        ) {
+            let target = Target { seed, page_size, ..Target::new(Arch::HOST, Preset::Tiny) };
+            let walk = Walk::new(&target, layout, regions << bits);
+            let lap = walk.lines as usize;
+            let offsets: Vec<_> = walk.offsets().take(2 * lap).collect();
+            prop_assert_eq!(&offsets[..lap], &offsets[lap..]);
+            prop_assert_eq!(offsets.iter().collect::<BTreeSet<_>>().len(), lap);
+            let pages: BTreeSet<_> = offsets.iter().map(|offset| offset / page_size).collect();
+            prop_assert_eq!(pages, walk.page_numbers().collect::<BTreeSet<_>>());
+        }
+    }
+
+    #[test]
+    fn staggered_lines_fill_the_sets_of_an_outer_cache_evenly() {
+        for pages in [1, 3] {
+            let target = Target::new(Arch::HOST, Preset::Hardware);
+            let mut sets = [0; 1024];
+            for offset in Walk::new(&target, Layout::Staggered(pages), 8192).offsets().take(8192) {
+                sets[offset as usize / 64 % 1024] += 1;
+            }
+            assert!(sets.iter().all(|&lines| lines == 8), "every {pages} pages");
+        }
+    }
+}
