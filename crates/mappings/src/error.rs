@@ -13,7 +13,9 @@ pub enum Error {
     #[error("there is no mapping \"{0}\": it is neither a file nor a built-in table ({names})", names = built_in_list())]
     Unknown(String),
     #[error("cannot export {pmu}: {cause}")]
-    Export { pmu: String, cause: String },
+    BadName { pmu: String, cause: String },
+    #[error("nothing to export from {pmu}: {cause}")]
+    NothingToExport { pmu: String, cause: &'static str },
 }
 
 impl Error {

@@ -14,9 +14,13 @@ const SYNONYMS: &[(&str, &str)] = &[
     // The kernel's generic names, as in sysfs.
     ("branch_instructions", "br_inst_retired_all_branches"),
     ("branch_misses", "br_misp_retired_all_branches"),
+    // Intel's fixed counters.
+    ("inst_retired_any", "inst_retired_any_p"),
+    ("cpu_clk_unhalted_thread", "cpu_clk_unhalted_thread_p"),
+    ("cpu_clk_unhalted_ref_tsc", "cpu_clk_unhalted_ref_tsc_p"),
     // Intel's Atom cores, and its big cores before Skylake.
-    ("cpu_clk_unhalted_core", "cpu_clk_unhalted_thread"),
-    ("cpu_clk_unhalted_core_p", "cpu_clk_unhalted_thread"),
+    ("cpu_clk_unhalted_core", "cpu_clk_unhalted_thread_p"),
+    ("cpu_clk_unhalted_core_p", "cpu_clk_unhalted_thread_p"),
     ("mem_uops_retired_all_loads", "mem_inst_retired_all_loads"),
     ("mem_uops_retired_all_stores", "mem_inst_retired_all_stores"),
     ("mem_load_uops_retired_l1_hit", "mem_load_retired_l1_hit"),

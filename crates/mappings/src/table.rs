@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use pmuscope_dataset::{Behaviour, EventId, Formula, Metadata};
+use pmuscope_dataset::{Behaviour, EventId, Findings, Formula, Metadata};
 
 use crate::{Error, built_in, format, inference};
 
@@ -105,6 +105,33 @@ impl Table {
         let mut named = self.entries.iter().filter(|entry| !entry.name.is_empty());
         let entry = named.find(|entry| entry.config1 == 0 && entry.ids().any(|id| id == event))?;
         Some(&entry.name)
+    }
+
+    /// Of tables offered for the datasets named beside them, those that suit their dataset best.
+    ///
+    /// Codes mean different things on each PMU of a run, so a core's table must not be held against
+    /// the software PMU, nor one core type's against another's.
+    #[doc(hidden)]
+    pub fn match_up<'a>(
+        offers: &'a [(String, Self)],
+        findings: &'a [Findings],
+    ) -> Vec<(&'a Findings, &'a Self)> {
+        let pair = |(pmu, table): &'a (String, Self)| {
+            Some((findings.iter().find(|found| found.metadata.pmu == *pmu)?, table))
+        };
+        let mut pairs: Vec<_> = offers.iter().filter_map(pair).collect();
+        let best = pairs.iter().map(|(found, table)| table.suitability(found)).max();
+        pairs.retain(|(found, table)| Some(table.suitability(found)) == best);
+        pairs
+    }
+
+    fn suitability(&self, findings: &Findings) -> (bool, bool, bool) {
+        let pmu = &findings.metadata.pmu;
+        let is_own = built_in::choose(&findings.metadata) == Some(&self.name)
+            || self.entries.iter().any(|entry| entry.pmu.as_ref() == Some(pmu));
+        let shares_events = crate::comparison::shares_events(findings, self);
+        let is_kernels = ["software", "tracepoint"].contains(&pmu.as_str());
+        (is_own, is_own || shares_events, is_own || !is_kernels)
     }
 
     /// The entries for one PMU. A hybrid CPU with its small cores turned off has a plain `cpu`.

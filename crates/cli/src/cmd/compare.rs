@@ -1,8 +1,144 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, ensure};
+use pmuscope_dataset::{Findings, RunFolder};
+use pmuscope_mappings::{Comparison, ComparisonRow, Outcome, Table, compare};
+use pmuscope_report::Report;
 
-pub fn run(_args: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("`compare` is not built yet")
+use super::analyze::print;
+
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope compare run                        Use the built-in table for the recorded CPU
+  pmuscope compare m1 --mapping apple-m1
+  pmuscope compare run --mapping linux/tools/perf/pmu-events/arch/x86
+  pmuscope compare run --mapping alderlake_gracemont_core.json --pmu cpu_atom
+  pmuscope compare run --mapping mine.csv --fail-on contradicted,missing
+
+Built-in tables: amd-zen3, apple-m1, arm-pmuv3, intel-goldencove, intel-skylake, linux-software,
+valgrind.";
+
+/// The terminal shows this many events of one outcome; comparison.csv has them all.
+const SHOWN: usize = 20;
+
+/// Check a run against a published event table, and write DIR/report/comparison.csv
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A run folder
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    dir: PathBuf,
+    /// A built-in table, a Linux pmu-events folder, Intel's or Arm's JSON, a kpep plist, a PMU's
+    /// folder in sysfs, or a code,name[,formula] CSV [default: the built-in table for the CPU]
+    #[arg(long, value_name = "NAME|PATH")]
+    mapping: Option<PathBuf>,
+    /// Compare only this dataset [default: those that the table is for]
+    #[arg(long, value_name = "NAME")]
+    pmu: Option<String>,
+    /// Exit with status 1 if any event has one of these outcomes, such as contradicted,missing
+    #[arg(long, value_name = "OUTCOMES", value_delimiter = ',', value_parser = outcome)]
+    fail_on: Vec<Outcome>,
+}
+
+fn outcome(text: &str) -> Result<Outcome, String> {
+    let name = text.trim().to_lowercase().replace(['-', '_'], " ");
+    Outcome::ALL.into_iter().find(|outcome| outcome.name() == name).ok_or_else(|| {
+        let names = Outcome::ALL.map(|outcome| outcome.name().replace(' ', "-"));
+        format!("expected {}", names.join(", "))
+    })
+}
+
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let folder = RunFolder::open(&args.dir)?;
+    require_pmu(&folder, args.pmu.as_deref())?;
+    // Tables are read first, so that a mistyped name does not wait for the analysis.
+    let tables = tables(&folder, &args)?;
+    let findings = crate::findings::analyze(&folder)?;
+    let chosen = Table::match_up(&tables, &findings);
+    let comparisons: Vec<_> = chosen.into_iter().map(|(found, table)| compare(found, table)).collect();
+
+    let is_left = |found: &&Findings| comparisons.iter().all(|done| done.pmu != found.metadata.pmu);
+    let built_in = |found: &Findings| Some(compare(found, &Table::for_dataset(&found.metadata)?));
+    let shown = comparisons.iter().cloned().chain(findings.iter().filter(is_left).filter_map(built_in));
+    Report::with_comparisons(&findings, shown.collect()).write(&folder.report_path())?;
+
+    let text: String = comparisons.iter().map(describe).collect();
+    print(&format!("{text}Every event: {}\n", folder.report_path().join("comparison.csv").display()))?;
+    warn(&comparisons, &args);
+    let total = |outcome| comparisons.iter().map(|done| done.count(outcome)).sum::<usize>();
+    let failures = Outcome::ALL.into_iter().filter(|kind| args.fail_on.contains(kind) && total(*kind) > 0);
+    let failures: Vec<_> = failures.map(|kind| format!("{} {kind}", total(kind))).collect();
+    ensure!(failures.is_empty(), "{} (--fail-on)", failures.join(", "));
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(super) fn require_pmu(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<()> {
+    let (names, path) = (folder.pmus()?, folder.path().display());
+    match pmu.filter(|pmu| !names.iter().any(|name| name == pmu)) {
+        Some(pmu) => anyhow::bail!("{path} has no dataset {pmu}; it has {}", names.join(", ")),
+        None => Ok(()),
+    }
+}
+
+/// A table for each dataset that may be compared, with the dataset's name.
+fn tables(folder: &RunFolder, args: &Args) -> anyhow::Result<Vec<(String, Table)>> {
+    let mut tables = Vec::new();
+    for metadata in folder.datasets()?.into_iter().map(|dataset| dataset.metadata) {
+        if args.pmu.as_ref().is_none_or(|pmu| *pmu == metadata.pmu) {
+            let table = match &args.mapping {
+                Some(mapping) => Some(Table::open_for(mapping, &metadata)),
+                None => Table::for_dataset(&metadata).map(Ok),
+            };
+            tables.extend(table.map(|table| Ok((metadata.pmu, table?))));
+        }
+    }
+    // In a folder of Linux's tables, a simulator's dataset has none although the core's has.
+    if tables.iter().any(anyhow::Result::is_ok) {
+        return Ok(tables.into_iter().flatten().collect());
+    }
+    let names = Table::built_in_names().collect::<Vec<_>>().join(", ");
+    let failure = tables.into_iter().next().with_context(|| {
+        format!("no built-in table is for this CPU; give --mapping a file, or one of {names}")
+    })?;
+    failure.map(|table| vec![table])
+}
+
+fn describe(comparison: &Comparison) -> String {
+    let mut text = format!("{}\n({} against {})\n\n", comparison.summary(), comparison.pmu, comparison.mapping);
+    for outcome in [Outcome::Contradicted, Outcome::Missing] {
+        let rows = comparison.rows.iter().filter(|row| row.outcome == outcome);
+        let count = comparison.count(outcome);
+        if count > 0 {
+            let lines: String = rows.take(SHOWN).map(describe_row).collect();
+            let rest = if count > SHOWN { format!("  and {} more\n", count - SHOWN) } else { String::new() };
+            text += &format!("{outcome}:\n{lines}{rest}\n");
+        }
+    }
+    text
+}
+
+fn describe_row(row: &ComparisonRow) -> String {
+    let source = if row.inferred { " (inferred from the name)" } else { "" };
+    let found = if row.found.is_empty() { String::new() } else { format!(", found {}", row.found) };
+    let line = format!("{} {}: expected {}{source}{found}; {}", row.event, row.name, row.expected, row.note);
+    format!("  {}\n", printable(&line))
+}
+
+/// Names come from files, and must not drive the terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
+fn warn(comparisons: &[Comparison], args: &Args) {
+    let judged = [Outcome::Reproduced, Outcome::Consistent, Outcome::Contradicted, Outcome::Missing];
+    for comparison in comparisons {
+        if judged.iter().all(|outcome| comparison.count(*outcome) == 0) {
+            let Comparison { pmu, mapping, .. } = comparison;
+            eprintln!("warning: no event of {mapping} could be checked on {pmu}; is it the right table?");
+        }
+    }
+    if comparisons.len() > 1 && args.mapping.is_some() {
+        eprintln!("note: if the table is for one of these PMUs only, choose it with --pmu");
+    }
 }

@@ -190,7 +190,8 @@ impl Case<'_> {
         Some(match median(elsewhere.iter().map(|row| row.1)) {
             // A stall lasts longer in one workload than in another, so only the contrast is left.
             Some(background) => {
-                usual > CONTRAST * background && (near || !self.expected.count_for_count)
+                let is_loose = !self.expected.count_for_count && scale >= 1.0 / CONTRAST;
+                usual > CONTRAST * background && (is_loose || near && self.expected.count_for_count)
             }
             None => near,
         })

@@ -110,6 +110,11 @@ pub fn compare(findings: &Findings, table: &Table) -> Comparison {
     Comparison { pmu: findings.metadata.pmu.clone(), mapping: table.name().to_owned(), rows }
 }
 
+pub(crate) fn shares_events(findings: &Findings, table: &Table) -> bool {
+    let lookup = Lookup::new(findings);
+    table.entries_for(&findings.metadata.pmu).any(|entry| !lookup.find(entry).is_empty())
+}
+
 fn published_row(
     entry: &Entry,
     found: Option<&EventFinding>,

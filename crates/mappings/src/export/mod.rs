@@ -32,20 +32,20 @@ struct Exported<'a> {
 impl PerfJson {
     /// `names` replaces the generated name of each event that it lists.
     pub fn new(findings: &Findings, names: Option<&Table>) -> Result<Self, Error> {
-        let failure = |cause: String| Error::Export { pmu: findings.metadata.pmu.clone(), cause };
-        if findings.metadata.pmu == "tracepoint" {
-            return Err(failure("tracepoint IDs change from one kernel to the next".to_owned()));
-        }
+        let pmu = findings.metadata.pmu.clone();
         let mut ratios = ratios(findings);
-        let exported = names::assign(chosen(findings, &ratios, names), names).map_err(failure)?;
-        if exported.is_empty() {
-            let cause = if findings.events.iter().any(|found| found.event.config().is_some()) {
-                "no event is identified or related"
-            } else {
-                "its events have names but no codes, so perf could not program them"
-            };
-            return Err(failure(cause.to_owned()));
+        let mut exported = chosen(findings, &ratios, names);
+        let obstacle = if pmu == "tracepoint" {
+            Some("tracepoint IDs change from one kernel to the next")
+        } else if findings.events.iter().all(|found| found.event.config().is_none()) {
+            Some("it has no events with codes, so perf could not program them")
+        } else {
+            exported.is_empty().then_some("no event is identified or related")
+        };
+        if let Some(cause) = obstacle {
+            return Err(Error::NothingToExport { pmu, cause });
         }
+        names::assign(&mut exported, names).map_err(|cause| Error::BadName { pmu, cause })?;
         ratios.retain(|ratio| ratio.events().iter().all(|event| event.config().is_some()));
         let mapfile_line = mapfile_line(findings);
         Ok(Self {
@@ -68,15 +68,11 @@ fn chosen<'a>(
     wanted.sort();
     let is_explained =
         |found: &EventFinding| matches!(found.verdict, Verdict::Identified | Verdict::Related);
+    // A fold must not hide an event behind ones that are less well understood.
     let stands_alone = |found: &EventFinding| {
-        masks.fold(&found.event).is_none_or(|fold| {
-            !fold
-                .basis()
-                .iter()
-                .filter_map(|basis| findings.event(basis))
-                .all(|basis| is_explained(basis) && (basis.verdict <= found.verdict))
-                && found.verdict == Verdict::Identified
-        })
+        let Some(fold) = masks.fold(&found.event) else { return true };
+        let mut basis = fold.basis().iter().filter_map(|basis| findings.event(basis));
+        found.verdict == Verdict::Identified && basis.any(|basis| basis.verdict != found.verdict)
     };
     let events = findings.events.iter().filter(|found| is_explained(found));
     events
@@ -89,7 +85,7 @@ fn chosen<'a>(
 
 fn mapfile_line(findings: &Findings) -> Option<String> {
     let metadata = &findings.metadata;
-    if metadata.perf.as_ref().is_some_and(|perf| !perf.is_core) && metadata.pmu == "software" {
+    if metadata.pmu == "software" {
         return None;
     }
     let cpu = Cpu::parse(&metadata.machine.cpuid)?;

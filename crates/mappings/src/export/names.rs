@@ -8,12 +8,9 @@ use super::Exported;
 use crate::Table;
 
 /// Gives each event the name that `overrides` has for it, or else a generated one.
-pub(super) fn assign<'a>(
-    mut events: Vec<Exported<'a>>,
-    overrides: Option<&Table>,
-) -> Result<Vec<Exported<'a>>, String> {
+pub(super) fn assign(events: &mut [Exported], overrides: Option<&Table>) -> Result<(), String> {
     let mut owners = HashMap::new();
-    for event in &mut events {
+    for event in events {
         let id = &event.found.event;
         event.name = match overrides.and_then(|table| Some((table, table.name_of(id)?))) {
             Some((_, name)) if is_valid(name) => name.to_owned(),
@@ -31,7 +28,7 @@ pub(super) fn assign<'a>(
             return Err(format!("{other} and {id} are both called {}; rename one", event.name));
         }
     }
-    Ok(events)
+    Ok(())
 }
 
 fn is_valid(name: &str) -> bool {

@@ -1,0 +1,88 @@
+use std::collections::BTreeMap;
+
+use pmuscope_dataset::Behaviour;
+use pmuscope_mappings::Table;
+
+use crate::fixture::{make_core, read, run};
+
+#[test]
+fn built_in_formulas_use_only_the_vocabulary_and_agree_between_aliases() {
+    let vocabulary: Vec<_> = Behaviour::built_in().collect();
+    assert_eq!(Table::built_in_names().count(), 7);
+    for name in Table::built_in_names() {
+        let table = Table::built_in(name).unwrap();
+        let mut by_code = BTreeMap::new();
+        for entry in table.entries() {
+            let Some(expected) = &entry.expected else { continue };
+            for term in expected.formula.terms() {
+                assert!(vocabulary.contains(&term.behaviour), "{name}: {}", term.behaviour);
+            }
+            assert_eq!(
+                *by_code.entry(&entry.event).or_insert(expected),
+                expected,
+                "{}",
+                entry.name
+            );
+        }
+        assert!(by_code.len() >= 5, "{name}");
+    }
+}
+
+#[test]
+fn a_table_is_chosen_only_for_the_cpus_that_it_describes() {
+    for (pmu, cpuid, table) in [
+        ("cpu", "AuthenticAMD-25-1-1", Some("amd-zen3")),
+        ("cpu", "AuthenticAMD-25-21-0", Some("amd-zen3")),
+        ("cpu", "AuthenticAMD-25-11-1", None),
+        ("cpu", "AuthenticAMD-26-2-1", None),
+        ("cpu", "GenuineIntel-6-9E-A", Some("intel-skylake")),
+        ("cpu", "GenuineIntel-6-6A-6", None),
+        ("cpu", "GenuineIntel-6-8F-8", Some("intel-goldencove")),
+        ("cpu_core", "GenuineIntel-6-9A-3", Some("intel-goldencove")),
+        ("cpu_atom", "GenuineIntel-6-9A-3", None),
+        ("apple_icestorm_pmu", "0x00000000611f0220", Some("apple-m1")),
+        ("apple_avalanche_pmu", "0x00000000611f0330", None),
+        ("armv8_pmuv3_0", "0x00000000611f0230", Some("arm-pmuv3")),
+        ("nvidia_denver", "0x000000004e0f0030", Some("arm-pmuv3")),
+        ("software", "GenuineIntel-6-9E-A", Some("linux-software")),
+    ] {
+        let mut findings = run(&[]);
+        make_core(&mut findings, cpuid, &[]);
+        findings.metadata.pmu = pmu.to_owned();
+        assert_eq!(
+            Table::for_dataset(&findings.metadata).as_ref().map(Table::name),
+            table,
+            "{cpuid}"
+        );
+    }
+    let mut tracepoints = run(&[]);
+    tracepoints.metadata.machine.cpuid = "GenuineIntel-6-9E-A".to_owned();
+    assert!(Table::for_dataset(&tracepoints.metadata).is_none());
+}
+
+#[test]
+fn only_whole_known_names_imply_a_behaviour() {
+    for (name, expected) in [
+        ("mem_load_retired:l1_miss", Some("l1d_load_misses")),
+        ("MEM_LOAD_UOPS_RETIRED.L2_HIT", Some("l2_load_hits")),
+        ("branch-instructions", Some("branches")),
+        ("instructions", Some("instructions")),
+        ("cpu-cycles", Some("follows cycles")),
+        ("DTLB_LOAD_MISSES.WALK_PENDING", Some("follows stlb_load_misses")),
+        ("BR_MISP_RETIRED.NEAR_TAKEN", None),
+        ("cache-misses", None),
+        ("MY_BRANCHES", None),
+        ("", None),
+    ] {
+        let table = read(format!("code,name\n0x01,{name}\n")).unwrap();
+        let found = table.entries()[0].expected.as_ref();
+        assert_eq!(found.map(ToString::to_string).as_deref(), expected, "{name}");
+        assert!(found.is_none_or(|found| found.inferred));
+    }
+}
+
+#[test]
+fn an_unknown_name_lists_the_tables_that_exist() {
+    let message = Table::open("apple-m9").unwrap_err().to_string();
+    assert!(message.contains("apple-m9") && message.contains("intel-goldencove"), "{message}");
+}

@@ -1,0 +1,199 @@
+use pmuscope_dataset::Verdict::{self, *};
+use pmuscope_dataset::{Findings, Rival};
+use pmuscope_mappings::Outcome::{self, *};
+use pmuscope_mappings::{Comparison, Table, compare};
+
+use crate::fixture::{INTEL, add, derive, make_core, read, run};
+
+fn basic_run() -> Findings {
+    let mut findings = run(&["int_loads", "simd_loads", "stores", "atomics", "branches", "calls"]);
+    derive(&mut findings, "loads", "int_loads + simd_loads");
+    derive(&mut findings, "branches_taken", "branches");
+    findings
+}
+
+/// `row` is the table's cells from the name on.
+fn judged(findings: &Findings, row: &str) -> (Outcome, String) {
+    let table = read(format!("code,name,formula,may_include,relation\n0x01,{row}\n")).unwrap();
+    let row = compare(findings, &table).rows.remove(0);
+    (row.outcome, row.note)
+}
+
+fn outcome(verdict: Verdict, truth: &str, row: &str) -> Outcome {
+    let mut findings = basic_run();
+    add(&mut findings, "0x01", verdict, truth);
+    judged(&findings, row).0
+}
+
+#[test]
+fn formulas_that_predict_the_same_counts_agree() {
+    assert_eq!(outcome(Identified, "loads", "A,int_loads + simd_loads"), Reproduced);
+    assert_eq!(outcome(Identified, "branches", "A,branches_taken"), Reproduced);
+    assert_eq!(outcome(Identified, "int_loads + atomics", "A,int_loads,atomics"), Reproduced);
+    assert_eq!(
+        outcome(Identified, "int_loads + 2*atomics", "A,int_loads,stores atomics"),
+        Reproduced
+    );
+    assert_eq!(outcome(Identified, "int_loads", "A,int_loads,atomics"), Reproduced);
+}
+
+#[test]
+fn a_term_that_was_never_exercised_is_left_out_and_named() {
+    let mut findings = basic_run();
+    add(&mut findings, "0x01", Identified, "loads");
+    let expected = (Reproduced, "this run did not exercise prefetches".to_owned());
+    assert_eq!(judged(&findings, "A,loads + prefetches"), expected);
+}
+
+#[test]
+fn an_identified_event_with_other_counts_is_contradicted() {
+    for expected in ["stores", "int_loads", "2*loads", "loads + stores"] {
+        assert_eq!(
+            outcome(Identified, "loads", &format!("A,{expected}")),
+            Contradicted,
+            "{expected}"
+        );
+    }
+    assert_eq!(outcome(Identified, "atomics", "A,int_loads,atomics"), Contradicted);
+}
+
+#[test]
+fn a_loose_expectation_is_contradicted_only_by_another_behaviour() {
+    assert_eq!(outcome(Identified, "loads + atomics", "A,loads,,follows"), Consistent);
+    assert_eq!(outcome(Identified, "loads + atomics", "loads"), Consistent);
+    assert_eq!(outcome(Identified, "stores", "A,loads,,follows"), Contradicted);
+    assert_eq!(outcome(Identified, "stores", "loads"), Contradicted);
+}
+
+#[test]
+fn only_an_identified_event_is_reproduced() {
+    assert_eq!(outcome(Related, "loads", "A,loads"), Consistent);
+    assert_eq!(outcome(Related, "14*int_loads", "A,loads"), Consistent);
+    assert_eq!(outcome(Related, "3*stores", "A,loads"), Contradicted);
+    assert_eq!(outcome(Unexplained, "1.3*calls", "A,calls"), Consistent);
+    assert_eq!(outcome(Unexplained, "40*calls", "A,calls,,follows"), Consistent);
+    assert_eq!(outcome(Unexplained, "0.001*calls", "A,calls,,follows"), Contradicted);
+    assert_eq!(outcome(Unexplained, "0.4*instructions", "A,calls"), Contradicted);
+}
+
+#[test]
+fn an_ambiguous_event_is_consistent_with_any_rival_that_stands() {
+    let mut findings = basic_run();
+    let found = add(&mut findings, "0x01", Ambiguous, "stores");
+    found.rivals = vec![Rival { formula: "calls".parse().unwrap(), refuted_by: None }];
+    assert_eq!(judged(&findings, "A,calls").0, Consistent);
+    assert_eq!(judged(&findings, "A,atomics").0, Contradicted);
+}
+
+#[test]
+fn an_unexercised_behaviour_is_never_missing_or_contradicted() {
+    for verdict in [Identified, Related, Ambiguous, Unexplained, Silent] {
+        assert_eq!(
+            outcome(verdict, "stores", "A,l1d_load_misses,stores"),
+            NotExercised,
+            "{verdict}"
+        );
+        assert_eq!(outcome(verdict, "stores", "NO_FORMULA"), NotExercised, "{verdict}");
+    }
+    let mut findings = basic_run();
+    add(&mut findings, "0x01", Silent, "");
+    assert!(judged(&findings, "A,laods").1.contains("knows the behaviour laods"));
+}
+
+#[test]
+fn silent_refused_and_unswept_events_differ() {
+    assert_eq!(outcome(Silent, "", "A,loads"), Missing);
+    assert_eq!(outcome(Unmeasured, "", "A,loads"), NotMeasured);
+    assert_eq!(judged(&basic_run(), "A,loads").0, NotMeasured);
+}
+
+#[test]
+fn a_kernel_event_is_not_missing_from_a_run_of_user_mode() {
+    let mut findings = run(&["context_switches"]);
+    add(&mut findings, "0x01", Silent, "");
+    assert_eq!(judged(&findings, "A,context_switches").0, NotMeasured);
+    findings.metadata.includes_kernel = true;
+    assert_eq!(judged(&findings, "A,context_switches").0, Missing);
+}
+
+fn outcomes(comparison: &Comparison) -> Vec<(&str, Outcome)> {
+    comparison.rows.iter().map(|row| (row.event.as_str(), row.outcome)).collect()
+}
+
+#[test]
+fn events_match_on_their_whole_encoding() {
+    let mut findings = basic_run();
+    make_core(&mut findings, "", INTEL);
+    add(&mut findings, "0x1b7", Identified, "stores");
+    add(&mut findings, "0xc4", Identified, "branches");
+    add(&mut findings, "0x1c4", Silent, "");
+    let table = read(
+        r#"[{"EventName": "BRANCHES", "EventCode": "0xc4"},
+            {"EventName": "CALLS", "EventCode": "0xc4", "CounterMask": "1", "Invert": "1"},
+            {"EventName": "LOADS", "EventCode": "0xb7", "UMask": "1", "MSRValue": "0x10001"}]"#,
+    );
+    let comparison = compare(&findings, &table.unwrap());
+    assert_eq!(
+        outcomes(&comparison),
+        [
+            ("0xc4", Reproduced),
+            ("0x18000c4", NotMeasured),
+            ("config=0x1b7,config1=0x10001", NotMeasured),
+            ("0x1b7", Undocumented)
+        ]
+    );
+    assert!(comparison.summary().starts_with("1 reproduced of 3 published events"));
+    assert!(comparison.records().iter().all(|row| row.len() == Comparison::COLUMNS.len()));
+}
+
+#[test]
+fn imported_events_match_by_name_or_by_their_perf_string() {
+    let mut findings = basic_run();
+    for id in ["BR_INST_RETIRED_NEAR_CALL", "cpu/event=0xd0,umask=0x82/u", "rc4:u"] {
+        add(&mut findings, id, Identified, "calls");
+    }
+    let mut comparison = compare(&findings, &Table::built_in("intel-skylake").unwrap());
+    comparison.rows.retain(|row| row.id.is_some());
+    assert_eq!(
+        outcomes(&comparison),
+        [
+            ("rc4:u", Contradicted),
+            ("BR_INST_RETIRED_NEAR_CALL", Reproduced),
+            ("cpu/event=0xd0,umask=0x82/u", Contradicted)
+        ]
+    );
+}
+
+#[test]
+fn each_core_type_is_held_to_its_own_rows_of_a_hybrid_table() {
+    let table = read(
+        r#"[{"EventName": "loads", "EventCode": "0x01", "Unit": "cpu_core"},
+            {"EventName": "stores", "EventCode": "0x01", "Unit": "cpu_atom"}]"#,
+    );
+    let table = table.unwrap();
+    for (pmu, expected) in
+        [("cpu_core", Reproduced), ("cpu", Reproduced), ("cpu_atom", Contradicted)]
+    {
+        let mut findings = basic_run();
+        findings.metadata.pmu = pmu.to_owned();
+        add(&mut findings, "0x01", Identified, "loads");
+        assert_eq!(outcomes(&compare(&findings, &table)), [("0x01", expected)]);
+    }
+}
+
+#[test]
+fn a_table_is_held_only_against_the_datasets_that_it_is_for() {
+    let dataset = |pmu: &str, id| {
+        let mut findings = basic_run();
+        findings.metadata.pmu = pmu.to_owned();
+        add(&mut findings, id, Identified, "loads");
+        findings
+    };
+    let all = [dataset("cpu", "0x02"), dataset("software", "0x02"), dataset("sim", "cache.Dr")];
+    for (name, pmu) in [("apple-m1", "cpu"), ("linux-software", "software"), ("valgrind", "sim")] {
+        let offer = |found: &Findings| (found.metadata.pmu.clone(), Table::built_in(name).unwrap());
+        let offers = all.each_ref().map(offer);
+        let chosen = Table::match_up(&offers, &all);
+        assert_eq!(chosen.iter().map(|pair| &pair.0.metadata.pmu).collect::<Vec<_>>(), [pmu]);
+    }
+}

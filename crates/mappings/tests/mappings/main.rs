@@ -1,0 +1,12 @@
+//! The crate's tests, as one program so that it is linked once.
+
+mod built_in;
+mod comparison;
+mod diff;
+mod export;
+mod fixture;
+mod formats;
+mod masks;
+mod perf;
+mod properties;
+mod published;

@@ -1,0 +1,101 @@
+use std::process::Command;
+
+use pmuscope_dataset::{Behaviour, EventId, Findings, Metadata, PerfPmu, Source};
+use pmuscope_mappings::{Measurement, perf_event};
+
+use crate::fixture::{AMD, INTEL, add_recipe, make_core, run};
+
+#[test]
+fn a_string_uses_the_pmus_fields_and_the_runs_privilege() {
+    for (pmu, format, config, expected) in [
+        ("cpu", AMD, 0x1_0000_02c7, "cpu/event=0x1c7,umask=0x02/u"),
+        ("cpu_atom", INTEL, 0x0184_010e, "cpu_atom/event=0x0e,umask=0x01,edge=1,inv=1,cmask=1/u"),
+        ("cpu", INTEL, 0x10_00c0, "cpu/config=0x1000c0/u"),
+        ("apple_firestorm_pmu", &[("event", "config:0-7")], 0, "apple_firestorm_pmu/event=0x00/uH"),
+        ("software", &[], 2, "software/config=0x02/u"),
+    ] {
+        let mut findings = run(&[]);
+        make_core(&mut findings, "", format);
+        findings.metadata.pmu = pmu.to_owned();
+        assert_eq!(
+            perf_event(&findings.metadata, &EventId::raw(config)).as_deref(),
+            Some(expected)
+        );
+    }
+    assert_eq!(
+        perf_event(&Metadata::new("valgrind", Source::Valgrind), &EventId::new("cache.Ir")),
+        None
+    );
+}
+
+#[test]
+fn an_imported_name_reaches_perf_as_one_word_whatever_it_holds() {
+    let mut metadata = Metadata::new("cpu", Source::Import);
+    metadata.perf = Some(PerfPmu::default());
+    for name in
+        ["a b", "$(echo x)", "`echo x`", "a;echo x", "it's", "{a,b}", "*", "~", "a\\'b", "!!", "#é"]
+    {
+        let word = perf_event(&metadata, &EventId::new(name)).unwrap();
+        let shell =
+            Command::new("sh").args(["-c", &format!("printf '<%s>' {word}")]).output().unwrap();
+        assert_eq!(String::from_utf8(shell.stdout).unwrap(), format!("<{name}>"));
+    }
+    assert_eq!(perf_event(&metadata, &EventId::new("a\necho x")), None);
+}
+
+fn best(findings: &Findings) -> Measurement {
+    Measurement::best(findings, &Behaviour::new("l2_load_hits")).unwrap()
+}
+
+#[test]
+fn the_line_to_paste_names_the_pmu_and_pins_to_its_cores() {
+    let mut findings = run(&[]);
+    make_core(&mut findings, "", INTEL);
+    findings.metadata.pmu = "cpu_atom".to_owned();
+    findings.metadata.perf.as_mut().unwrap().cpus = Some("16-23".to_owned());
+    add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x2e"), (-0.5, "0x2f")]);
+    let found = best(&findings);
+    assert_eq!(
+        found.command.unwrap(),
+        "taskset -c 16-23 perf stat -e '{cpu_atom/event=0x2e/u,cpu_atom/event=0x2f/u}' -- ./your-program"
+    );
+    assert_eq!(
+        found.arithmetic,
+        "l2_load_hits = cpu_atom/event=0x2e/u - 0.5 * cpu_atom/event=0x2f/u"
+    );
+    assert!(Measurement::best(&findings, &Behaviour::new("loads")).is_none());
+}
+
+#[test]
+fn a_recipe_that_fits_the_counters_is_preferred_and_one_that_does_not_says_so() {
+    let mut findings = run(&[]);
+    make_core(&mut findings, "", INTEL);
+    findings.metadata.perf.as_mut().unwrap().counters = Some(2);
+    add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x01"), (1.0, "0x02"), (1.0, "0x03")]);
+    let crowded = best(&findings);
+    assert!(!crowded.fits_one_group && crowded.note.contains("do not fit one group"));
+    assert!(!crowded.command.unwrap().contains('{'));
+
+    add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x04"), (-1.0, "0x05")]);
+    assert_eq!(
+        (best(&findings).recipe.to_string(), best(&findings).fits_one_group),
+        ("0x04 - 0x05".into(), true)
+    );
+}
+
+#[test]
+fn apples_counter_affinities_decide_the_recipe_and_the_order_of_its_group() {
+    let mut findings = run(&[]);
+    make_core(&mut findings, "", &[("event", "config:0-7")]);
+    findings.metadata.pmu = "apple_firestorm_pmu".to_owned();
+    // Both of the first pair need counter 7.
+    add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x9b"), (-1.0, "0x96")]);
+    assert!(!best(&findings).fits_one_group);
+
+    add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0xa3"), (-1.0, "0x96")]);
+    let command = best(&findings).command.unwrap();
+    assert!(
+        command.contains("'{apple_firestorm_pmu/event=0x96/uH,apple_firestorm_pmu/event=0xa3/uH}'"),
+        "{command}"
+    );
+}

@@ -1,0 +1,175 @@
+//! Vendors' and Linux's own files, against values read off them.
+
+use std::fs;
+
+use pmuscope_dataset::{EventId, Metadata};
+use pmuscope_mappings::Table;
+use pmuscope_prerequisites::reference_data;
+
+/// A name, its config and its config1.
+type Sample = (&'static str, u64, u64);
+
+/// A table, its number of core events, and some of them.
+const TABLES: &[(&str, usize, &[Sample])] = &[
+    (
+        "linux/arch/x86/amdzen3",
+        223,
+        &[
+            ("ls_dispatch.store_dispatch", 0x229, 0),
+            ("ex_ret_msprd_brnch_instr_dir_msmtch", 0x1_0000_00c7, 0),
+            ("op_cache_hit_miss.op_cache_miss", 0x2_0000_048f, 0),
+        ],
+    ),
+    (
+        "linux/arch/x86/skylake",
+        564,
+        &[
+            ("INST_RETIRED.ANY", 0xc0, 0),
+            ("CPU_CLK_UNHALTED.THREAD_ANY", 0x20_003c, 0),
+            ("CPU_CLK_UNHALTED.REF_TSC", 0x300, 0),
+            ("RS_EVENTS.EMPTY_END", 0x0184_015e, 0),
+            ("UOPS_RETIRED.TOTAL_CYCLES", 0x1080_02c2, 0),
+            ("L1D_PEND_MISS.PENDING_CYCLES_ANY", 0x0120_0148, 0),
+            ("OFFCORE_RESPONSE.DEMAND_RFO.ANY_RESPONSE", 0x1b7, 0x10002),
+            ("OFFCORE_RESPONSE.DEMAND_RFO.ANY_RESPONSE", 0x1bb, 0x10002),
+        ],
+    ),
+    (
+        "linux/arch/arm64/arm/neoverse-n1",
+        109,
+        &[
+            ("L1D_CACHE_REFILL", 0x03, 0),
+            ("L1D_CACHE_REFILL_RD", 0x42, 0),
+            ("SAMPLE_COLLISION", 0x4003, 0),
+        ],
+    ),
+    (
+        "intel-perfmon/alderlake_goldencove_core.json",
+        319,
+        &[
+            ("TOPDOWN.SLOTS", 0x400, 0),
+            ("CYCLE_ACTIVITY.STALLS_L1D_MISS", 0x0c00_0ca3, 0),
+            ("MEM_TRANS_RETIRED.LOAD_LATENCY_GT_128", 0x1cd, 0x80),
+            ("OCR.DEMAND_RFO.ANY_RESPONSE", 0x12b, 0x10002),
+        ],
+    ),
+    (
+        "intel-perfmon/alderlake_gracemont_core.json",
+        211,
+        &[
+            ("CPU_CLK_UNHALTED.CORE", 0x3c, 0),
+            ("MEM_LOAD_UOPS_RETIRED.L2_HIT", 0x2d1, 0),
+            ("OCR.DEMAND_RFO.ANY_RESPONSE", 0x1b7, 0x10002),
+            ("OCR.DEMAND_RFO.ANY_RESPONSE", 0x2b7, 0x10002),
+        ],
+    ),
+    ("arm-data/cortex-a53.json", 59, &[("INST_RETIRED", 0x08, 0), ("", 0xc0, 0)]),
+    (
+        "arm-data/neoverse-n1.json",
+        110,
+        &[("BR_MIS_PRED_RETIRED", 0x22, 0), ("SAMPLE_POP", 0x4000, 0)],
+    ),
+];
+
+/// The core events in each file of a folder of Linux's, in order of the files' names.
+const FILES: &[(&str, &[usize])] = &[
+    ("x86/amdzen3", &[9, 61, 23, 0, 22, 72, 17, 19]),
+    ("x86/skylake", &[243, 0, 10, 49, 131, 0, 2, 101, 0, 0, 0, 28]),
+    ("arm64", &[369, 76, 0]),
+    ("arm64/arm/neoverse-n1", &[4, 15, 1, 12, 2, 11, 4, 2, 5, 0, 6, 4, 25, 2, 16]),
+];
+
+#[test]
+fn each_published_table_has_its_events_under_their_whole_encodings() {
+    let Some(root) = reference_data("mappings") else { return };
+    for (path, count, samples) in TABLES {
+        let table = Table::open(root.join(path)).unwrap();
+        assert_eq!(table.entries().len(), *count, "{path}");
+        for (name, config, config1) in *samples {
+            let id = EventId::raw(*config);
+            let is_listed = table.entries().iter().any(|entry| {
+                (entry.name.as_str(), entry.config1) == (*name, *config1)
+                    && (entry.event == id || entry.alternatives.contains(&id))
+            });
+            assert!(is_listed, "{path}: {name}");
+        }
+    }
+}
+
+#[test]
+fn each_file_reads_alone_or_says_that_it_has_no_core_events() {
+    let Some(root) = reference_data("mappings") else { return };
+    let count = |file| match Table::open(file) {
+        Ok(table) => table.entries().len(),
+        Err(error) if error.to_string().ends_with("it lists no core events") => 0,
+        Err(error) => panic!("{error}"),
+    };
+    for (folder, counts) in FILES {
+        let files = fs::read_dir(root.join("linux/arch").join(folder)).unwrap();
+        let mut files: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+        files.retain(|file| file.extension().is_some_and(|end| end == "json"));
+        files.sort();
+        assert_eq!(files.into_iter().map(count).collect::<Vec<_>>(), *counts, "{folder}");
+    }
+    assert_eq!(count(root.join("arm-data/pmu-schema.json")), 0);
+}
+
+#[test]
+fn what_is_not_one_cores_table_is_refused() {
+    let Some(root) = reference_data("mappings") else { return };
+    for (path, cause) in [
+        ("intel-perfmon", "tables of several cores"),
+        ("arm-data", "tables of several cores"),
+        ("linux/arch/arm64", "name one CPU's folder"),
+        ("linux", "name one CPU's folder"),
+        ("intel-perfmon/mapfile.csv", "expected the header"),
+        ("linux/arch/x86/mapfile.csv", "expected the header"),
+        ("linux/arch/arm64/mapfile.csv", "more than 3 cells"),
+    ] {
+        let message = Table::open(root.join(path)).unwrap_err().to_string();
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn linuxs_mapfiles_lead_to_the_recorded_cpus_folder() {
+    let Some(root) = reference_data("mappings/linux/arch") else { return };
+    for (arch, cpuid, folder) in [
+        ("x86", "GenuineIntel-6-9E-A", "skylake"),
+        ("x86", "AuthenticAMD-25-21-0", "amdzen3"),
+        ("arm64", "0x00000000413fd0c1", "neoverse-n1"),
+    ] {
+        let mut metadata = Metadata::default();
+        metadata.machine.cpuid = cpuid.to_owned();
+        assert!(Table::open_for(root.join(arch), &metadata).unwrap().name().ends_with(folder));
+    }
+}
+
+#[test]
+fn the_built_in_codes_are_the_published_ones() {
+    let Some(root) = reference_data("") else { return };
+    for (name, paths) in [
+        ("amd-zen3", &["mappings/linux/arch/x86/amdzen3"][..]),
+        ("intel-skylake", &["mappings/linux/arch/x86/skylake"]),
+        ("intel-goldencove", &["mappings/intel-perfmon/alderlake_goldencove_core.json"]),
+        ("apple-m1", &["apple-m1/expected.csv"]),
+        (
+            "arm-pmuv3",
+            &[
+                "mappings/linux/arch/arm64/common-and-microarch.json",
+                "mappings/linux/arch/arm64/recommended.json",
+            ],
+        ),
+    ] {
+        let published: Vec<_> =
+            paths.iter().map(|path| Table::open(root.join(path)).unwrap()).collect();
+        for ours in Table::built_in(name).unwrap().entries() {
+            let mut theirs = published.iter().flat_map(Table::entries);
+            assert!(
+                theirs.any(|entry| (&entry.name, &entry.event) == (&ours.name, &ours.event)),
+                "{}",
+                ours.name
+            );
+        }
+    }
+}
