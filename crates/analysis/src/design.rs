@@ -217,12 +217,12 @@ fn column(
     let rows = |wanted: fn(f32) -> bool| {
         (0..values.len()).filter(|&row| fitted[row] && wanted(values[row])).collect()
     };
-    let least = |(count, slack): (f32, f32)| (count - slack).max(0.0);
+
     Column {
         behaviour,
         knowledge,
         doubt: None,
-        least: cells.iter().map(|cell| cell.map_or(0.0, least)).collect(),
+        least: cells.iter().map(|cell| cell.map_or(0.0, |cell| cell.0 - cell.1)).collect(),
         most: cells.iter().map(|cell| cell.map_or(f32::INFINITY, |cell| cell.0 + cell.1)).collect(),
         active: rows(|value| value > 0.0),
         unknown: rows(f32::is_nan),

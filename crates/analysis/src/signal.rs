@@ -6,7 +6,9 @@ use pmuscope_dataset::Caveat;
 
 use crate::design::Design;
 use crate::stats::{median, quantile, quantile_of};
-use crate::threshold::{HARNESS_COUNTS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS};
+use crate::threshold::{
+    DECISIVE_ROWS, HARNESS_COUNTS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS,
+};
 
 /// Every slice has one value for each workload; NaN is unknown.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +70,12 @@ impl<'a> Target<'a> {
             })
             .collect();
         let active_rows = || all().zip(&active).filter(|row| *row.1).map(|row| row.0);
-        let weak = quantile_of(active_rows().map(|row| row.0 - offset), 0.25).unwrap_or(0.0);
+        let mut levels: Vec<_> = active_rows().map(|row| row.0 - offset).collect();
+        let rank = (levels.len() / 4).min(levels.len().saturating_sub(DECISIVE_ROWS));
+        let weak = match levels.is_empty() {
+            true => 0.0,
+            false => *levels.select_nth_unstable_by(rank, f32::total_cmp).1,
+        };
         let strong_rows = active_rows().filter(|row| row.0 - offset >= weak);
         let relative_noise = median(strong_rows.map(|row| row.1 / row.0)).unwrap_or(0.0);
 

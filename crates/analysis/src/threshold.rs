@@ -51,9 +51,15 @@ pub const CONFIRMATION_FAILURES: f32 = 0.15;
 pub const RELATED_TOLERANCE: f32 = 0.25;
 /// The share of its active workloads that a `related` formula must predict.
 pub const RELATED_AGREEMENT: f32 = 0.7;
-/// A related formula must halve the failures of a constant, or it has found only that workloads
-/// are of similar length.
-pub const RELATED_GAIN: f32 = 0.5;
+/// Or it may predict this smaller share within a tenth: a micro-op count is exact for most
+/// instructions and several times as large for the rest.
+pub const CLOSE_AGREEMENT: f32 = 0.6;
+pub const CLOSE_TOLERANCE: f32 = 0.1;
+/// An event that follows a behaviour less often than this only happens to fire in its workloads.
+pub const FAINTEST_RELATION: f32 = 0.01;
+/// A related formula may have at most this share of the failures of a constant, or it has found
+/// only that workloads are of similar length.
+pub const RELATED_GAIN: f32 = 0.7;
 /// A term matters in a workload where it gives this share of the prediction.
 pub const TERM_SHARE: f32 = 0.2;
 

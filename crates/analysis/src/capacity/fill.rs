@@ -13,6 +13,8 @@ const DENSE_LINES_PER_PAGE: f64 = 8.0;
 const TINY_PAGES: f64 = 8.0;
 /// The other footprint is ignored in a shared level if it is below this share of the capacity.
 const NEGLIGIBLE: f64 = 0.05;
+/// A prefetcher runs past the end of a footprint, which then needs this much more room.
+const PREFETCH_OVERRUN: f64 = 1.25;
 
 /// A behaviour over all workloads. `None` is unknown.
 pub struct Derived {
@@ -69,12 +71,14 @@ impl Geometry {
             own <= self.level(access, first).map_or(tiny, |first| first.knee.fits);
         let competing = other.filter(|other| *other > NEGLIGIBLE * knee.fits).unwrap_or(0.0);
         let is_private = level.name == Some(first) || fits_first_level;
-        if own + if is_private { 0.0 } else { competing } <= knee.fits {
+        let is_random =
+            [param::PATTERN_RANDOM, param::PATTERN_CACHE_CONFLICT, param::PATTERN_TLB_CONFLICT]
+                .contains(&pattern);
+        let occupied = own * if is_random { 1.0 } else { PREFETCH_OVERRUN };
+        if occupied + if is_private { 0.0 } else { competing } <= knee.fits {
             return Some((0.0, 0.0));
         }
-        let is_random =
-            [param::PATTERN_RANDOM, param::PATTERN_CACHE_CONFLICT, param::PATTERN_TLB_CONFLICT];
-        if own < knee.full || !is_random.contains(&pattern) {
+        if own < knee.full || !is_random {
             return None;
         }
         let lines_per_page = access.footprints(workload, Axis::Lines).0? / own;

@@ -3,7 +3,7 @@
 use crate::design::Design;
 use crate::related::Model;
 use crate::signal::Target;
-use crate::stats::{median, share, weighted_median};
+use crate::stats::{median, quantile_of, share, weighted_median};
 use crate::threshold::{
     CONFIRMATION_FAILURES, DECISIVE_ROWS, ESTIMATED_AGREEMENT, EXACT_AGREEMENT, EXACT_TOLERANCE,
     FAMILY_VETO_SHARE, SCATTERED_VETO_SHARE,
@@ -43,14 +43,14 @@ pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, coun
     let (least, most) = design.bounds(&model.terms, row);
     // An unknown term cannot be negative, so the known ones still set a lower bound.
     let excess = (least - net).max(net - most);
-    let half_width = if most.is_finite() { (most - least) / 2.0 } else { least / 4.0 };
+    let half_width = if most.is_finite() { (most - least) / 2.0 } else { least.max(0.0) / 4.0 };
     if excess > 2.0 * target.floor + half_width + 3.0 * target.noise[row] {
         Outcome::Refuted
     } else if excess > leeway(target, row, count) {
         Outcome::Strays
     } else if !most.is_finite() {
         Outcome::Unknown
-    } else if target.is_telling(net.max(least)) {
+    } else if target.is_telling((least + most) / 2.0) {
         Outcome::Agrees
     } else {
         Outcome::Quiet
@@ -66,7 +66,9 @@ pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[(usize, f
         })
         .filter(|(residual, _)| residual.is_finite())
         .collect();
-    weighted_median(&mut residuals).unwrap_or(0.0).max(0.0)
+    // Stray misses raise the residuals, but no workload counts less than the harness does.
+    let lowest = quantile_of(counts.iter().copied(), 0.05).unwrap_or(0.0);
+    weighted_median(&mut residuals).unwrap_or(0.0).min(lowest).max(0.0)
 }
 
 /// What all the fitted workloads say about a formula.

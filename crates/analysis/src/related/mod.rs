@@ -10,7 +10,10 @@ use crate::design::{Design, Terms};
 use crate::folds::HeldOut;
 use crate::signal::Target;
 use crate::stats::{median, share};
-use crate::threshold::{DECISIVE_ROWS, RELATED_AGREEMENT, RELATED_GAIN, RELATED_TOLERANCE};
+use crate::threshold::{
+    CLOSE_AGREEMENT, CLOSE_TOLERANCE, DECISIVE_ROWS, FAINTEST_RELATION, RELATED_AGREEMENT,
+    RELATED_GAIN, RELATED_TOLERANCE,
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct Model {
@@ -50,20 +53,25 @@ pub fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relat
         })
         .collect();
     // A large intercept must not hide the errors of small terms.
-    let agrees = |row: usize, predicted: f32| {
+    let is_within = |tolerance: f32, row: usize, predicted: f32| {
         let count = target.counts[row];
         let scale = count.max(predicted) - model.intercept;
-        (count - predicted).abs() <= RELATED_TOLERANCE * scale + target.floor
+        (count - predicted).abs() <= tolerance * scale + target.floor
     };
-    let agreeing = telling.iter().filter(|&&row| agrees(row, predicted[row])).count();
-    let agreement = share(agreeing, telling.len());
+    let agreeing = |tolerance| {
+        telling.iter().filter(|&&row| is_within(tolerance, row, predicted[row])).count()
+    };
+    let (loose, close) = (agreeing(RELATED_TOLERANCE), agreeing(CLOSE_TOLERANCE));
+    let agreement = share(loose, telling.len());
+    let fits = agreement >= RELATED_AGREEMENT || share(close, telling.len()) >= CLOSE_AGREEMENT;
 
     let known =
         || (0..design.rows()).filter(|&row| (target.counts[row] + predicted[row]).is_finite());
     let constant = median(known().map(|row| target.counts[row]))?;
-    let constant_failures = known().filter(|&row| !agrees(row, constant)).count();
+    let constant_failures =
+        known().filter(|&row| !is_within(RELATED_TOLERANCE, row, constant)).count();
     let beats_a_constant =
-        ((telling.len() - agreeing) as f32) < RELATED_GAIN * constant_failures as f32;
-    (agreeing >= DECISIVE_ROWS && agreement >= RELATED_AGREEMENT && beats_a_constant)
+        ((telling.len() - loose) as f32) < RELATED_GAIN * constant_failures as f32;
+    (loose >= DECISIVE_ROWS && fits && beats_a_constant && model.terms[0].1 >= FAINTEST_RELATION)
         .then_some(Relation { model, predicted, agreement })
 }
