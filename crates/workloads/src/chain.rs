@@ -49,21 +49,22 @@ impl Chain {
         counts
     }
 
-    /// Writes the ring into `memory`, and returns the offset at which a lap starts.
-    pub(crate) fn write(&self, arch: Arch, memory: &mut [u8]) -> usize {
+    /// Writes the ring into `memory`, and returns the offset at which it goes on after `steps`
+    /// lines, a whole number of iterations.
+    pub(crate) fn write(&self, arch: Arch, memory: &mut [u8], steps: u64) -> u64 {
         let blocks = [false, true].map(|is_checkpoint| self.block(arch, is_checkpoint));
-        let mut offsets = self.walk.offsets().map(|offset| offset as usize);
-        let mut here = offsets.next().unwrap_or_default();
-        let mut jump = 0;
-        let countdown = (0..self.lines_per_iteration).rev().cycle();
-        for (next, left) in offsets.take(self.walk.lines as usize).zip(countdown) {
-            let block = &blocks[usize::from(left == 0)];
-            memory[here..][..block.bytes.len()].copy_from_slice(&block.bytes);
-            jump = here + block.jump_out.expect("every block jumps to the next");
-            isa::aim_jump(arch, &mut memory[jump..], next as i64 - jump as i64);
-            here = next;
-        }
-        jump
+        let jumps = blocks.each_ref().map(|block| block.jump_out.expect("every block jumps on"));
+        // The state's low bits and the region together tell a step's place in its iteration.
+        let low_bits = (1 << self.lines_per_iteration.trailing_zeros()) - 1;
+        let regions = self.lines_per_iteration / (low_bits + 1);
+        self.walk.for_each_link(1, |link| {
+            let is_last = link.state & low_bits == 0 && (link.region + 1).is_multiple_of(regions);
+            let (block, jump) = (&blocks[usize::from(is_last)].bytes, jumps[usize::from(is_last)]);
+            let line = &mut memory[link.from as usize..][..block.len()];
+            line.copy_from_slice(block);
+            isa::aim_jump(arch, &mut line[jump..], link.to as i64 - link.from as i64 - jump as i64);
+        });
+        self.walk.offset(steps + self.walk.lines - 1) + jumps[1] as u64
     }
 
     fn block(&self, arch: Arch, is_checkpoint: bool) -> Assembled {

@@ -15,9 +15,9 @@ pub(crate) struct Knee {
 }
 
 impl Knee {
-    /// Whether `size` lies within a factor of `margin` of the range.
-    pub(crate) fn is_near(self, size: u64, margin: f64) -> bool {
-        (self.low as f64 / margin..=self.high as f64 * margin).contains(&(size as f64))
+    /// Whether `size` lies in the range, or within two ladder steps below it or three above.
+    fn is_near(self, size: u64) -> bool {
+        (self.low * 2 / 3..=self.high * 7 / 4).contains(&size)
     }
 }
 
@@ -88,7 +88,7 @@ impl Hierarchy {
     /// Four steps an octave near any of `knees`, two between them, and one far below them all.
     pub(crate) fn ladder(&self, knees: &[Knee], most: u64) -> Vec<u64> {
         let is_wanted = |&size: &u64| {
-            knees.iter().any(|knee| knee.is_near(size, 2.0))
+            knees.iter().any(|knee| knee.is_near(size))
                 || size.is_power_of_two()
                 || size > knees[0].high && size >> size.trailing_zeros() == 3
         };

@@ -26,6 +26,14 @@ pub(crate) struct Walk {
     increment: u64,
 }
 
+/// Two offsets of a walk, and the generator's state and the region at the first.
+pub(crate) struct Link {
+    pub from: u64,
+    pub to: u64,
+    pub state: u64,
+    pub region: u64,
+}
+
 impl Walk {
     pub(crate) fn new(target: &Target, layout: Layout, lines: u64) -> Self {
         let increment = fastrand::Rng::with_seed(target.seed ^ lines << 32).u64(..4096) | 1;
@@ -62,19 +70,32 @@ impl Walk {
         (0..self.pages()).map(move |page| page * step)
     }
 
-    /// The offset of each step, for ever.
-    pub(crate) fn offsets(self) -> impl Iterator<Item = u64> {
-        let (bits, regions, multiplier) = (self.bits(), self.regions(), self.multiplier());
-        let (stride, mask, fold) = (self.stride(), self.mask(), self.fold());
-        let stagger = if self.is_staggered() { (1 << fold) - 1 } else { 0 };
-        let (mut x, mut region) = (0, 0);
-        std::iter::repeat_with(move || {
-            x = (x * multiplier + self.increment) & mask;
-            let index = (x ^ x >> (bits / 2 + 1)) + (region << bits);
-            region = if region + 1 == regions { 0 } else { region + 1 };
-            let line = (index ^ index >> fold ^ index >> (2 * fold)) & stagger;
-            index * stride + line * self.line_size
-        })
+    /// The value of [`WALK`] after so many steps.
+    pub(crate) fn state_after(&self, steps: u64) -> u64 {
+        self.leap(steps).1
+    }
+
+    /// The offset of the line that the step with this number, counting from zero, goes to.
+    pub(crate) fn offset(&self, step: u64) -> u64 {
+        self.place(self.scramble(self.state_after(step + 1)), step % self.regions())
+    }
+
+    /// Gives `link` each line, with the line that comes `steps` later.
+    ///
+    /// Lines come in address order, in which they can be written many times faster.
+    #[inline]
+    pub(crate) fn for_each_link(&self, steps: u64, mut link: impl FnMut(Link)) {
+        let (multiplier, increment) = self.leap(steps);
+        for region in 0..self.regions() {
+            let next_region = (region + steps) % self.regions();
+            for line in 0..1 << self.bits() {
+                // The scramble is its own inverse.
+                let state = self.scramble(line);
+                let next = self.scramble((state * multiplier + increment) & self.mask());
+                let (from, to) = (self.place(line, region), self.place(next, next_region));
+                link(Link { from, to, state, region });
+            }
+        }
     }
 
     /// Writes the code that leaves in [`T0`] the offset of the `step`th step of an iteration.
@@ -109,6 +130,37 @@ impl Walk {
     pub(crate) fn next_address(&self, p: &mut Program, step: u64) {
         self.next_offset(p, step);
         p.alu(Alu::Add, T0, DATA);
+    }
+
+    /// The multiplier and the increment of so many steps at once.
+    fn leap(&self, steps: u64) -> (u64, u64) {
+        let then = |(a, c): (u64, u64), (b, d): (u64, u64)| {
+            ((a * b) & self.mask(), (c * b + d) & self.mask())
+        };
+        (0..u64::BITS - steps.leading_zeros()).rev().fold((1, 0), |leap, bit| {
+            let doubled = then(leap, leap);
+            if steps >> bit & 1 == 1 {
+                then(doubled, (self.multiplier(), self.increment))
+            } else {
+                doubled
+            }
+        })
+    }
+
+    #[inline(always)]
+    fn scramble(&self, state: u64) -> u64 {
+        state ^ state >> (self.bits() / 2 + 1)
+    }
+
+    #[inline(always)]
+    fn place(&self, line: u64, region: u64) -> u64 {
+        let index = line + (region << self.bits());
+        if !self.is_staggered() {
+            return index * self.stride();
+        }
+        let fold = self.fold();
+        let stagger = (index ^ index >> fold ^ index >> (2 * fold)) & ((1 << fold) - 1);
+        index * self.stride() + stagger * self.line_size
     }
 
     fn is_staggered(&self) -> bool {
@@ -155,6 +207,7 @@ mod tests {
             seed: u64,
             regions in 1..14_u64,
             bits in 0..10_u32,
+            ahead in 1..9_u64,
             page_size in prop::sample::select(vec![4096, 16384, 65536]),
             layout in prop::sample::select(vec![
                 Layout::Strided(64), Layout::Strided(16384), Layout::Staggered(1), Layout::Staggered(3),
@@ -163,11 +216,15 @@ mod tests {
             let target = Target { seed, page_size, ..Target::new(Arch::HOST, Preset::Tiny) };
             let walk = Walk::new(&target, layout, regions << bits);
             let lap = walk.lines as usize;
-            let offsets: Vec<_> = walk.offsets().take(2 * lap).collect();
+            let offsets: Vec<_> = (0..2 * walk.lines).map(|step| walk.offset(step)).collect();
             prop_assert_eq!(&offsets[..lap], &offsets[lap..]);
             prop_assert_eq!(offsets.iter().collect::<BTreeSet<_>>().len(), lap);
             let pages: BTreeSet<_> = offsets.iter().map(|offset| offset / page_size).collect();
             prop_assert_eq!(pages, walk.page_numbers().collect::<BTreeSet<_>>());
+            let mut links = BTreeSet::new();
+            walk.for_each_link(ahead, |link| _ = links.insert((link.from, link.to)));
+            let expected = (0..walk.lines).map(|step| (walk.offset(step), walk.offset(step + ahead)));
+            prop_assert_eq!(links, expected.collect::<BTreeSet<_>>());
         }
     }
 
@@ -176,9 +233,8 @@ mod tests {
         for pages in [1, 3] {
             let target = Target::new(Arch::HOST, Preset::Hardware);
             let mut sets = [0; 1024];
-            for offset in Walk::new(&target, Layout::Staggered(pages), 8192).offsets().take(8192) {
-                sets[offset as usize / 64 % 1024] += 1;
-            }
+            let walk = Walk::new(&target, Layout::Staggered(pages), 8192);
+            walk.for_each_link(1, |link| sets[link.from as usize / 64 % 1024] += 1);
             assert!(sets.iter().all(|&lines| lines == 8), "every {pages} pages");
         }
     }

@@ -9,8 +9,8 @@ use crate::scale::Hierarchy;
 use crate::walk::Walk;
 use crate::{Preset, Target};
 
-/// About 70 µs at 3 GHz.
-const HARDWARE_CYCLES: f64 = 200_000.0;
+/// About 55 µs at 3 GHz.
+const HARDWARE_CYCLES: f64 = 160_000.0;
 
 pub(crate) fn iterations(target: &Target, recipe: &Recipe, counts: &Counts) -> u64 {
     // The fewest occurrences that give a steady count, and the fewest entries into the kernel.
@@ -57,7 +57,8 @@ fn cycles(target: &Target, recipe: &Recipe, counts: &Counts) -> f64 {
         (Isb, 30.0),
         (SpeculationBarriers, 10.0),
         (StoreForwardFailures, 15.0),
-        (NtStores, 100.0),
+        (AliasedLoads, 20.0),
+        (NtStores, 20.0),
         (Latency, 1.0),
     ];
     let mut cycles = busiest.into_iter().fold(1.0, f64::max);

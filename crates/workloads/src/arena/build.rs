@@ -6,7 +6,7 @@ use super::loaded::{Function, Phase, Registers};
 use super::{Arena, Loaded};
 use crate::chain::{Chain, RESUME};
 use crate::family::system;
-use crate::program::op::{DATA, HOT, RANDOM, Reg, SAVED_REGISTERS, WALK};
+use crate::program::op::{DATA, HOT, RANDOM, SAVED_REGISTERS, WALK};
 use crate::program::{Program, hot};
 use crate::recipe::{Data, Visit, write_visits};
 use crate::scale::Hierarchy;
@@ -16,8 +16,8 @@ use crate::{Arch, Entry, Error, Preset, isa};
 /// The bytes set aside for each function's saved registers, at the start of the hot lines.
 const SAVED_BYTES: usize = 128;
 
-/// A footprint of up to this many lines is warmed twice over, for caches that are not strictly LRU.
-const SHORT_LAP: u64 = 1 << 16;
+/// The lines beyond which a chain is warmed by loads.
+const LONG_CHAIN: u64 = 1 << 16;
 
 impl Arena {
     pub(super) fn generate(&mut self, entry: &Entry) -> Result<Loaded<'_>, Error> {
@@ -44,6 +44,7 @@ impl Arena {
         program: &Program,
     ) -> Result<Phase, Error> {
         let recipe = &entry.recipe;
+        let warm_lines = recipe.data.walk().map_or(0, |walk| self.lines_to_warm(walk));
         let mut registers = self.registers();
         let region = match recipe.data {
             Data::Spare => &mut self.spare,
@@ -52,12 +53,23 @@ impl Arena {
         };
         registers[DATA.0] = region.address();
         let fresh = registers;
-        let mut position = vec![WALK];
-        match recipe.data {
+        let mut settling = settling(entry);
+        let warmer = match &recipe.data {
             Data::Chase { walk, chains } => {
-                link(&walk, chains, region.bytes()?);
-                position = (0..chains as usize).map(Reg).collect();
-                position.iter().zip(walk.offsets()).for_each(|(reg, at)| registers[reg.0] = at);
+                link(walk, *chains, region.bytes()?);
+                let (warmer, steps) = self.warmer(text, walk, &[Visit::LOAD], warm_lines, fresh);
+                (0..*chains)
+                    .for_each(|chain| registers[chain as usize] = walk.offset(steps + chain));
+                Some(warmer)
+            }
+            Data::Visited { walk, visits } => {
+                let (warmer, steps) = self.warmer(text, walk, visits, warm_lines, fresh);
+                registers[WALK.0] = walk.state_after(steps);
+                Some(warmer)
+            }
+            Data::Streamed(_) | Data::Speculated(_) => {
+                settling = settling.max((warm_lines as f64 / recipe.occurrences) as u64);
+                None
             }
             Data::Spare => {
                 // The last page stays in place, for the workloads that change its protection.
@@ -65,26 +77,12 @@ impl Arena {
                 region.bytes()?[last as usize] = 1;
                 registers[system::PROCESS.0] = std::process::id().into();
                 registers[system::THREAD.0] = rustix::thread::gettid().as_raw_pid() as u64;
+                None
             }
-            _ => {}
-        }
-        let function = self.place(text, program, registers);
-        let warmer = match &recipe.data {
-            Data::Chase { walk, .. } => Some(self.reader(text, walk, fresh)),
-            Data::Visited { walk, visits } => {
-                let plain: Vec<_> = visits.iter().map(|visit| visit.plain()).collect();
-                let warmer = Program::looping(|p| write_visits(p, walk, &plain));
-                let iterations = self.lines_to_warm(walk).div_ceil(plain.len() as u64);
-                Some((self.place(text, &warmer, fresh), iterations))
-            }
-            _ => None,
+            Data::None => None,
         };
-        // Without a warmer, the loop goes over the footprint itself.
-        let unwarmed = recipe.data.walk().filter(|_| warmer.is_none());
-        let lap = unwarmed.map_or(0.0, |walk| self.lines_to_warm(walk) as f64 / recipe.occurrences);
-        let settling = (lap as u64).max(self.settling(entry)).next_multiple_of(recipe.period);
-        let follows_warmer = matches!(recipe.data, Data::Visited { .. });
-        Ok(Phase { function, warmer, position, follows_warmer, settling })
+        let function = self.place(text, program, registers);
+        Ok(Phase { function, warmer, settling: settling.next_multiple_of(recipe.period) })
     }
 
     fn write_chain(
@@ -93,47 +91,56 @@ impl Arena {
         entry: &Entry,
         chain: &Chain,
     ) -> Result<Phase, Error> {
-        let (walk, line) = (&chain.walk, self.target.line_size as usize);
-        let start = chain.write(Arch::HOST, self.code.bytes()?);
-        let span = walk.span() as usize;
+        let walk = &chain.walk;
+        let mut registers = self.registers();
+        registers[DATA.0] = self.code.address();
+        let mut lines = self.lines_to_warm(walk);
+        let (mut warmer, mut steps) = (None, 0);
+        if walk.lines > LONG_CHAIN && self.target.preset == Preset::Hardware {
+            // Jumps through memory are slow. Loads fill the shared caches many times faster.
+            let whole = lines.next_multiple_of(chain.lines_per_iteration * walk.regions());
+            let (loads, taken) = self.warmer(text, walk, &[Visit::LOAD], whole, registers);
+            (warmer, steps, lines) = (Some(loads), taken, LONG_CHAIN / 8);
+        }
+        registers[RESUME.0] =
+            self.code.address() + chain.write(Arch::HOST, self.code.bytes()?, steps);
+        let (span, line) = (walk.span() as usize, self.target.line_size as usize);
         if matches!(walk.layout, Layout::Staggered(_)) {
-            let offsets = walk.offsets().take(walk.lines as usize).map(|at| at as usize);
+            let offsets = (0..walk.lines).map(|step| walk.offset(step) as usize);
             self.code.seal(span, offsets.map(|at| at..at + line))?;
         } else {
             self.code.seal(span, Some(0..span))?;
         }
-        let mut registers = self.registers();
-        registers[DATA.0] = self.code.address();
-        registers[RESUME.0] = self.code.address() + start as u64;
         let function = self.place(text, &Chain::driver(), registers);
-        // A lap of jumps through memory is slow. Loads fill the shared caches many times faster.
-        let is_long = walk.lines > SHORT_LAP && self.target.preset == Preset::Hardware;
-        let warmer = is_long.then(|| self.reader(text, walk, registers));
-        let lines = if is_long { SHORT_LAP / 8 } else { self.laps(walk) * walk.lines };
-        let settling = (lines / chain.lines_per_iteration).max(self.settling(entry));
-        Ok(Phase { function, warmer, position: vec![RESUME], follows_warmer: false, settling })
+        let settling = (lines / chain.lines_per_iteration).max(settling(entry));
+        Ok(Phase { function, warmer, settling })
     }
 
-    /// A function, and its iterations, that loads whole laps of a walk.
-    fn reader(&self, text: &mut Text, walk: &Walk, registers: Registers) -> (Function, u64) {
-        let visits = vec![Visit::LOAD; walk.regions() as usize];
-        let reader = Program::looping(|p| write_visits(p, walk, &visits));
-        (self.place(text, &reader, registers), self.laps(walk) * walk.lines / walk.regions())
+    /// A function, with its iterations, that leaves at least `lines` of a walk as `visits` would.
+    /// Also returns the steps that it takes.
+    fn warmer(
+        &self,
+        text: &mut Text,
+        walk: &Walk,
+        visits: &[Visit],
+        lines: u64,
+        registers: Registers,
+    ) -> ((Function, u64), u64) {
+        let length = (visits.len() as u64).next_multiple_of(walk.regions());
+        let plain: Vec<_> =
+            visits.iter().cycle().take(length as usize).map(|visit| visit.plain()).collect();
+        let program = Program::looping(|p| write_visits(p, walk, &plain));
+        let iterations = lines.div_ceil(length);
+        ((self.place(text, &program, registers), iterations), iterations * length)
     }
 
-    fn laps(&self, walk: &Walk) -> u64 {
-        if self.target.preset == Preset::Hardware && walk.lines <= SHORT_LAP { 2 } else { 1 }
-    }
-
-    /// Once every cache has been filled with the workload's own lines, more visits change nothing.
+    /// Two laps, since real caches are not strictly LRU, but no more than it takes to refill them.
     fn lines_to_warm(&self, walk: &Walk) -> u64 {
+        let laps = if self.target.preset == Preset::Valgrind { 1 } else { 2 };
         let data = Hierarchy::data(&self.target);
-        let enough = (data.last_cache().high * 3 / 2).max(data.most_pages);
-        (self.laps(walk) * walk.lines).min(enough)
-    }
-
-    fn settling(&self, entry: &Entry) -> u64 {
-        (entry.iterations() / 4).max(1)
+        let largest = data.last_cache().high;
+        let refill = if self.target.preset == Preset::Tiny { 2 * largest } else { largest * 3 / 2 };
+        (laps * walk.lines).min(refill.max(data.most_pages))
     }
 
     fn registers(&self) -> Registers {
@@ -168,8 +175,11 @@ struct Text {
 ///
 /// They are offsets, because Apple's cores prefetch through values that look like pointers.
 fn link(walk: &Walk, chains: u64, memory: &mut [u8]) {
-    let targets = walk.offsets().skip(chains as usize);
-    for (here, next) in walk.offsets().zip(targets).take(walk.lines as usize) {
-        memory[here as usize..][..4].copy_from_slice(&(next as u32).to_ne_bytes());
-    }
+    walk.for_each_link(chains, |link| {
+        memory[link.from as usize..][..4].copy_from_slice(&(link.to as u32).to_ne_bytes());
+    });
+}
+
+fn settling(entry: &Entry) -> u64 {
+    (entry.iterations() / 4).max(1)
 }

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Arena;
-use crate::program::op::{Reg, SAVED_REGISTERS};
+use crate::program::op::SAVED_REGISTERS;
 
 pub(super) type Registers = [u64; SAVED_REGISTERS];
 
@@ -18,8 +18,8 @@ pub(super) struct Function {
 impl Function {
     /// # Safety
     ///
-    /// For as long as the result is used, `code` must hold an assembled [`Program::function`]
-    /// (crate::program::Program::function), `saved` must be writable, and the memory that the code
+    /// For as long as the result is used, `code` must hold an assembled `Program::function`,
+    /// `saved` must be writable, and the memory that the code
     /// reaches through `initial` must be its own.
     pub(super) unsafe fn new(code: *const u8, saved: *mut Registers, initial: Registers) -> Self {
         // SAFETY: the caller promises a function with this signature.
@@ -27,16 +27,14 @@ impl Function {
             std::mem::transmute::<*const u8, unsafe extern "C" fn(*mut Registers, u64)>(code)
         };
         let function = Self { code, saved, initial };
-        function.restore(0..SAVED_REGISTERS);
+        function.rewind();
         function
     }
 
-    /// Puts these registers back to their first values.
-    fn restore(&self, registers: impl IntoIterator<Item = usize>) {
-        for reg in registers {
-            // SAFETY: `saved` is writable, as promised to `new`.
-            unsafe { (*self.saved)[reg] = self.initial[reg] };
-        }
+    /// Puts its registers back to their first values.
+    fn rewind(&self) {
+        // SAFETY: `saved` is writable, as promised to `new`.
+        unsafe { self.saved.write(self.initial) };
     }
 
     #[inline]
@@ -51,12 +49,9 @@ impl Function {
 /// One of the two halves of a window: the loop, or the chain of jumps.
 pub(super) struct Phase {
     pub function: Function,
-    /// Walks the footprint with independent accesses, for so many iterations, from its start.
+    /// Walks the footprint with independent accesses, for so many iterations, up to the place at
+    /// which the function starts.
     pub warmer: Option<(Function, u64)>,
-    /// The registers that hold the place in the footprint.
-    pub position: Vec<Reg>,
-    /// Whether the phase goes on from where the warmer stops, not from the start of a lap.
-    pub follows_warmer: bool,
     /// The iterations that then train the predictors and fill the instruction cache.
     pub settling: u64,
 }
@@ -64,13 +59,9 @@ pub(super) struct Phase {
 impl Phase {
     fn warm(&self) {
         if let Some((warmer, iterations)) = &self.warmer {
-            warmer.restore(0..SAVED_REGISTERS);
+            warmer.rewind();
             warmer.call(*iterations);
-            self.function.restore(self.position.iter().map(|reg| reg.0));
-            for reg in self.position.iter().filter(|_| self.follows_warmer) {
-                // SAFETY: both functions' saved registers are valid, as promised to `Function::new`.
-                unsafe { (*self.function.saved)[reg.0] = (*warmer.saved)[reg.0] };
-            }
+            self.function.rewind();
         }
         self.function.call(self.settling);
     }

@@ -96,8 +96,10 @@ impl Arena {
         if recipe.unbalanced && self.has_shadow_stack {
             return Err(unavailable("a shadow stack forbids its calls and returns".into()));
         }
+        let huge_bytes = self.huge.resident_bytes();
         self.touch_footprints(recipe)?;
-        if recipe.is_on_huge_pages() && !self.huge.has_huge_pages() {
+        let has_new_pages = self.huge.resident_bytes() != huge_bytes;
+        if recipe.is_on_huge_pages() && has_new_pages && !self.huge.has_huge_pages() {
             self.huge.release()?;
             return Err(unavailable("Linux did not grant it huge pages".into()));
         }

@@ -24,7 +24,9 @@ const OWN_PAGES: u64 = 3;
 
 pub(super) fn add(draft: &mut Draft) {
     let data = clear_walks(draft, &draft.data);
-    let code = clear_walks(draft, &draft.code);
+    let mut code = clear_walks(draft, &draft.code);
+    // Generating a chain that outgrows a third level of cache takes too long.
+    code.retain(|group| group[0].lines <= 4 * draft.code.caches[1].high);
     for index in 0..MIXTURES {
         let mut rng = Rng::with_seed(draft.target.seed.wrapping_mul(MIXTURES).wrapping_add(index));
         let mut recipe = Recipe::new("mixture", index).param(param::ROLE, param::ROLE_CONFIRMATION);
