@@ -69,10 +69,14 @@ impl Entry {
     }
 
     /// The `n` of a measurement: a window of `2n` iterations less a window of `n`.
-    ///
-    /// The counts of random branches are exact only while every run is a multiple of it.
     pub fn iterations(&self) -> u64 {
         self.window().0
+    }
+
+    /// A divisor of [`Self::iterations`]. The counts of random branches are exact only while every
+    /// run is a multiple of it.
+    pub fn period(&self) -> u64 {
+        self.recipe.period
     }
 
     /// Whether it is in the short set that between them triggers every behaviour.

@@ -107,9 +107,10 @@ impl<'a> Windows<'a> {
     /// The times of the short and the long window, if the group ran throughout both.
     fn pair(&mut self, group: &mut Group, long_first: bool) -> Result<Option<[u64; 2]>, Error> {
         let n = self.entry.iterations();
+        let lead_in = n.div_ceil(LEAD_IN_DIVISOR).next_multiple_of(self.entry.period());
         let mut times = [None; 2];
         group.hold().map_err(Error::failed)?;
-        window(group, self.subject, n.div_ceil(LEAD_IN_DIVISOR), &mut self.counts[0])?;
+        window(group, self.subject, lead_in, &mut self.counts[0])?;
         for which in if long_first { [1, 0] } else { [0, 1] } {
             times[which] = window(group, self.subject, n << which, &mut self.counts[which])?;
         }
