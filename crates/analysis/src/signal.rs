@@ -70,12 +70,7 @@ impl<'a> Target<'a> {
             })
             .collect();
         let active_rows = || all().zip(&active).filter(|row| *row.1).map(|row| row.0);
-        let mut levels: Vec<_> = active_rows().map(|row| row.0 - offset).collect();
-        let rank = (levels.len() / 4).min(levels.len().saturating_sub(DECISIVE_ROWS));
-        let weak = match levels.is_empty() {
-            true => 0.0,
-            false => *levels.select_nth_unstable_by(rank, f32::total_cmp).1,
-        };
+        let weak = weak_level(active_rows().map(|row| row.0 - offset).collect());
         let strong_rows = active_rows().filter(|row| row.0 - offset >= weak);
         let relative_noise = median(strong_rows.map(|row| row.1 / row.0)).unwrap_or(0.0);
 
@@ -98,6 +93,14 @@ impl<'a> Target<'a> {
     pub fn is_telling(&self, count: f32) -> bool {
         count > 3.0 * self.floor
     }
+}
+
+/// The lower quartile of an event's active counts, leaving out strays far below its real activity.
+fn weak_level(mut levels: Vec<f32>) -> f32 {
+    levels.sort_unstable_by(|a, b| b.total_cmp(a));
+    let Some(&strong) = levels.get(DECISIVE_ROWS - 1).or(levels.last()) else { return 0.0 };
+    let real = levels.partition_point(|level| *level >= QUIET_SHARE * strong);
+    levels.get(real * 3 / 4).map_or(strong, |level| level.min(strong))
 }
 
 #[cfg(test)]

@@ -97,10 +97,10 @@ fn votes(curve: &[Point], ladder: &Ladder, axis: Axis, signal: &Signal) -> Vec<K
     let first = median(rates.iter().copied().take(DECISIVE_ROWS));
     rates.sort_by(|a, b| b.total_cmp(a));
     let (Some(first), Some(&top)) = (first, rates.get(1)) else { return Vec::new() };
-    // Misses or hits alone; misses on top of something that every access counts; a latency.
+    // Misses or hits alone; misses on top of something that every access counts; a latency of misses alone.
     let scales = [(0.0, 1.0), (first.round(), 1.0), (first, top - first)];
     let is_new = |index: usize| {
-        index == 0 || (index == 1 && first > 0.5) || (index == 2 && top - first > 0.3)
+        index == 0 || (index == 1 && first > 0.5) || (index == 2 && first < SETTLED && top > 0.3)
     };
     (0..scales.len())
         .filter(|&index| is_new(index))
@@ -151,7 +151,12 @@ fn measure(curve: &[Point], before: &[usize], after: &[usize], scale: Scale) -> 
     };
     let fits =
         steady((before[0]..=*before.last()?).rev().collect(), &|index| most(index) <= start)?;
-    let full = steady((after[0]..=*after.last()?).collect(), &|index| least(index) >= RAMP_END)?;
+    let reaching =
+        |end: f32| steady((after[0]..=*after.last()?).collect(), &|index| least(index) >= end);
+    // A short ladder cannot spare its rungs for a margin.
+    let full = (reaching(RAMP_END)
+        .filter(|full| after.last().is_some_and(|last| last + 1 >= full + DECISIVE_ROWS)))
+    .or_else(|| reaching(1.0 - SETTLED))?;
     let last = (fits..full).rfind(|&index| progress(curve[index].middle) < RAMP_AT_CAPACITY)?;
     let (below, above) = (curve[last].size, curve[last + 1].size);
 
