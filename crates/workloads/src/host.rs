@@ -14,7 +14,7 @@ impl Target {
     /// The other presets leave [`reported`](Self::reported) empty, for the simulated capacities.
     pub fn host(preset: Preset, cpu: usize) -> Self {
         let mut target = Self::new(Arch::HOST, preset);
-        target.page_size = rustix::param::page_size() as u64;
+        target.page_size = page_size();
         target.features = features();
         let caches = format!("/sys/devices/system/cpu/cpu{cpu}/cache");
         let (reported, line_size) = read_caches(Path::new(&caches));
@@ -29,6 +29,13 @@ impl Target {
         target.memory_limit = target.memory_limit.min(1 << allowed.max(1).ilog2());
         target
     }
+}
+
+/// Not rustix's, which reads the kernel's auxiliary vector: under Valgrind that is another program's.
+#[allow(unsafe_code)]
+pub(crate) fn page_size() -> u64 {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
 }
 
 pub(crate) fn features() -> BTreeSet<Feature> {

@@ -44,7 +44,7 @@ impl Arena {
     /// Reserves addresses for the largest workload, and touches none of them.
     pub fn new(target: &Target) -> Result<Self, Error> {
         target.validate()?;
-        let page = rustix::param::page_size() as u64;
+        let page = host::page_size();
         if target.arch != Arch::HOST || !target.page_size.is_multiple_of(page) {
             return Err(Error::WrongMachine(format!(
                 "they are for {} with pages of {} bytes, and this is {} with pages of {page}",
@@ -104,7 +104,7 @@ impl Arena {
             return Err(unavailable("Linux did not grant it huge pages".into()));
         }
         if entry.counts()[Kind::Signals] > 0.0 {
-            process::handle_signal(rustix::param::page_size() as u64)?;
+            process::handle_signal(host::page_size())?;
         }
         if entry.sleeps() {
             process::shorten_sleeps();
@@ -114,7 +114,7 @@ impl Arena {
 
     /// Faults in what the workload will touch, after dropping the rest if it would not all fit.
     fn touch_footprints(&mut self, recipe: &Recipe) -> Result<(), Error> {
-        let page = rustix::param::page_size() as u64;
+        let page = host::page_size();
         let parts = self.target.page_size / page;
         let pages = |walk: Option<&Walk>| {
             let numbers = walk.map(Walk::page_numbers).into_iter().flatten();

@@ -6,7 +6,7 @@ use std::{fs, io};
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::mm::{MprotectFlags, mprotect};
 
-use crate::Error;
+use crate::{Error, host};
 
 pub(super) struct Region {
     mapping: MmapRaw,
@@ -35,7 +35,7 @@ impl Region {
             .map_err(failed("reserve memory for the workloads (see `ulimit -v`)"))?
             .into();
         // A kernel without huge pages refuses both kinds of advice, and has nothing to forbid.
-        let is_huge = page_size > rustix::param::page_size();
+        let is_huge = page_size as u64 > host::page_size();
         let _ = mapping.advise(if is_huge { Advice::HugePage } else { Advice::NoHugePage });
         let start = mapping.as_ptr().align_offset(page_size);
         Ok(Self {
