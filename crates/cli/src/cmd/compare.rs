@@ -56,18 +56,24 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let tables = tables(&folder, &args)?;
     let findings = crate::findings::analyze(&folder)?;
     let chosen = Table::match_up(&tables, &findings);
-    let comparisons: Vec<_> = chosen.into_iter().map(|(found, table)| compare(found, table)).collect();
+    let comparisons: Vec<_> =
+        chosen.into_iter().map(|(found, table)| compare(found, table)).collect();
 
     let is_left = |found: &&Findings| comparisons.iter().all(|done| done.pmu != found.metadata.pmu);
     let built_in = |found: &Findings| Some(compare(found, &Table::for_dataset(&found.metadata)?));
-    let shown = comparisons.iter().cloned().chain(findings.iter().filter(is_left).filter_map(built_in));
+    let shown =
+        comparisons.iter().cloned().chain(findings.iter().filter(is_left).filter_map(built_in));
     Report::with_comparisons(&findings, shown.collect()).write(&folder.report_path())?;
 
     let text: String = comparisons.iter().map(describe).collect();
-    print(&format!("{text}Every event: {}\n", folder.report_path().join("comparison.csv").display()))?;
+    print(&format!(
+        "{text}Every event: {}\n",
+        folder.report_path().join("comparison.csv").display()
+    ))?;
     warn(&comparisons, &args);
     let total = |outcome| comparisons.iter().map(|done| done.count(outcome)).sum::<usize>();
-    let failures = Outcome::ALL.into_iter().filter(|kind| args.fail_on.contains(kind) && total(*kind) > 0);
+    let failures =
+        Outcome::ALL.into_iter().filter(|kind| args.fail_on.contains(kind) && total(*kind) > 0);
     let failures: Vec<_> = failures.map(|kind| format!("{} {kind}", total(kind))).collect();
     ensure!(failures.is_empty(), "{} (--fail-on)", failures.join(", "));
     Ok(ExitCode::SUCCESS)
@@ -105,13 +111,22 @@ fn tables(folder: &RunFolder, args: &Args) -> anyhow::Result<Vec<(String, Table)
 }
 
 fn describe(comparison: &Comparison) -> String {
-    let mut text = format!("{}\n({} against {})\n\n", comparison.summary(), comparison.pmu, comparison.mapping);
+    let mut text = format!(
+        "{}\n({} against {})\n\n",
+        comparison.summary(),
+        comparison.pmu,
+        comparison.mapping
+    );
     for outcome in [Outcome::Contradicted, Outcome::Missing] {
         let rows = comparison.rows.iter().filter(|row| row.outcome == outcome);
         let count = comparison.count(outcome);
         if count > 0 {
             let lines: String = rows.take(SHOWN).map(describe_row).collect();
-            let rest = if count > SHOWN { format!("  and {} more\n", count - SHOWN) } else { String::new() };
+            let rest = if count > SHOWN {
+                format!("  and {} more\n", count - SHOWN)
+            } else {
+                String::new()
+            };
             text += &format!("{outcome}:\n{lines}{rest}\n");
         }
     }
@@ -121,7 +136,10 @@ fn describe(comparison: &Comparison) -> String {
 fn describe_row(row: &ComparisonRow) -> String {
     let source = if row.inferred { " (inferred from the name)" } else { "" };
     let found = if row.found.is_empty() { String::new() } else { format!(", found {}", row.found) };
-    let line = format!("{} {}: expected {}{source}{found}; {}", row.event, row.name, row.expected, row.note);
+    let line = format!(
+        "{} {}: expected {}{source}{found}; {}",
+        row.event, row.name, row.expected, row.note
+    );
     format!("  {}\n", printable(&line))
 }
 
@@ -131,11 +149,14 @@ pub(super) fn printable(text: &str) -> String {
 }
 
 fn warn(comparisons: &[Comparison], args: &Args) {
-    let judged = [Outcome::Reproduced, Outcome::Consistent, Outcome::Contradicted, Outcome::Missing];
+    let judged =
+        [Outcome::Reproduced, Outcome::Consistent, Outcome::Contradicted, Outcome::Missing];
     for comparison in comparisons {
         if judged.iter().all(|outcome| comparison.count(*outcome) == 0) {
             let Comparison { pmu, mapping, .. } = comparison;
-            eprintln!("warning: no event of {mapping} could be checked on {pmu}; is it the right table?");
+            eprintln!(
+                "warning: no event of {mapping} could be checked on {pmu}; is it the right table?"
+            );
         }
     }
     if comparisons.len() > 1 && args.mapping.is_some() {

@@ -45,17 +45,21 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (first, second) = (analyze(&folders[0], pmus[0])?, analyze(&folders[1], pmus[1])?);
 
     let is_single = first.len() == 1 && second.len() == 1;
-    let is_pair = |one: &Findings, other: &Findings| is_single || one.metadata.pmu == other.metadata.pmu;
+    let is_pair =
+        |one: &Findings, other: &Findings| is_single || one.metadata.pmu == other.metadata.pmu;
     let mut sections = Vec::new();
     let mut differs = false;
     for one in &first {
         if let Some(other) = second.iter().find(|other| is_pair(one, other)) {
             let diff = diff(one, other);
-            differs |= diff.changes.len() + diff.only_in_first.len() + diff.only_in_second.len() > 0;
+            differs |=
+                diff.changes.len() + diff.only_in_first.len() + diff.only_in_second.len() > 0;
             sections.push(describe(&diff, [one, other], &args));
         }
     }
-    let names = |run: &[Findings]| run.iter().map(|found| &*found.metadata.pmu).collect::<Vec<_>>().join(", ");
+    let names = |run: &[Findings]| {
+        run.iter().map(|found| &*found.metadata.pmu).collect::<Vec<_>>().join(", ")
+    };
     ensure!(
         !sections.is_empty(),
         "the runs have no dataset in common ({} against {}); choose one of each with --pmu A --pmu B",
@@ -84,9 +88,14 @@ fn analyze(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<Vec<Findings
 fn describe(diff: &Diff, runs: [&Findings; 2], args: &Args) -> String {
     let [one, other] = runs.map(|run| &run.metadata.pmu);
     let title = if one == other { one.clone() } else { format!("{one} against {other}") };
-    let mut lines = vec![format!("{title}: {} changed, {} unchanged", diff.changes.len(), diff.unchanged)];
-    lines.extend(diff.conditions.iter().map(|(label, one, other)| format!("  {label}: {one} -> {other}")));
-    for (events, path, pmu) in [(&diff.only_in_first, &args.first, one), (&diff.only_in_second, &args.second, other)] {
+    let mut lines =
+        vec![format!("{title}: {} changed, {} unchanged", diff.changes.len(), diff.unchanged)];
+    lines.extend(
+        diff.conditions.iter().map(|(label, one, other)| format!("  {label}: {one} -> {other}")),
+    );
+    for (events, path, pmu) in
+        [(&diff.only_in_first, &args.first, one), (&diff.only_in_second, &args.second, other)]
+    {
         if !events.is_empty() {
             let shown: Vec<_> = events.iter().take(SHOWN).map(EventId::to_string).collect();
             let more = if events.len() > SHOWN { ", ..." } else { "" };
@@ -94,11 +103,16 @@ fn describe(diff: &Diff, runs: [&Findings; 2], args: &Args) -> String {
             lines.push(format!("  {count} only in {path} ({pmu}): {}{more}", shown.join(", ")));
         }
     }
-    let width = diff.changes.iter().map(|change| change.event.to_string().len()).max().unwrap_or(0).min(40);
+    let width =
+        diff.changes.iter().map(|change| change.event.to_string().len()).max().unwrap_or(0).min(40);
     lines.extend((width > 0).then(String::new));
     for change in &diff.changes {
-        let note = if change.note.is_empty() { String::new() } else { format!("  ({})", change.note) };
-        lines.push(format!("  {:width$}  {} -> {}{note}", change.event, change.first, change.second));
+        let note =
+            if change.note.is_empty() { String::new() } else { format!("  ({})", change.note) };
+        lines.push(format!(
+            "  {:width$}  {} -> {}{note}",
+            change.event, change.first, change.second
+        ));
     }
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

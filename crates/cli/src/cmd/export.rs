@@ -63,7 +63,9 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         let names = named.iter().find(|(owner, _)| owner.metadata.pmu == found.metadata.pmu);
         match PerfJson::new(found, names.map(|(_, names)| *names)) {
             Ok(table) => tables.push((&found.metadata, table)),
-            Err(reason @ pmuscope_mappings::Error::NothingToExport { .. }) => skipped.push(reason.to_string()),
+            Err(reason @ pmuscope_mappings::Error::NothingToExport { .. }) => {
+                skipped.push(reason.to_string())
+            }
             Err(error) => return Err(error.into()),
         }
     }
