@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use pmuscope_collect::{command, report_failure, serve_if_worker};
+use pmuscope_collect::{command, counters, doctor, report_failure, serve_if_worker};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +21,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Collect(Box<command::Args>),
+    Doctor(doctor::Args),
+    Counters(counters::Args),
 }
 
 fn main() -> ExitCode {
@@ -29,6 +31,8 @@ fn main() -> ExitCode {
     }
     let outcome = match Cli::parse().command {
         Command::Collect(args) => command::run(*args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Counters(args) => counters::run(args),
     };
     outcome.unwrap_or_else(|error| report_failure(&error))
 }
