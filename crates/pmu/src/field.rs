@@ -30,7 +30,8 @@ impl Field {
         if self.word == 0 { self.mask } else { 0 }
     }
 
-    pub(crate) fn config1_mask(self) -> u64 {
+    /// Its bits of `config1`; none if it lies in another word.
+    pub fn config1_mask(self) -> u64 {
         if self.word == 1 { self.mask } else { 0 }
     }
 

@@ -80,6 +80,14 @@ fn apple_counters(config: u64) -> u32 {
     }
 }
 
+/// The order in which Apple's driver places all of `configs` at once, if there is one.
+#[doc(hidden)]
+pub fn apple_group(configs: &[u64]) -> Option<Vec<u64>> {
+    let mut group = configs.to_vec();
+    arrange_for_apple(&mut group);
+    first_fit_places(&group).then_some(group)
+}
+
 fn arrange_for_apple(configs: &mut [u64]) {
     let mut seen = BTreeSet::new();
     let mut ranked = Vec::with_capacity(configs.len());
@@ -100,17 +108,17 @@ fn arrange_for_apple(configs: &mut [u64]) {
     configs.iter_mut().zip(ranked).for_each(|(slot, (_, config))| *slot = config);
 }
 
+fn first_fit_places(configs: &[u64]) -> bool {
+    let place = |used: u32, &config: &u64| {
+        let free = apple_counters(config) & !used;
+        (free != 0).then(|| used | 1 << free.trailing_zeros())
+    };
+    configs.iter().try_fold(0, place).is_some()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn first_fit_places(configs: &[u64]) -> bool {
-        let place = |used: u32, &config: &u64| {
-            let free = apple_counters(config) & !used;
-            (free != 0).then(|| used | 1 << free.trailing_zeros())
-        };
-        configs.iter().try_fold(0, place).is_some()
-    }
 
     fn any_placement_exists(configs: &[u64], used: u32) -> bool {
         let Some((&config, rest)) = configs.split_first() else { return true };
@@ -133,8 +141,7 @@ mod tests {
             let feasible = any_placement_exists(&group, 0);
             group.reverse();
             rescued += usize::from(feasible && !first_fit_places(&group));
-            arrange_for_apple(&mut group);
-            assert_eq!(first_fit_places(&group), feasible, "{group:x?}");
+            assert_eq!(apple_group(&group).is_some(), feasible, "{group:x?}");
         }
         assert!(rescued > 100, "order mattered for only {rescued} groups");
     }

@@ -11,7 +11,7 @@ pub use options::{GroupOptions, Privilege, ReadMode};
 pub use ring::Samples;
 
 use crate::registers::FaultGuard;
-use crate::{Control, Error, Family, Kernel, Pmu, Refusal, Request};
+use crate::{Error, Family, Kernel, Pmu, Refusal, Request};
 use members::Members;
 use ring::Ring;
 use user_page::UserPages;
@@ -72,16 +72,10 @@ impl<'k> Group<'k> {
         options: &GroupOptions,
     ) -> Result<Self, Refusal> {
         let mut requests: Vec<_> = configs.iter().map(|&c| options.request(pmu, c)).collect();
-        // Precise sampling restricts counters and may rewrite an event, so it is left to leaders
-        // whose meaning is known. On AMD it would hand the event to another PMU.
-        let leads =
-            |control: Option<Control>| control.map(|c| c.config) == configs.first().copied();
-        if options.read == ReadMode::Sample
-            && options.child.is_none()
-            && pmu.family() == Family::Intel
-            && pmu.offers_precise_samples
-            && (leads(pmu.instructions()) || leads(pmu.cycles()))
-        {
+        // On recent Intel cores this has the hardware take the snapshots. On AMD it would hand the
+        // event to another PMU.
+        let is_offered = pmu.family() == Family::Intel && pmu.offers_precise_samples;
+        if options.mode() == ReadMode::Sample && is_offered && !requests.is_empty() {
             requests[0].precise_ip = 1;
             if let Ok(group) = Self::from_requests(kernel, &requests, options) {
                 return Ok(group);

@@ -23,14 +23,13 @@ fn arm_is_asked_for_user_access_only_in_user_mode() {
 }
 
 #[test]
-fn precise_sampling_is_asked_of_a_known_leader_and_given_up_if_refused() {
+fn precise_sampling_is_asked_of_the_leader_where_offered_and_given_up_if_refused() {
     let mut machine = StandIn::alder_lake("");
     let precision = |machine: &StandIn, pmu, configs: &[u64]| -> Vec<(u8, bool)> {
         let group = requests(machine, pmu, configs, ReadMode::Sample);
         group.iter().map(|request| (request.precise_ip, request.sample_period > 0)).collect()
     };
     assert_eq!(precision(&machine, "cpu_core", &[0xc0, 0x0124]), [(1, true), (0, false)]);
-    assert_eq!(precision(&machine, "cpu_core", &[0x0124]), [(0, true)]);
     assert_eq!(precision(&machine, "cpu_atom", &[0xc0]), [(0, true)]);
     machine.refuse = |request| (request.precise_ip > 0).then_some(Errno::OPNOTSUPP);
     assert_eq!(precision(&machine, "cpu_core", &[0xc0]), [(0, true)]);
