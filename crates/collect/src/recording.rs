@@ -17,7 +17,8 @@ pub(crate) struct Recording {
     workloads: Vec<String>,
     /// When the time limit runs out.
     deadline: Option<Instant>,
-    has_advanced: bool,
+    /// How many events had a status when this run began.
+    inherited: usize,
     /// Elapsed time up to here is in the metadata.
     accounted: Instant,
 }
@@ -34,7 +35,8 @@ impl Recording {
         }
         let workloads = plan.workloads.iter().map(|workload| workload.name.clone()).collect();
         let accounted = Instant::now();
-        Ok(Self { writer, workloads, deadline: None, has_advanced: false, accounted })
+        let inherited = writer.statuses().len();
+        Ok(Self { writer, workloads, deadline: None, inherited, accounted })
     }
 
     /// Starts the clock: the time that other datasets took is not this one's.
@@ -98,7 +100,6 @@ impl Recording {
     pub fn save(&mut self) -> Result<(), Error> {
         let since = std::mem::replace(&mut self.accounted, Instant::now());
         self.writer.metadata.timing.elapsed_seconds += since.elapsed().as_secs_f64();
-        self.has_advanced = true;
         Ok(self.writer.save()?)
     }
 
@@ -115,10 +116,10 @@ impl Recording {
     }
 
     /// Fails with [`Error::Stopped`] after a signal, or past the time limit. However short the
-    /// limit, a run saves something first, so that repeating it always reaches the end.
+    /// limit, a run settles some event first, so that repeating it always reaches the end.
     pub fn checkpoint(&self) -> Result<(), Error> {
         stop::check()?;
-        if self.has_advanced { stop::check_deadline(self.deadline) } else { Ok(()) }
+        stop::check_deadline(self.deadline.filter(|_| self.statuses().len() > self.inherited))
     }
 
     pub fn deadline(&self) -> Option<Instant> {

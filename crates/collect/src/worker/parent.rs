@@ -96,6 +96,11 @@ fn line(message: &impl Serialize) -> Result<Vec<u8>, Error> {
     Ok(line)
 }
 
+/// Empty lines, a panic's hint, and the lines that Valgrind marks with `==PID==` or `--PID--`.
+fn is_chatter(line: &str) -> bool {
+    line.trim().is_empty() || ["note:", "==", "--"].iter().any(|start| line.starts_with(start))
+}
+
 struct Process {
     child: Child,
     requests: ChildStdin,
@@ -122,6 +127,7 @@ impl Process {
         request: &[u8],
         patience: Duration,
     ) -> Result<Result<T, Failure>, Error> {
+        self.last_words.clear();
         // If the worker has gone, the end of its replies says so.
         let _ = self.requests.write_all(request);
         let mut received = Vec::new();
@@ -163,7 +169,7 @@ impl Process {
                 0 => self.stderr = None,
                 length => self.last_words.extend(&chunk[..length]),
             }
-            self.last_words.drain(..self.last_words.len().saturating_sub(KEPT_STDERR_BYTES));
+            self.last_words.truncate(KEPT_STDERR_BYTES);
         }
         if has_reply {
             let length = self.replies.read(&mut chunk)?;
@@ -185,9 +191,8 @@ impl Process {
             _ => {}
         }
         let words = String::from_utf8_lossy(&self.last_words);
-        let is_telling =
-            |line: &&str| line.contains(char::is_alphabetic) && !line.starts_with("note:");
-        let words: Vec<_> = words.lines().filter(is_telling).map(str::trim).take(2).collect();
+        let lines = words.lines().filter(|line| !is_chatter(line));
+        let words: Vec<_> = lines.map(str::trim).take(2).collect();
         let separator = if words.is_empty() { "" } else { "; " };
         Ok(Failure::Crashed(format!("{status}{separator}{}", words.join(" "))))
     }

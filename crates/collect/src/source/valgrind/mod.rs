@@ -101,6 +101,7 @@ impl Valgrind {
         let mut simulation = Simulation::new(&self.program.path, pass, &self.workloads.target)?;
         let mut pending: Vec<_> = self.workloads.entries.iter().collect();
         pending.retain(|entry| !journal.outcomes().contains_key(entry.name()));
+        simulation::sort_for_speed(&mut pending, &self.workloads.target);
         for (done, entry) in pending.into_iter().enumerate() {
             if abandoned.load(Ordering::Relaxed) {
                 break;

@@ -1,6 +1,7 @@
 //! The worker that runs under callgrind.
 
-use pmuscope_workloads::{Arena, Catalogue, Loaded, Target};
+use pmuscope_dataset::Structure;
+use pmuscope_workloads::{Arena, Catalogue, Entry, Loaded, Target};
 use serde::{Deserialize, Serialize};
 
 use super::client::{self, Request};
@@ -40,6 +41,10 @@ impl Service for SimulatedWorker {
         let entry = self.catalogue.get(&workload);
         let entry =
             entry.ok_or_else(|| Error::failed(format!("there is no workload {workload}")))?;
+        // Stopping throws away all translated code, which costs more than simulating a small build.
+        if needs_empty_caches(entry, self.catalogue.target()) {
+            client::send(Request::Stop);
+        }
         let mut loaded = match self.arena.build(entry) {
             Err(pmuscope_workloads::Error::Unavailable { reason, .. }) => return Ok(Err(reason)),
             built => built.map_err(Error::failed)?,
@@ -52,9 +57,16 @@ impl Service for SimulatedWorker {
             window(&mut loaded, entry.iterations(), Request::Dump);
             window(&mut loaded, 2 * entry.iterations(), Request::Dump);
         }
-        client::send(Request::Stop);
         Ok(Ok(()))
     }
+}
+
+/// Building leaves dirty lines behind, and a workload that misses the last level would be charged
+/// with writing them back. The margin is for a cache that is smaller than it is said to be.
+pub(super) fn needs_empty_caches(entry: &Entry, target: &Target) -> bool {
+    let footprint = entry.workload().footprint;
+    let lines = footprint.data_lines.unwrap_or(0) + footprint.code_lines.unwrap_or(0);
+    4 * lines * target.line_size > target.reported[&Structure::L2]
 }
 
 /// One copy of this code serves both lengths, so that its instructions cancel exactly.

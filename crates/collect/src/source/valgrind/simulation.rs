@@ -9,13 +9,15 @@ use pmuscope_workloads::{Entry, Target};
 use super::dump::{DumpFolder, Totals};
 use super::journal::Outcome;
 use super::pass::Pass;
-use super::simulated::{SimulatedWorker, Windows};
+use super::simulated::{SimulatedWorker, Windows, needs_empty_caches};
 use crate::Error;
 use crate::worker::Worker;
 
 /// Callgrind never forgets a block of code, and every dump visits them all. After this many, a
 /// fresh process costs less than the dumps would.
-const BLOCKS_BEFORE_RESTART: u64 = 30_000;
+const BLOCKS_BEFORE_RESTART: u64 = 20_000;
+/// Workloads with fewer blocks than this hardly slow down the dumps of those after them.
+const FEW_BLOCKS: u64 = 32;
 
 /// One callgrind process at a time, set up for one pass.
 pub(super) struct Simulation {
@@ -45,7 +47,7 @@ impl Simulation {
             self.worker.restart();
             self.blocks = 0;
         }
-        self.blocks += entry.workload().footprint.code_lines.unwrap_or_default();
+        self.blocks += blocks(entry);
         let request = Windows { workload: entry.name().to_owned(), repeats };
         match self.worker.call(&request, patience)? {
             Ok(Ok(())) => {}
@@ -75,4 +77,13 @@ impl Simulation {
         };
         self.pass.counters().map(difference).collect()
     }
+}
+
+/// Puts last the workloads that make others slower to simulate.
+pub(super) fn sort_for_speed(entries: &mut [&Entry], target: &Target) {
+    entries.sort_by_key(|entry| (blocks(entry).max(FEW_BLOCKS), needs_empty_caches(entry, target)));
+}
+
+fn blocks(entry: &Entry) -> u64 {
+    entry.workload().footprint.code_lines.unwrap_or(0)
 }
