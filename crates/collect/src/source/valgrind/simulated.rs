@@ -49,14 +49,13 @@ impl Service for SimulatedWorker {
             Err(pmuscope_workloads::Error::Unavailable { reason, .. }) => return Ok(Err(reason)),
             built => built.map_err(Error::failed)?,
         };
+        let n = entry.iterations();
+        // The first window only warms the predictor and the harness. Each ending zeroes the counts.
+        let mut windows = vec![(n, Request::Zero)];
+        windows.extend([(n, Request::Dump), (2 * n, Request::Dump)].repeat(repeats as usize));
         client::send(Request::Start);
         loaded.warm();
-        // The harness has its own cold misses, which would not cancel between the two lengths.
-        window(&mut loaded, 1, Request::Zero);
-        for _ in 0..repeats {
-            window(&mut loaded, entry.iterations(), Request::Dump);
-            window(&mut loaded, 2 * entry.iterations(), Request::Dump);
-        }
+        run_windows(&mut loaded, &windows);
         Ok(Ok(()))
     }
 }
@@ -69,10 +68,11 @@ pub(super) fn needs_empty_caches(entry: &Entry, target: &Target) -> bool {
     4 * lines * target.line_size > target.reported[&Structure::L2]
 }
 
-/// One copy of this code serves both lengths, so that its instructions cancel exactly.
+/// The same instructions lie between any two endings, so they cancel exactly.
 #[inline(never)]
-fn window(loaded: &mut Loaded<'_>, iterations: u64, ending: Request) {
-    client::send(Request::Zero);
-    loaded.run(iterations);
-    client::send(ending);
+fn run_windows(loaded: &mut Loaded<'_>, windows: &[(u64, Request)]) {
+    for &(iterations, ending) in windows {
+        loaded.run(iterations);
+        client::send(ending);
+    }
 }
