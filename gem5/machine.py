@@ -10,11 +10,13 @@ cache size and prefetcher.
 from __future__ import annotations
 
 import argparse
+import functools
 import os
 import sys
 from typing import Any
 
-import m5
+import _m5.stats  # type: ignore[import-not-found]
+import m5  # type: ignore[import-not-found]
 import pmuscope_pmu
 from m5 import objects
 
@@ -107,14 +109,10 @@ def build_board(args: argparse.Namespace) -> objects.ArmSystem:
         exit_on_work_items=True,
         # O3 crashes Debian's kernel without pointer authentication. The
         # default release also has SVE and SME, which only slow it down.
-        release=objects.Armv8(
-            extensions=objects.Armv8.extensions + ["FEAT_LSE", "FEAT_PAuth"]
-        ),
+        release=objects.Armv8(extensions=objects.Armv8.extensions + ["FEAT_LSE", "FEAT_PAuth"]),
     )
     system.voltage_domain = objects.VoltageDomain()
-    system.clk_domain = objects.SrcClockDomain(
-        clock="2GHz", voltage_domain=system.voltage_domain
-    )
+    system.clk_domain = objects.SrcClockDomain(clock="2GHz", voltage_domain=system.voltage_domain)
     system.realview = objects.VExpress_GEM5_V1()
     system.gic_cpu_addr = system.realview.gic.cpu_addr
     system.terminal = objects.Terminal()
@@ -221,11 +219,19 @@ def boot(args: argparse.Namespace) -> None:
     print(PAUSED, flush=True)
 
 
+def remember_statistics() -> None:
+    """Every dump asks C++ again for the tree of statistics, which never changes."""
+    for name in ("getStats", "getStatGroups"):
+        method = getattr(_m5.stats.Group, name)
+        setattr(_m5.stats.Group, name, functools.lru_cache(maxsize=None)(method))
+
+
 def resume(args: argparse.Namespace) -> None:
     system = build_board(args)
     add_caches(system, args)
     add_cpu_under_test(system, args)
     instantiate(system, args.checkpoint)
+    remember_statistics()
 
     wanted_by = {"workbegin": system.cpu, "workend": system.setup_cpu}
     running = system.setup_cpu

@@ -15,10 +15,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from m5.objects import ArmPMU, ArmPPI, ArmTLB, BaseCache, BaseCPU, BaseXBar
-from m5.params import isNullPointer
-from m5.SimObject import SimObject
-from m5.util import fatal, warn
+from m5.objects import (  # type: ignore[import-not-found]
+    ArmPMU,
+    ArmPPI,
+    ArmTLB,
+    BaseCache,
+    BaseCPU,
+    BaseXBar,
+)
+from m5.params import isNullPointer  # type: ignore[import-not-found]
+from m5.SimObject import SimObject  # type: ignore[import-not-found]
+from m5.util import fatal, warn  # type: ignore[import-not-found]
 
 # gem5 decodes the registers of counters 0 to 5 only. If the PMU advertises
 # more, the guest crashes as soon as Linux uses a seventh.

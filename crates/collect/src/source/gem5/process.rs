@@ -9,6 +9,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::process::{Signal, set_parent_process_death_signal};
+
 use super::error::Gem5Error;
 use crate::{Error, stop};
 
@@ -42,6 +44,12 @@ impl Process {
         let log = File::create(folder.join(LOG)).map_err(Error::io("create gem5's log"))?;
         // In a group of its own it misses the terminal's Ctrl-C, which would look like a crash.
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).process_group(0);
+        // SAFETY: the closure makes one system call, and neither allocates nor locks.
+        #[allow(unsafe_code)]
+        unsafe {
+            // A guest that has panicked spins for ever, so gem5 must not outlive us.
+            command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?));
+        }
         let action = format!("run {}", command.get_program().display());
         let mut child = command.spawn().map_err(Error::io(action))?;
         let output = BufReader::new(child.stdout.take().expect("it was piped"));

@@ -36,18 +36,22 @@ pub(super) struct Sweep<'a> {
 impl Sweep<'_> {
     pub fn run(&mut self, events: &[u64]) -> Result<(), Error> {
         let is_due = |event: &u64| self.perf.status(&EventId::raw(*event)).is_none();
-        // What the PMU advertises goes unscreened, and first: that pass also finds the workloads
-        // that crash this gem5.
         let named = &self.simulator.description.named_events;
-        let (advertised, others): (Vec<_>, Vec<_>) = (events.iter().copied())
+        let (mut live, others): (Vec<_>, Vec<_>) = (events.iter().copied())
             .filter(is_due)
             .partition(|event| named.values().any(|named| named == event));
-        self.profile_all(&advertised)?;
-        if self.wants_statistics() {
-            self.profile(&[], "statistics")?;
+        // What the PMU advertises needs no screening, so a pass can come first. It finds the
+        // workloads that crash this gem5, which screening has to leave out.
+        if self.wants_statistics() || !others.is_empty() && self.perf.statuses().is_empty() {
+            let first = self.groups(&live).into_iter().next().unwrap_or_default();
+            live.retain(|event| !first.contains(event));
+            self.profile(&first, "first pass")?;
         }
-        let live = self.screen_all(&others)?;
-        self.profile_all(&live)?;
+        live.extend(self.screen_all(&others)?);
+        let groups = self.groups(&live);
+        for (number, group) in (1..).zip(&groups) {
+            self.profile(group, &format!("further pass {number} of {}", groups.len()))?;
+        }
         if self.perf.is_finished() { Ok(()) } else { self.perf.finish() }
     }
 
@@ -99,40 +103,35 @@ impl Sweep<'_> {
     }
 
     fn screen(&mut self, mut group: Vec<u64>, workloads: &[String]) -> Result<Vec<u64>, Error> {
+        if group.is_empty() {
+            return Ok(group);
+        }
         let mut settle = |event, status, detail: &str| {
             self.perf.set_status(EventId::raw(event), EventStatus::new(status, detail));
         };
-        while !group.is_empty() {
-            let request = Request::Screen { events: group.clone(), workloads: workloads.to_vec() };
-            match self.simulator.ask(&request)? {
-                Screened::Refused { event, reason } => {
-                    group.retain(|&member| member != event);
-                    settle(event, Status::Refused, &reason);
-                }
-                Screened::Unscheduled => {
-                    group.drain(..).for_each(|event| {
-                        settle(event, Status::Unscheduled, "its group never ran")
-                    });
-                }
-                Screened::Counts(_) if workloads.is_empty() => break,
-                Screened::Counts(counts) => {
-                    let mut counts = counts.into_iter();
-                    let silent = group.extract_if(.., |_| counts.next() == Some(0));
-                    silent.for_each(|event| settle(event, Status::Silent, ""));
-                    break;
-                }
+        let request = Request::Screen { events: group.clone(), workloads: workloads.to_vec() };
+        match self.simulator.ask(&request)? {
+            Screened::Refused { event, reason } => {
+                settle(event, Status::Refused, &reason);
+                group.retain(|&member| member != event);
+                self.screen(group, workloads)
+            }
+            Screened::Unscheduled if group.len() == 1 => {
+                settle(group[0], Status::Unscheduled, "it opened but never ran, even alone");
+                Ok(Vec::new())
+            }
+            // One member can keep a whole group off the PMU, as CHAIN does on Linux 6.1.
+            Screened::Unscheduled => {
+                let rest = group.split_off(group.len() / 2);
+                Ok([self.screen(group, workloads)?, self.screen(rest, workloads)?].concat())
+            }
+            Screened::Counts(counts) => {
+                let mut is_silent = counts.iter().map(|&count| count == 0 && !workloads.is_empty());
+                let silent = group.extract_if(.., |_| is_silent.next() == Some(true));
+                silent.for_each(|event| settle(event, Status::Silent, ""));
+                Ok(group)
             }
         }
-        Ok(group)
-    }
-
-    fn profile_all(&mut self, events: &[u64]) -> Result<(), Error> {
-        let groups = self.groups(events);
-        for (number, group) in (1..).zip(&groups) {
-            let also = if self.wants_statistics() { " and statistics" } else { "" };
-            self.profile(group, &format!("group {number} of {}{also}", groups.len()))?;
-        }
-        Ok(())
     }
 
     /// One pass over the catalogue, stored as one batch of each dataset.
