@@ -34,7 +34,9 @@
 mod capacity;
 mod clock;
 mod cluster;
+mod contrast;
 mod design;
+mod determinism;
 mod folds;
 mod identify;
 mod load;
@@ -55,6 +57,8 @@ use pmuscope_dataset::{
     Caveat, Dataset, Error, EventFinding, EventId, EventStatus, Findings, Response, Status, Verdict,
 };
 
+#[doc(hidden)]
+pub use crate::contrast::contrast;
 use crate::signal::Signal;
 use crate::stages::Stages;
 use crate::verdict::Explanation;
@@ -86,6 +90,7 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
         by_event.insert(event, finding);
     }
     findings.events = by_event.into_values().collect();
+    determinism::judge(dataset, &mut findings)?;
     findings.capacities = stages.geometry.capacities(&dataset.metadata);
     findings.notes = stages.geometry.notes();
     findings.workloads = stages.design.into_workloads();

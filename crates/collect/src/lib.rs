@@ -28,6 +28,7 @@ mod determinism;
 #[doc(hidden)]
 pub mod doctor;
 mod error;
+mod grouping;
 mod options;
 mod progress;
 mod recording;

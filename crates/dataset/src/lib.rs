@@ -13,6 +13,7 @@
 
 mod batch;
 mod behaviour;
+mod contrast;
 mod determinism;
 mod error;
 mod event;
@@ -23,11 +24,14 @@ mod metadata;
 pub mod param;
 mod status;
 mod structure;
+mod trials;
 mod vocabulary;
 mod workload;
 
 pub use batch::{Batch, Row};
 pub use behaviour::{Behaviour, Knowledge};
+#[doc(hidden)]
+pub use contrast::{Difference, Sides, Strictness};
 pub use determinism::Determinism;
 pub use error::Error;
 pub use event::EventId;
@@ -37,4 +41,6 @@ pub use formula::{Formula, FormulaError, Term};
 pub use metadata::{FORMAT, Machine, Metadata, PerfPmu, Quality, Source, Timing};
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
+#[doc(hidden)]
+pub use trials::{Disturbance, Trial, TrialGroup};
 pub use workload::{Footprint, Workload};

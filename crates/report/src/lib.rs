@@ -16,6 +16,7 @@
 //! ```
 
 mod answer;
+mod contrast;
 mod error;
 mod evidence;
 mod html;
@@ -31,6 +32,8 @@ use std::path::Path;
 use pmuscope_dataset::{Findings, write_atomically};
 use pmuscope_mappings::{Comparison, Table, compare};
 
+#[doc(hidden)]
+pub use contrast::ContrastReport;
 pub use error::Error;
 use pmu::Pmu;
 #[doc(hidden)]

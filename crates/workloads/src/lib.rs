@@ -19,6 +19,7 @@ mod arena;
 mod catalogue;
 mod chain;
 mod counts;
+mod disturbed;
 mod error;
 mod family;
 mod host;
@@ -32,5 +33,7 @@ mod window;
 
 pub use arena::{Arena, Loaded};
 pub use catalogue::{Catalogue, Entry};
+#[doc(hidden)]
+pub use disturbed::{Disturbed, DisturbedRun};
 pub use error::Error;
 pub use target::{Arch, Feature, Preset, Target};

@@ -118,7 +118,9 @@ fn measure(
             }
             recording.finish()?;
         }
-        let _ = (options.determinism, &job.pmu);
+        if options.determinism {
+            crate::determinism::measure(options, job.pmu.as_ref(), &recording, progress)?;
+        }
         progress.finish();
         print(&outline::result(&recording));
     }

@@ -1,1 +1,153 @@
-//! Which events tell two pieces of code apart.
+//! Counts every event over two pieces of the user's own code.
+
+mod command;
+mod perf;
+mod plugin;
+mod simulated;
+mod subject;
+
+use std::time::{Duration, Instant};
+
+use pmuscope_dataset::Sides;
+use pmuscope_pmu::Host;
+
+use crate::campaign::PmuChoice;
+use crate::progress::Progress;
+use crate::source::valgrind;
+use crate::spec::{EventChoice, Namespace};
+use crate::{Error, Options, SourceKind, stop};
+
+#[cfg(not(target_feature = "crt-static"))]
+pub(crate) use plugin::PluginWorker;
+use subject::Subjects;
+
+/// Enough pairs for a clear difference to stand out among tens of thousands of events.
+const REPEATS: u32 = 10;
+/// A second run shows whether the program does the same each time. The simulator does.
+const SIMULATED_REPEATS: u32 = 2;
+/// With fewer, a count that flips between two levels too often lands the same way every time.
+const FEWEST_SAFE_REPEATS: u32 = 8;
+/// A contrast runs each side thousands of times, so a slower one is a mistake or a hang.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Options of a sweep that have nothing to act on here.
+const WITHOUT_EFFECT: [&str; 4] = ["workloads", "preset", "read", "determinism"];
+
+/// The two sides as the user wrote them.
+pub struct Request {
+    pub sides: [String; 2],
+    /// The `n` of a shared object's `run(n)`; by default, enough for a millisecond.
+    pub iterations: Option<u64>,
+}
+
+/// What was counted.
+#[derive(Default)]
+pub struct Counted {
+    /// Empty after `--dry-run`.
+    pub pmus: Vec<Sides>,
+    /// What each count covers, such as "run(65536)".
+    pub unit: String,
+    /// Set if a signal or the time limit left events uncounted.
+    pub stopped_by: Option<&'static str>,
+}
+
+/// What the counting of every PMU shares.
+struct Contrast<'a> {
+    options: &'a Options,
+    subjects: Subjects,
+    progress: Progress,
+    /// For one native run of one side.
+    patience: Duration,
+    deadline: Option<Instant>,
+}
+
+/// Counts both sides on each PMU that `options` choose.
+pub fn count(request: &Request, options: &Options) -> Result<Counted, Error> {
+    if options.source == Some(SourceKind::Gem5) {
+        return Err(Error::Usage(
+            "a contrast runs on this machine or under Valgrind, not in gem5".into(),
+        ));
+    }
+    let subjects = Subjects::parse(request)?;
+    let _signals = stop::catch_signals()?;
+    let choice = PmuChoice::new(&Host, options)?;
+    let mut namespaces: Vec<_> =
+        choice.perf.iter().map(|pmu| Namespace::perf(&Host, pmu)).collect();
+    namespaces.extend(choice.valgrind.then(valgrind::namespace));
+    let events = EventChoice::on_each(options, &namespaces)?;
+    if options.repeats == Some(1) && !choice.perf.is_empty() {
+        return Err(Error::Usage("one repeat shows no noise; give --repeats 2 or more".into()));
+    }
+
+    let patience = options.workload_timeout.unwrap_or(PATIENCE);
+    let mut contrast = Contrast {
+        options,
+        subjects,
+        progress: Progress::new(),
+        patience: options.time_limit.map_or(patience, |limit| limit.min(patience)),
+        deadline: options.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+    };
+    contrast.advise(&choice);
+    if !options.dry_run {
+        contrast.subjects.try_out(request.iterations, contrast.patience)?;
+    }
+    let mut counted = Counted { unit: contrast.subjects.unit(), ..Counted::default() };
+    for (place, events) in events.into_iter().enumerate().filter(|(_, events)| !events.is_empty()) {
+        let mut sides = Sides::default();
+        let outcome = match choice.perf.get(place) {
+            Some(pmu) => perf::count(&contrast, pmu, events, &mut sides),
+            None => simulated::count(&contrast, &events, &mut sides),
+        };
+        let is_stand_in =
+            place >= choice.perf.len() && options.source.is_none() && options.pmus.is_empty();
+        let has_counts = !sides.pairs.is_empty() || !sides.uncounted.is_empty();
+        counted.pmus.extend(has_counts.then_some(sides));
+        match outcome {
+            Ok(()) => {}
+            Err(Error::Stopped(cause)) if !counted.pmus.is_empty() => {
+                counted.stopped_by = Some(cause);
+                break;
+            }
+            // Nobody asked for Valgrind, and it cannot run every program that the processor can.
+            Err(error) if is_stand_in && !counted.pmus.is_empty() => {
+                contrast.progress.warn(format_args!("Valgrind's counters are left out: {error}"));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(counted)
+}
+
+impl Contrast<'_> {
+    fn advise(&self, choice: &PmuChoice) {
+        choice.remarks.iter().for_each(|remark| self.progress.note(remark));
+        for flag in WITHOUT_EFFECT.iter().filter(|flag| self.options.given.has(flag)) {
+            self.progress.warn(format_args!("--{flag} has no effect on a contrast"));
+        }
+        if let Some(word) = self.subjects.shell_operator() {
+            self.progress.warn(format_args!(
+                "`{word}` is passed on as an argument, since no shell is involved; for one, write \
+                 \"sh -c '...'\""
+            ));
+        }
+        if !choice.perf.is_empty() && self.options.repeats.is_some_and(|n| n < FEWEST_SAFE_REPEATS)
+        {
+            self.progress.warn(format_args!(
+                "with fewer than {FEWEST_SAFE_REPEATS} repeats, noise can pass for a difference"
+            ));
+        }
+    }
+
+    fn checkpoint(&self) -> Result<(), Error> {
+        stop::check().and(stop::check_deadline(self.deadline))
+    }
+
+    /// With `--dry-run` the plan is the result, and nothing more is to be done.
+    fn announce(&self, plan: String) -> bool {
+        if self.options.dry_run {
+            crate::campaign::print(&plan);
+        } else {
+            self.progress.note(plan);
+        }
+        !self.options.dry_run
+    }
+}

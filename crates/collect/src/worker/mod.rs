@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 pub(crate) use parent::Worker;
 
 use crate::Error;
+use crate::determinism::TrialWorker;
 use crate::source::perf::Rig;
 use crate::source::valgrind::SimulatedWorker;
 
@@ -22,8 +23,14 @@ use crate::source::valgrind::SimulatedWorker;
 const MARKER: &str = "__worker";
 
 /// One line for each kind of worker: `(Kind::ROLE, serve::serve::<Kind>)`.
-const ROLES: &[Role] =
-    &[(SimulatedWorker::ROLE, serve::serve::<SimulatedWorker>), (Rig::ROLE, serve::serve::<Rig>)];
+const ROLES: &[Role] = &[
+    (SimulatedWorker::ROLE, serve::serve::<SimulatedWorker>),
+    (Rig::ROLE, serve::serve::<Rig>),
+    (TrialWorker::ROLE, serve::serve::<TrialWorker>),
+    // A static binary cannot load shared objects.
+    #[cfg(not(target_feature = "crt-static"))]
+    (crate::contrast::PluginWorker::ROLE, serve::serve::<crate::contrast::PluginWorker>),
+];
 
 type Role = (&'static str, fn() -> ExitCode);
 

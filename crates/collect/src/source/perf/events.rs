@@ -5,7 +5,7 @@ use pmuscope_pmu::{EventSpace, Kernel, Pmu};
 use crate::spec::EventChoice;
 use crate::{Error, Options, Shard};
 
-pub(super) struct Events {
+pub(crate) struct Events {
     choice: EventChoice,
     /// Absent if the user chose the events.
     space: Option<EventSpace>,

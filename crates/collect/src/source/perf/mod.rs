@@ -6,7 +6,7 @@
 mod audit;
 mod batch;
 mod control;
-mod events;
+pub(crate) mod events;
 pub(crate) mod planner;
 mod profile;
 mod protocol;

@@ -45,6 +45,15 @@ pub(crate) fn events() -> Vec<EventId> {
         .collect()
 }
 
+/// Those that `--events`, `--exclude` and `--shard` leave.
+pub(crate) fn chosen_events(options: &Options, choice: &EventChoice) -> Vec<EventId> {
+    let is_chosen = |place: u64| {
+        choice.asked.as_ref().is_none_or(|asked| asked.contains(&place))
+            && options.shard.is_none_or(|shard| shard.owns(place))
+    };
+    (0..).zip(events()).filter(|(place, _)| is_chosen(*place)).map(|(_, event)| event).collect()
+}
+
 pub(crate) fn namespace() -> Namespace<'static> {
     Namespace::Listed { pmu: PMU, events: events() }
 }
@@ -68,16 +77,11 @@ pub(crate) struct Valgrind {
 
 impl Valgrind {
     pub fn open(options: &Options, choice: &EventChoice) -> Result<Self, Error> {
-        let is_chosen = |place: u64| {
-            choice.asked.as_ref().is_none_or(|asked| asked.contains(&place))
-                && options.shard.is_none_or(|shard| shard.owns(place))
-        };
-        let events = (0..).zip(events()).filter(|(place, _)| is_chosen(*place));
         Ok(Self {
             program: Program::find()?,
             machine: pmuscope_pmu::identify(&Host, 0),
             workloads: ChosenWorkloads::new(options, target(options))?,
-            events: events.map(|(_, event)| event).collect(),
+            events: chosen_events(options, choice),
             repeats: options.repeats.unwrap_or(1),
             patience: options.workload_timeout.unwrap_or(PATIENCE),
         })

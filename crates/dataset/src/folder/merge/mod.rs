@@ -92,6 +92,7 @@ fn join(datasets: &[Dataset], folder: &RunFolder) -> Result<Merged, Error> {
     let (mut damage, mut claims) = (Vec::new(), Vec::new());
     for dataset in datasets {
         let faults = copy(dataset, &mut writer)?;
+        crate::TrialGroup::copy(dataset.path(), writer.path())?;
         claims.push(Claim::of(&dataset.metadata, faults.is_empty()));
         damage.extend(faults);
     }

@@ -183,6 +183,6 @@ impl Planner<'_> {
 }
 
 /// For a refusal that says nothing about the event, and so must not become its status.
-pub(super) fn cannot_open(refusal: pmuscope_pmu::Refusal) -> Error {
+pub(crate) fn cannot_open(refusal: pmuscope_pmu::Refusal) -> Error {
     Error::failed(format!("cannot open any more events ({refusal})"))
 }

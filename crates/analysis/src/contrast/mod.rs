@@ -1,0 +1,131 @@
+//! Which events tell two pieces of code apart: a paired test for each event, then one correction
+//! for testing them all.
+
+mod student;
+
+use pmuscope_dataset::{Difference, Sides, Strictness};
+
+/// Anscombe's offset: with it, the square root of a count of rare events has a variance of 1/4.
+const OFFSET: f64 = 0.375;
+/// No difference of two roots is taken to be steadier than that, so a few stray counts that happen
+/// to repeat are no discovery, and a simulator's counts still have a scale.
+const LEAST_VARIANCE: f64 = 0.5;
+
+/// Every event that counted on either side: those that differ first, and the clearest first.
+pub fn contrast(pmus: &[Sides], strictness: Strictness) -> Vec<Difference> {
+    let mut tested = Vec::new();
+    for (pmu, sides) in pmus.iter().enumerate() {
+        // Leaving out events that are zero on both sides favours neither side.
+        let active =
+            sides.pairs.iter().filter(|(_, pairs)| pairs.iter().any(|pair| *pair != [0.0; 2]));
+        for (event, pairs) in active {
+            let (score, p_value) = test(pairs, strictness.margin);
+            let means = [0, 1].map(|side| mean(pairs.iter().map(|pair| pair[side])));
+            let event = event.clone();
+            tested.push(Difference { pmu, event, means, score, q_value: p_value, differs: false });
+        }
+    }
+    adjust(&mut tested);
+    for difference in &mut tested {
+        difference.differs = difference.q_value <= strictness.false_discovery_rate;
+    }
+    tested.sort_by(|one, other| {
+        other.differs.cmp(&one.differs).then(other.score.total_cmp(&one.score))
+    });
+    tested
+}
+
+/// A paired t-test on square roots, against a difference of at most `margin`.
+///
+/// Pairing cancels drift, and roots tame the odd slow run. Trimming outliers would go further, but
+/// it finds differences far too often in counts that flip between two levels.
+fn test(pairs: &[[f64; 2]], margin: f64) -> (f64, f64) {
+    let root = |pair: &[f64; 2], side: usize| (pair[side] + OFFSET).sqrt();
+    let [a, b] = [0, 1].map(|side| mean(pairs.iter().map(|pair| root(pair, side))));
+    let repeats = pairs.len() as f64;
+    let squares = pairs.iter().map(|pair| (root(pair, 1) - root(pair, 0) - (b - a)).powi(2));
+    let measured = squares.sum::<f64>() / (repeats - 1.0).max(1.0);
+    let variance = measured + LEAST_VARIANCE;
+    let allowed = a.max(b) * (1.0 - (1.0 - margin).sqrt());
+    let score = ((b - a).abs() - allowed).max(0.0) / (variance / repeats).sqrt();
+    // Satterthwaite: only the measured part of the variance is uncertain.
+    let freedom = (repeats - 1.0).max(1.0) * (variance / measured).powi(2);
+    (score, student::two_sided_tail(score, freedom))
+}
+
+/// Turns p-values into q-values by Benjamini and Yekutieli's rule, which holds however the events
+/// depend on each other. Many of them count nearly the same thing.
+fn adjust(tested: &mut [Difference]) {
+    tested.sort_by(|one, other| one.q_value.total_cmp(&other.q_value));
+    let harmonic: f64 = (1..=tested.len()).map(|rank| 1.0 / rank as f64).sum();
+    let scale = tested.len() as f64 * harmonic;
+    let mut least = 1.0_f64;
+    for (index, difference) in tested.iter_mut().enumerate().rev() {
+        least = least.min(difference.q_value * scale / (index + 1) as f64);
+        difference.q_value = least;
+    }
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    values.sum::<f64>() / count
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use pmuscope_dataset::EventId;
+
+    use super::*;
+
+    const USUAL: Strictness = Strictness { false_discovery_rate: 0.01, margin: 0.02 };
+
+    /// Steady, sparse, two-level and heavy-tailed counts, as the event's number chooses.
+    fn noise(event: u64, random: &mut Rng) -> f64 {
+        let count = match event % 4 {
+            0 => 1e6 * (1.0 + 0.2 * random.f64()),
+            1 => f64::from(random.u8(..4)),
+            2 => 5e4 * (1.0 + f64::from(random.u8(..2))),
+            _ => 1e4 / (1.0 - random.f64()).sqrt(),
+        };
+        count.round()
+    }
+
+    /// Ten repeats of 4,000 events, of which the first `raised` count more on side B.
+    fn discoveries(seed: u64, raised: u64) -> Vec<u64> {
+        let mut random = Rng::with_seed(seed);
+        let mut sides = Sides::default();
+        for event in 0..4000 {
+            let gain = if event < raised { 1e6 } else { 0.0 };
+            let pairs = (0..10).map(|_| [0.0, gain].map(|gain| noise(event, &mut random) + gain));
+            sides.pairs.insert(EventId::raw(event), pairs.collect());
+        }
+        let found = contrast(&[sides], USUAL).into_iter().filter(|found| found.differs);
+        found.filter_map(|found| found.event.config()).collect()
+    }
+
+    #[test]
+    fn thousands_of_noisy_events_that_do_not_differ_give_a_discovery_in_at_most_1_trial_of_100() {
+        let wrong_trials = (0..200).filter(|&seed| !discoveries(seed, 0).is_empty()).count();
+        assert!(wrong_trials <= 2, "{wrong_trials} of 200");
+    }
+
+    #[test]
+    fn the_events_that_differ_are_found_among_thousands() {
+        let found: Vec<_> = (0..20).flat_map(|seed| discoveries(seed, 40)).collect();
+        let right = found.iter().filter(|&&event| event < 40).count();
+        assert!(right >= 20 * 40 * 98 / 100, "{right} of 800");
+        assert!((found.len() - right) * 100 <= found.len(), "{right} of {}", found.len());
+    }
+
+    #[test]
+    fn exact_counts_rank_by_size_and_a_change_within_the_margin_is_none() {
+        let mut sides = Sides::default();
+        let counts = [[1e9, 1.01e9], [1e3, 2e3], [1e6, 0.0], [0.0, 2.0], [0.0, 0.0]];
+        sides.pairs.extend((0..).map(EventId::raw).zip(counts.map(|pair| vec![pair; 2])));
+        let found = contrast(&[sides], USUAL);
+        let ranks: Vec<_> =
+            found.iter().map(|one| (one.event.config().unwrap(), one.differs)).collect();
+        assert_eq!(ranks, [(2, true), (1, true), (3, false), (0, false)]);
+    }
+}

@@ -1,0 +1,113 @@
+//! The worker that holds a shared object.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use pmuscope_pmu::{Group, GroupOptions, Host, Pmu};
+use rustix::time::{ClockId, clock_gettime};
+use serde::{Deserialize, Serialize};
+
+use super::hook::{Hook, Silence};
+use crate::Error;
+use crate::source::perf::planner::cannot_open;
+use crate::source::valgrind::client;
+use crate::worker::Service;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Request {
+    Load(PathBuf),
+    Time(u64),
+    Count { iterations: u64, pmu: String, options: GroupOptions, events: Vec<u64> },
+    Simulate(u64),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Reply {
+    Done,
+    Unloadable(String),
+    Took(Duration),
+    Counted(Vec<u64>),
+    DidNotRun,
+}
+
+#[derive(Default)]
+pub(crate) struct PluginWorker {
+    hook: Option<Hook>,
+    pmu: Option<Pmu>,
+}
+
+impl Service for PluginWorker {
+    const ROLE: &'static str = "contrast";
+    type Setup = ();
+    type Request = Request;
+    type Reply = Reply;
+
+    fn start((): ()) -> Result<Self, Error> {
+        Ok(Self::default())
+    }
+
+    fn handle(&mut self, request: Request) -> Result<Reply, Error> {
+        let _silence = Silence::new().map_err(Error::io("hide a shared object's output"))?;
+        match (request, &self.hook) {
+            (Request::Load(path), _) => Ok(match Hook::load(&path) {
+                Ok(hook) => {
+                    self.hook = Some(hook);
+                    Reply::Done
+                }
+                Err(cause) => Reply::Unloadable(cause),
+            }),
+            (_, None) => Err(Error::failed("no shared object is loaded")),
+            (Request::Time(iterations), Some(hook)) => {
+                Ok(Reply::Took(time(hook, iterations).min(time(hook, iterations))))
+            }
+            (Request::Count { iterations, pmu, options, events }, Some(hook)) => {
+                let pmu = match &self.pmu {
+                    Some(known) => known,
+                    None => self.pmu.insert(Pmu::named(&Host, &pmu).map_err(Error::failed)?),
+                };
+                match Group::open(&Host, pmu, &events, &options) {
+                    // The first call warms the caches, and the harness too.
+                    Ok(mut group) => {
+                        count(hook, iterations, &mut group).and(count(hook, iterations, &mut group))
+                    }
+                    Err(refusal) if refusal.is_environmental() => Err(cannot_open(refusal)),
+                    Err(_) => Ok(Reply::DidNotRun),
+                }
+            }
+            (Request::Simulate(iterations), Some(hook)) => {
+                client::send(client::Request::Start);
+                simulate(hook, iterations, client::Request::Zero);
+                simulate(hook, iterations, client::Request::Dump);
+                client::send(client::Request::Stop);
+                Ok(Reply::Done)
+            }
+        }
+    }
+}
+
+/// The time that a call takes, without the time for which other tasks held the CPU.
+fn time(hook: &Hook, iterations: u64) -> Duration {
+    let now = |clock| Duration::try_from(clock_gettime(clock)).unwrap_or_default();
+    let (wall, busy) = (now(ClockId::Monotonic), now(ClockId::ProcessCPUTime));
+    hook.run(iterations);
+    let (wall, busy) = (now(ClockId::Monotonic) - wall, now(ClockId::ProcessCPUTime) - busy);
+    // A call that sleeps uses no CPU time, and must not be made ever longer for that.
+    busy.max(wall / 50)
+}
+
+#[inline(never)]
+fn count(hook: &Hook, iterations: u64, group: &mut Group) -> Result<Reply, Error> {
+    let reading = group.measure(|| hook.run(iterations)).map_err(Error::failed)?;
+    Ok(if reading.is_complete() {
+        Reply::Counted(reading.counts.to_vec())
+    } else {
+        Reply::DidNotRun
+    })
+}
+
+#[inline(never)]
+fn simulate(hook: &Hook, iterations: u64, ending: client::Request) {
+    client::send(client::Request::Zero);
+    hook.run(iterations);
+    client::send(ending);
+}

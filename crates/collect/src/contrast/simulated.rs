@@ -1,0 +1,92 @@
+//! Counts the two sides under Valgrind.
+
+use std::ffi::OsString;
+
+use pmuscope_dataset::{Metadata, Sides, Source};
+
+use super::subject::Subjects;
+use super::{Contrast, SIMULATED_REPEATS};
+use crate::Error;
+use crate::source::valgrind::dump::{DumpFolder, Totals};
+use crate::source::valgrind::pass::Pass;
+use crate::source::valgrind::{self, Program};
+use crate::spec::EventChoice;
+
+/// How much more patience a run gets under callgrind, where it has already been seen to end.
+const SLOWDOWN: u32 = 50;
+
+/// Adds to `sides` pass by pass, so that an error leaves what was finished.
+pub(super) fn count(
+    contrast: &Contrast,
+    choice: &EventChoice,
+    sides: &mut Sides,
+) -> Result<(), Error> {
+    let options = contrast.options;
+    let (program, target) = (Program::find()?, valgrind::target(options));
+    let events = valgrind::chosen_events(options, choice);
+    let counters = |pass: Pass| {
+        pass.counters().filter(|name| events.contains(&pass.event(name))).collect::<Vec<_>>()
+    };
+    let passes: Vec<_> = Pass::ALL.into_iter().filter(|pass| !counters(*pass).is_empty()).collect();
+    sides.metadata = Metadata::new(valgrind::PMU, Source::Valgrind);
+    sides.metadata.reported = target.reported.clone();
+
+    let repeats = options.repeats.unwrap_or(SIMULATED_REPEATS);
+    let (name, total, version) = (valgrind::PMU, events.len(), &program.version);
+    if !contrast.announce(format!(
+        "{name}: {total} events, {repeats} repeats of each side, simulated by {version}"
+    )) {
+        return Ok(());
+    }
+    contrast.progress.start(
+        format_args!("{name}: simulating"),
+        passes.len() as u64 * u64::from(repeats) * 2,
+        "runs",
+    );
+    for pass in passes {
+        let mut launcher = vec![OsString::from(&program.path)];
+        launcher.extend(pass.arguments(&target));
+        let pair = |_| Ok([simulate(contrast, 0, &launcher)?, simulate(contrast, 1, &launcher)?]);
+        let totals = (0..repeats).map(pair).collect::<Result<Vec<_>, Error>>()?;
+        for counter in counters(pass) {
+            let pairs = totals
+                .iter()
+                .map(|[a, b]| Some([*a.get(counter)? as f64, *b.get(counter)? as f64]));
+            let pairs = pairs.collect::<Option<_>>();
+            let pairs = pairs
+                .ok_or_else(|| Error::failed(format!("callgrind wrote no count of {counter}")))?;
+            sides.pairs.insert(pass.event(counter), pairs);
+        }
+    }
+    Ok(())
+}
+
+fn simulate(contrast: &Contrast, side: usize, launcher: &[OsString]) -> Result<Totals, Error> {
+    contrast.checkpoint()?;
+    let dumps = DumpFolder::new()?;
+    let mut launcher = launcher.to_vec();
+    let mut destination = dumps.argument();
+    let patience = contrast.patience.saturating_mul(SLOWDOWN);
+    match &contrast.subjects {
+        Subjects::Commands(programs) => {
+            // Each process writes one file as it exits. The later option overrides the pass's own.
+            destination.push(".%p");
+            launcher.extend([
+                destination,
+                "--instr-atstart=yes".into(),
+                "--trace-children=yes".into(),
+            ]);
+            programs[side].run(&launcher, patience)?;
+        }
+        Subjects::Objects(plugins) => {
+            launcher.push(destination);
+            plugins[side].load(&launcher, patience)?.simulate()?;
+        }
+    }
+    contrast.progress.advance(1);
+    let mut sum = Totals::new();
+    for (counter, count) in dumps.take()?.into_iter().flatten() {
+        *sum.entry(counter).or_default() += count;
+    }
+    Ok(sum)
+}

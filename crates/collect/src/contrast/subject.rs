@@ -1,0 +1,101 @@
+//! The two pieces of code.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::Request;
+use super::command::Program;
+use super::plugin::Plugin;
+use crate::Error;
+
+const LABELS: [&str; 2] = ["A", "B"];
+const SHELL_OPERATORS: [&str; 8] = ["|", "<", ">", ">>", "2>&1", "&&", "||", ";"];
+/// Long enough to swamp the start and stop of a window, and short enough to simulate.
+const LEAST_RUN: Duration = Duration::from_millis(1);
+/// For a `run` that ignores its argument.
+const MOST_ITERATIONS: u64 = 1 << 24;
+
+/// Both sides are of one kind, so that their counts cover the same thing.
+pub(super) enum Subjects {
+    Commands([Program; 2]),
+    Objects([Plugin; 2]),
+}
+
+impl Subjects {
+    pub fn parse(request: &Request) -> Result<Self, Error> {
+        let name = |side: usize| format!("{} ({})", LABELS[side], request.sides[side]);
+        let [a, b] = [0, 1].map(|side| {
+            let text = &request.sides[side];
+            let words = if is_object(text) && Path::new(text).is_file() {
+                Some(vec![text.clone()])
+            } else {
+                shlex::split(text)
+            };
+            match words {
+                None => Err(Error::Usage(format!("{} has a quote that is not closed", name(side)))),
+                Some(words) if words.is_empty() => {
+                    Err(Error::Usage(format!("{} is empty", LABELS[side])))
+                }
+                Some(words) => Ok(words),
+            }
+        });
+        let words = [a?, b?];
+        let objects = words.each_ref().map(|words| words.len() == 1 && is_object(&words[0]));
+        match objects {
+            [true, true] => {
+                let plugin = |side: usize| Plugin::new(name(side), PathBuf::from(&words[side][0]));
+                Ok(Self::Objects([plugin(0)?, plugin(1)?]))
+            }
+            [false, false] if request.iterations.is_some() => Err(Error::Usage(
+                "--iterations is for shared objects, whose names end in .so; A and B are commands"
+                    .into(),
+            )),
+            [false, false] => {
+                Ok(Self::Commands([0, 1].map(|side| Program::new(name(side), words[side].clone()))))
+            }
+            _ => Err(Error::Usage(
+                "A and B must be two commands or two shared objects (.so), not one of each".into(),
+            )),
+        }
+    }
+
+    /// Runs each side uncounted. That finds faults early, and takes the cold start.
+    pub fn try_out(&mut self, iterations: Option<u64>, patience: Duration) -> Result<(), Error> {
+        match self {
+            Self::Commands(programs) => {
+                programs.iter().try_for_each(|program| program.run(&[], patience))
+            }
+            Self::Objects(plugins) => {
+                let bounds = iterations.map_or(1..=MOST_ITERATIONS, |chosen| chosen..=chosen);
+                let mut most = *bounds.end();
+                for plugin in plugins.iter() {
+                    most =
+                        plugin.iterations_lasting(LEAST_RUN, *bounds.start()..=most, patience)?;
+                }
+                plugins.iter_mut().for_each(|plugin| plugin.iterations = most);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn unit(&self) -> String {
+        match self {
+            Self::Commands(_) => "one run of the command".to_owned(),
+            Self::Objects([plugin, _]) => format!("one call of run({})", plugin.iterations),
+        }
+    }
+
+    /// A word that a shell would have acted on.
+    pub fn shell_operator(&self) -> Option<&String> {
+        let Self::Commands(programs) = self else { return None };
+        programs
+            .iter()
+            .flat_map(Program::words)
+            .find(|word| SHELL_OPERATORS.contains(&word.as_str()))
+    }
+}
+
+/// `hit.so`, or `libhit.so.1`.
+fn is_object(path: &str) -> bool {
+    path.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.').ends_with(".so")
+}

@@ -1,0 +1,88 @@
+//! A perf PMU made ready for the passes that count something other than the catalogue.
+
+use pmuscope_dataset::{EventId, EventStatus};
+use pmuscope_pmu::{Access, Group, GroupOptions, Host, Pinned, Pmu, ReadMode};
+
+use crate::source::perf::planner::{MOST_COUNTERS, Planner, Rejection, cannot_open, has_counters};
+use crate::{Error, Options};
+
+/// Each is open twice at most, which stays well within the usual limit of 1,024 descriptors.
+const BATCH_EVENTS: usize = 256;
+
+/// While this lives, the thread stays on one of the PMU's CPUs, and so do the processes it starts.
+pub(crate) struct Grouping {
+    pub pmu: Pmu,
+    pub cpu: usize,
+    pub options: GroupOptions,
+    pub notes: Vec<String>,
+    limit: usize,
+    _pinned: Pinned<'static>,
+}
+
+/// Groups that were seen to open, and the events that cannot be counted.
+#[derive(Default)]
+pub(crate) struct Grouped {
+    pub groups: Vec<Vec<u64>>,
+    pub rejected: Vec<(EventId, EventStatus)>,
+    /// The last close of a tracepoint takes tens of milliseconds, so it is put off until the end.
+    held: Vec<Group<'static>>,
+}
+
+impl Grouping {
+    pub fn new(pmu: &Pmu, options: &Options) -> Result<Self, Error> {
+        let cpu = pmu.choose_cpu(&Host, options.cpu).map_err(Error::failed)?;
+        let access = Access::negotiate(&Host, pmu, cpu, options.include_kernel, ReadMode::Syscall)
+            .map_err(Error::failed)?;
+        let usual = if has_counters(pmu) { MOST_COUNTERS } else { BATCH_EVENTS };
+        Ok(Self {
+            pmu: pmu.clone(),
+            cpu,
+            options: access.options,
+            notes: access.notes,
+            limit: options.group_size.into_iter().chain(access.group_limit).fold(usual, usize::min),
+            _pinned: Pinned::to(&Host, cpu).map_err(Error::failed)?,
+        })
+    }
+
+    /// The most events in a group.
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    /// Splits events into the parts that [`Self::group`] takes.
+    pub fn batches(events: &[u64]) -> impl Iterator<Item = &[u64]> {
+        events.chunks(BATCH_EVENTS)
+    }
+
+    pub fn group(&self, batch: &[u64]) -> Result<Grouped, Error> {
+        let mut grouped = Grouped::default();
+        if !has_counters(&self.pmu) {
+            batch.chunks(self.limit).try_for_each(|events| self.hold(events, &mut grouped))?;
+            return Ok(grouped);
+        }
+        let (pmu, options, limit) = (&self.pmu, self.options, self.limit);
+        let planner = Planner { kernel: &Host, pmu, options, limit };
+        let survey = planner.survey(batch)?;
+        let lineups = planner.pack(&survey.runnable, 1)?;
+        grouped.groups.extend(lineups.into_iter().map(|lineup| lineup.events));
+        let rejected = survey.rejected.into_iter();
+        grouped.rejected.extend(rejected.map(|(config, why)| (EventId::raw(config), why.into())));
+        Ok(grouped)
+    }
+
+    /// Makes one group of events that need no counters, without those that the kernel refuses.
+    fn hold(&self, events: &[u64], grouped: &mut Grouped) -> Result<(), Error> {
+        let (group, refusals) = Group::open_accepted(&Host, &self.pmu, events, &self.options);
+        grouped.held.extend(group);
+        let mut accepted = events.to_vec();
+        for refusal in refusals.into_iter().rev() {
+            if refusal.is_environmental() {
+                return Err(cannot_open(refusal));
+            }
+            let event = EventId::raw(accepted.remove(refusal.member));
+            grouped.rejected.push((event, Rejection::Refused(refusal.to_string()).into()));
+        }
+        grouped.groups.extend((!accepted.is_empty()).then_some(accepted));
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! `contrast.csv`, `all_events.csv` and `contrast.html`.
+
+use std::io;
+use std::path::Path;
+
+use askama::Template;
+use pmuscope_dataset::{Sides, Status, write_atomically};
+
+use super::ContrastReport;
+use super::row::Row;
+use crate::wording::decimal;
+use crate::{Error, STYLE, spreadsheet_text};
+
+const COLUMNS: [&str; 13] = [
+    "pmu",
+    "event",
+    "outcome",
+    "mean_a",
+    "mean_b",
+    "difference",
+    "score",
+    "q_value",
+    "repeats",
+    "published_name",
+    "label",
+    "perf_event",
+    "note",
+];
+/// A page with more rows is slow to open, and nobody reads that far.
+const MOST_PAGE_ROWS: usize = 1000;
+
+#[derive(Template)]
+#[template(path = "contrast.html")]
+struct Page<'a> {
+    names: [&'a str; 2],
+    headline: String,
+    remarks: Vec<String>,
+    found: &'a [Row<'a>],
+    others: &'a [Row<'a>],
+    left_out: usize,
+    has_labels: bool,
+}
+
+impl ContrastReport<'_> {
+    /// Writes `contrast.csv` (the differences), `all_events.csv` and `contrast.html` into `folder`.
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        let rows = self.rows();
+        let found = rows.partition_point(|row| row.difference.differs);
+        write_csv(&folder.join("contrast.csv"), rows[..found].iter().map(record))?;
+        let inactive = self.pmus.iter().flat_map(inactive_records);
+        write_csv(&folder.join("all_events.csv"), rows.iter().map(record).chain(inactive))?;
+
+        let shown = &rows[..rows.len().min(MOST_PAGE_ROWS)];
+        let (found, others) = shown.split_at(found.min(shown.len()));
+        let page = Page {
+            names: self.names,
+            headline: self.headline(),
+            remarks: self.remarks(),
+            found,
+            others,
+            left_out: rows.len() - shown.len(),
+            has_labels: rows.iter().any(|row| !row.label.is_empty()),
+        };
+        let page = page.render().map_err(io::Error::other)?;
+        Ok(write_atomically(&folder.join("contrast.html"), page.as_bytes())?)
+    }
+}
+
+fn record(row: &Row) -> [String; COLUMNS.len()] {
+    let difference = row.difference;
+    let [a, b] = difference.means;
+    let number = |value: f64| decimal(value, 2);
+    [
+        spreadsheet_text(row.pmu),
+        spreadsheet_text(&difference.event.to_string()),
+        if difference.differs { "differs" } else { "no difference" }.to_owned(),
+        number(a),
+        number(b),
+        number(b - a),
+        number(difference.score),
+        format!("{:.1e}", difference.q_value),
+        row.pairs.len().to_string(),
+        spreadsheet_text(&row.published),
+        spreadsheet_text(&row.label),
+        spreadsheet_text(&row.perf_event),
+        String::new(),
+    ]
+}
+
+/// The events that stayed at zero or were not counted, in order of ID.
+fn inactive_records(sides: &Sides) -> Vec<[String; COLUMNS.len()]> {
+    let zero = sides.pairs.iter().filter(|(_, pairs)| pairs.iter().all(|pair| *pair == [0.0; 2]));
+    let mut events: Vec<_> = zero.map(|(event, _)| (event, "silent", "")).collect();
+    events.extend(sides.uncounted.iter().map(|(event, known)| {
+        (
+            event,
+            if known.status == Status::Silent { "silent" } else { "unmeasured" },
+            &*known.detail,
+        )
+    }));
+    events.sort();
+    let records = events.into_iter().map(|(event, outcome, note)| {
+        let mut record: [String; COLUMNS.len()] = Default::default();
+        record[..3].clone_from_slice(
+            &[&sides.metadata.pmu, &event.to_string(), outcome].map(spreadsheet_text),
+        );
+        record[COLUMNS.len() - 1] = spreadsheet_text(note);
+        record
+    });
+    records.collect()
+}
+
+fn write_csv(
+    path: &Path,
+    records: impl Iterator<Item = [String; COLUMNS.len()]>,
+) -> Result<(), Error> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for record in [COLUMNS.map(str::to_owned)].into_iter().chain(records) {
+        writer.write_record(record).map_err(io::Error::from)?;
+    }
+    Ok(write_atomically(path, &writer.into_inner().map_err(csv::IntoInnerError::into_error)?)?)
+}

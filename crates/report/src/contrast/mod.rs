@@ -1,0 +1,115 @@
+//! The result of a contrast: a table for the terminal, two CSV files and a page.
+
+mod files;
+mod row;
+
+use std::fmt::Write;
+
+use pmuscope_dataset::{Difference, Findings, Sides, Status, Strictness};
+
+use crate::wording::{counted, decimal};
+use row::Row;
+
+/// The terminal shows this many differences; the files hold all.
+const SHOWN: usize = 25;
+const CAUTION: &str = "These are differences, not meanings: an event may follow anything else that \
+    differs between A and B.";
+
+/// Two pieces of code, and how their counts differ.
+pub struct ContrastReport<'a> {
+    /// A and B, as the user wrote them.
+    pub names: [&'a str; 2],
+    /// What each count covers.
+    pub unit: &'a str,
+    pub pmus: &'a [Sides],
+    /// In order of rank.
+    pub differences: &'a [Difference],
+    pub strictness: Strictness,
+    /// An earlier sweep, whose formulas label the events.
+    pub earlier: &'a [Findings],
+    pub notes: Vec<String>,
+}
+
+impl ContrastReport<'_> {
+    /// The differences, the clearest first, for the terminal.
+    pub fn summary(&self) -> String {
+        let rows = self.rows();
+        let found: Vec<_> = rows.iter().filter(|row| row.difference.differs).collect();
+        let mut text =
+            format!("A: {}\nB: {}\n\n{}\n", self.names[0], self.names[1], self.headline());
+        if !found.is_empty() {
+            text += &format!("\n{}", table(&found[..found.len().min(SHOWN)]));
+        }
+        if found.len() > SHOWN {
+            let _ = writeln!(text, "... and {} more", found.len() - SHOWN);
+        }
+        text.push('\n');
+        text.extend(self.remarks().iter().map(|remark| format!("{remark}\n")));
+        text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+    }
+
+    fn rows(&self) -> Vec<Row<'_>> {
+        Row::all(self.pmus, self.differences, self.earlier)
+    }
+
+    fn headline(&self) -> String {
+        let active = counted(self.differences.len(), "active event");
+        let found = match self.differences.iter().filter(|found| found.differs).count() {
+            0 => format!("No difference among {active}"),
+            found => format!("{} among {active}", counted(found, "difference")),
+        };
+        let Strictness { false_discovery_rate, margin } = self.strictness;
+        let percent = |share: f64| decimal(100.0 * share, 6);
+        format!(
+            "{found} (over {}%, at a false-discovery rate of {}%).",
+            percent(margin),
+            percent(false_discovery_rate)
+        )
+    }
+
+    /// Sentences on what was counted, and on what was not.
+    fn remarks(&self) -> Vec<String> {
+        let mut remarks = vec![format!("Counts are means for {}.", self.unit)];
+        for Sides { metadata, uncounted, .. } in self.pmus {
+            let pmu = &metadata.pmu;
+            if metadata.simulated {
+                remarks.push(format!("The counters of `{pmu}` are simulated."));
+            }
+            let unmeasured =
+                uncounted.values().filter(|known| known.status != Status::Silent).count();
+            if unmeasured > 0 {
+                remarks.push(format!("`{pmu}` could not count {}.", counted(unmeasured, "event")));
+            }
+            remarks.extend(metadata.notes.iter().cloned());
+        }
+        remarks.extend(self.notes.iter().cloned());
+        remarks
+            .extend(self.differences.iter().any(|found| found.differs).then(|| CAUTION.to_owned()));
+        remarks
+    }
+}
+
+/// Aligns the rows, and leaves out a column that none of them fills.
+fn table(rows: &[&Row]) -> String {
+    const HEADINGS: [&str; 8] =
+        ["pmu", "event", "A", "B", "change", "score", "published name", "in the sweep"];
+    const NUMBERS: std::ops::Range<usize> = 2..6;
+    let mut lines = vec![HEADINGS.map(str::to_owned)];
+    lines.extend(rows.iter().map(|row| {
+        let [a, b] = row.means();
+        let (pmu, event) = (row.pmu.to_owned(), row.difference.event.to_string());
+        [pmu, event, a, b, row.change(), row.score(), row.published.clone(), row.label.clone()]
+    }));
+    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+    let is_filled = |column: &usize| lines[1..].iter().any(|line| !line[*column].is_empty());
+    let columns: Vec<_> =
+        (0..HEADINGS.len()).filter(is_filled).map(|at| (at, width(at).unwrap_or(0))).collect();
+    let aligned = lines.iter().map(|line| {
+        let cells = columns.iter().map(|&(at, width)| match NUMBERS.contains(&at) {
+            true => format!("{:>width$}", line[at]),
+            false => format!("{:<width$}", line[at]),
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    });
+    aligned.collect()
+}
