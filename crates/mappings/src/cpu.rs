@@ -55,6 +55,12 @@ pub(crate) fn is_x86_import(metadata: &Metadata) -> bool {
     metadata.source == Source::Import && (is_x86 || metadata.machine.arch == "x86_64")
 }
 
+/// A guest on an Apple CPU sees an Arm PMU instead.
+pub(crate) fn has_apples_driver(metadata: &Metadata) -> bool {
+    let is_apple = Cpu::parse(&metadata.machine.cpuid).is_some_and(Cpu::is_apple);
+    metadata.pmu.starts_with("apple") || is_apple && metadata.source == Source::Import
+}
+
 /// The event that the kernel's driver opens for perf's `cycles`.
 pub(crate) fn core_cycles_event(metadata: &Metadata) -> Option<EventId> {
     let is_core = metadata.perf.as_ref().is_some_and(|perf| perf.is_core);
@@ -62,7 +68,7 @@ pub(crate) fn core_cycles_event(metadata: &Metadata) -> Option<EventId> {
         _ if !is_core && metadata.source != Source::Import => return None,
         Cpu::Intel { .. } => 0x3c,
         Cpu::Amd { .. } => 0x76,
-        cpu if cpu.is_apple() && !metadata.pmu.starts_with("armv") => 0x02,
+        Cpu::Arm { .. } if has_apples_driver(metadata) => 0x02,
         Cpu::Arm { .. } => 0x11,
     };
     Some(EventId::raw(config))

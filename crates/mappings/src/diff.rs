@@ -69,12 +69,15 @@ fn is_same(before: &EventFinding, after: &EventFinding, runs: [&Findings; 2]) ->
         (Verdict::Identified, Some((one, other))) => {
             runs.iter().any(|run| cannot_tell(one, other, run))
         }
-        (Verdict::Related, _) => {
-            let both = before.behaviour.as_ref().zip(after.behaviour.as_ref());
-            both.is_none_or(|(one, other)| overlap(one, other))
-        }
+        (Verdict::Related, _) => mentions_main(before, after) && mentions_main(after, before),
         _ => true,
     }
+}
+
+/// Which term of a long formula contributes most can change with the noise.
+fn mentions_main(one: &EventFinding, other: &EventFinding) -> bool {
+    let mut terms = one.formula.iter().flat_map(Formula::terms);
+    other.behaviour.as_ref().is_none_or(|main| terms.any(|term| overlap(&term.behaviour, main)))
 }
 
 /// If either run's workloads cannot tell two formulas apart, both runs may have seen the same event.

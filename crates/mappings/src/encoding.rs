@@ -4,17 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use pmuscope_dataset::Metadata;
+use pmuscope_pmu::Field;
 
 /// The fields of a PMU, as its sysfs `format/` folder gives them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout(BTreeMap<String, Field>);
-
-#[derive(Clone, Copy, Debug)]
-struct Field {
-    /// 0 for `config`, 1 for `config1`, and so on.
-    word: u8,
-    bits: u64,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Encoding {
@@ -58,9 +52,9 @@ impl Layout {
         Self::new(fields.map(|(name, bits)| (name.as_str(), bits.as_str())))
     }
 
-    /// The bits of `config` that a field takes.
-    pub fn bits(&self, field: &str) -> Option<u64> {
-        self.0.get(field).filter(|field| field.word == 0).map(|field| field.bits)
+    /// A field of `config`.
+    pub fn field(&self, name: &str) -> Option<Field> {
+        self.0.get(name).copied().filter(|field| field.config_mask() != 0)
     }
 
     pub fn encode<'a>(
@@ -69,19 +63,16 @@ impl Layout {
     ) -> Result<Encoding, String> {
         let mut encoding = Encoding::default();
         for (name, value) in terms {
-            let whole = word_index(name).map(|word| Field { word, bits: u64::MAX });
-            let field = self.0.get(name).copied().or(whole);
-            let field = field.ok_or_else(|| format!("the PMU has no field \"{name}\""))?;
-            let bits = deposit(value, field.bits);
-            if extract(bits, field.bits) != value {
-                return Err(format!("{name}={value:#x} does not fit its field"));
+            let whole_word = || Field::parse(&format!("{name}:0-63"));
+            let field = self.0.get(name).copied().or_else(whole_word);
+            let field = field.ok_or_else(|| format!("there is no field \"{name}\""))?;
+            let bits = field.encode(value);
+            let bits = bits.ok_or_else(|| format!("{name}={value:#x} does not fit its field"))?;
+            if bits & !(field.config_mask() | field.config1_mask()) != 0 {
+                return Err(format!("{name} is in neither config nor config1"));
             }
-            match field.word {
-                0 => encoding.config |= bits,
-                1 => encoding.config1 |= bits,
-                _ if value == 0 => {}
-                _ => return Err(format!("{name} is in neither config nor config1")),
-            }
+            encoding.config |= bits & field.config_mask();
+            encoding.config1 |= bits & field.config1_mask();
         }
         Ok(encoding)
     }
@@ -106,58 +97,24 @@ impl Layout {
 
     /// The fields that are set, in order of their bits; `None` if they do not make up the config.
     pub fn decode(&self, config: u64) -> Option<Vec<(&str, u64)>> {
-        let mut fields: Vec<_> = self.0.iter().filter(|(_, field)| field.word == 0).collect();
-        fields.sort_by_key(|(_, field)| (field.bits.trailing_zeros(), !field.bits));
+        let mut fields: Vec<_> =
+            self.0.iter().filter(|(_, field)| field.config_mask() != 0).collect();
+        fields
+            .sort_by_key(|(_, field)| (field.config_mask().trailing_zeros(), !field.config_mask()));
         let mut left = config;
         let mut terms = Vec::new();
         for (name, field) in fields {
-            if left & field.bits != 0 || name == "event" {
-                terms.push((name.as_str(), extract(left, field.bits)));
-                left &= !field.bits;
+            if left & field.config_mask() != 0 || name == "event" {
+                terms.push((name.as_str(), field.decode(left)));
+                left &= !field.config_mask();
             }
         }
         (left == 0 && !terms.is_empty()).then_some(terms)
     }
 }
 
-impl Field {
-    fn parse(text: &str) -> Option<Self> {
-        let (word, ranges) = text.trim().split_once(':')?;
-        let mut bits = 0;
-        for range in ranges.split(',') {
-            let (low, high) = range.split_once('-').unwrap_or((range, range));
-            let (low, high): (u32, u32) = (low.parse().ok()?, high.parse().ok()?);
-            if low > high || high > 63 {
-                return None;
-            }
-            bits |= (u64::MAX << low) & (u64::MAX >> (63 - high));
-        }
-        Some(Self { word: word_index(word)?, bits })
-    }
-}
-
-fn word_index(name: &str) -> Option<u8> {
-    (0..)
-        .zip(["config", "config1", "config2", "config3"])
-        .find(|word| word.1 == name)
-        .map(|word| word.0)
-}
-
 fn is_word(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
-}
-
-/// Each set bit of `bits` on its own, lowest first.
-pub(crate) fn single_bits(bits: u64) -> impl Iterator<Item = u64> {
-    (0..64).map(|place| 1 << place).filter(move |bit| bits & bit != 0)
-}
-
-fn deposit(value: u64, bits: u64) -> u64 {
-    single_bits(bits).enumerate().map(|(place, bit)| (value >> place & 1) * bit).sum()
-}
-
-pub(crate) fn extract(config: u64, bits: u64) -> u64 {
-    single_bits(bits).enumerate().map(|(place, bit)| u64::from(config & bit != 0) << place).sum()
 }
 
 /// Hex after `0x`, otherwise decimal.

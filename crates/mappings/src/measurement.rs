@@ -2,6 +2,7 @@
 
 use pmuscope_dataset::{Behaviour, EventId, Findings, Metadata, Recipe};
 
+use crate::cpu::has_apples_driver;
 use crate::perf_string::{quote, unquoted};
 
 /// The recipe to use for a behaviour, and how to run it.
@@ -30,7 +31,7 @@ impl Measurement {
         let note = match fitting {
             Some(_) => "",
             None => {
-                "these events do not fit one group, so perf takes turns and estimates each count"
+                "as far as this run found, these events do not fit one group, so perf may estimate them"
             }
         };
         let label =
@@ -61,7 +62,15 @@ pub fn perf_command(metadata: &Metadata, events: &[EventId]) -> Option<String> {
 pub(crate) fn as_group(metadata: &Metadata, events: &[EventId]) -> Option<Vec<EventId>> {
     let counters =
         metadata.perf.as_ref().filter(|perf| perf.is_core).and_then(|perf| perf.counters);
-    counters.is_none_or(|counters| events.len() <= counters.max(1)).then(|| events.to_vec())
+    if counters.is_some_and(|counters| events.len() > counters.max(1)) {
+        return None;
+    }
+    match events.iter().map(EventId::config).collect::<Option<Vec<_>>>() {
+        Some(configs) if has_apples_driver(metadata) => {
+            Some(pmuscope_pmu::apple_group(&configs)?.into_iter().map(EventId::raw).collect())
+        }
+        _ => Some(events.to_vec()),
+    }
 }
 
 /// Each event of a signed sum, once.

@@ -2,6 +2,7 @@
 
 use pmuscope_dataset::{EventId, Metadata, Source};
 
+use crate::cpu::has_apples_driver;
 use crate::encoding::Layout;
 
 /// The argument of `perf stat -e` that counts an event as it was measured, quoted for a shell
@@ -49,7 +50,7 @@ pub(crate) fn terms(metadata: &Metadata, config: u64) -> String {
 fn modifiers(metadata: &Metadata) -> String {
     let user = if metadata.includes_kernel { "" } else { "u" };
     // Apple's driver refuses an event that would also count in guests.
-    let host = if metadata.pmu.starts_with("apple_") { "H" } else { "" };
+    let host = if has_apples_driver(metadata) { "H" } else { "" };
     format!("{user}{host}")
 }
 

@@ -1,6 +1,6 @@
 //! Ratios that people ask for, built from the recipes of their two sides.
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Source, Verdict};
+use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Verdict};
 
 use crate::agreement::agree;
 use crate::cpu::core_cycles_event;
@@ -87,13 +87,13 @@ impl Ratio {
 /// The ways to measure one side, best first.
 fn sums(side: &str, findings: &Findings) -> Vec<Sum> {
     let single = |found: &EventFinding| vec![(1.0, found.event.clone())];
-    if side == "cycles" {
-        return core_cycles(findings).map(single).into_iter().collect();
-    }
     let recipes = |name: &str| {
         let recipes = findings.recipes.iter().filter(|recipe| recipe.behaviour.name() == name);
         recipes.map(|recipe| recipe.terms.clone()).collect::<Vec<_>>()
     };
+    if side == "cycles" {
+        return drivers_cycles(findings).map(single).into_iter().chain(recipes(side)).collect();
+    }
     let formula = side.parse::<Formula>().unwrap_or_default();
     let terms = formula.terms();
     if terms.len() == 1 || !terms.iter().all(|term| findings.exercised.contains(&term.behaviour)) {
@@ -108,20 +108,9 @@ fn sums(side: &str, findings: &Findings) -> Vec<Sum> {
     whole.map(single).into_iter().chain(parts.map(|parts| parts.concat())).collect()
 }
 
-/// Reference clocks and issue slots follow time just as well as core cycles do, at other rates. So
-/// the event is the one that the kernel's driver uses, provided that it did follow time here.
-fn core_cycles(findings: &Findings) -> Option<&EventFinding> {
-    let follows_time = |found: &&EventFinding| {
-        found.behaviour.as_ref().is_some_and(|behaviour| behaviour.name() == "cycles")
-    };
-    if let Some(event) = core_cycles_event(&findings.metadata) {
-        return findings.event(&event).filter(follows_time);
-    }
-    // An imported `cycles` column is in cycles, so there the coefficient tells the rate.
-    let error = |found: &EventFinding| match found.formula.as_ref()?.terms() {
-        [term] => Some((term.coefficient - 1.0).abs()).filter(|error| *error < 0.02),
-        _ => None,
-    };
-    let mut clocks = findings.events.iter().filter(follows_time);
-    clocks.find(|found| findings.metadata.source == Source::Import && error(found).is_some())
+/// Reference clocks and issue slots follow time too, at other rates. So without a recipe for
+/// cycles, only the event that the kernel's driver uses will do, and only if it did follow time.
+fn drivers_cycles(findings: &Findings) -> Option<&EventFinding> {
+    let found = findings.event(&core_cycles_event(&findings.metadata)?)?;
+    (found.behaviour.as_ref()?.name() == "cycles").then_some(found)
 }

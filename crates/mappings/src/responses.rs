@@ -32,9 +32,10 @@ impl Counts {
         let values = response.measured.clone();
         let peak = peak(&values)?;
         let spread = |row: usize| response.spread.get(row).map_or(0.0, |spread| spread.max(0.0));
-        // Five repeats often agree by luck, so no workload is trusted more than the usual one.
+        // Five repeats often agree by luck, so no workload is trusted more than most are.
         let active = (0..workloads).filter(|row| values[*row] > 0.01 * values[peak].max(0.0));
-        let usual = median(active.map(|row| f64::from(spread(row) / values[row]))).unwrap_or(0.0);
+        let shares = active.map(|row| f64::from(spread(row) / values[row]));
+        let usual = quantile(shares, 0.75).unwrap_or(0.0);
         let variance = |row: usize| spread(row).max(usual as f32 * values[row]).powi(2);
         Some(Self { variances: (0..workloads).map(variance).collect(), values, peak })
     }
@@ -107,7 +108,11 @@ fn peak(values: &[f32]) -> Option<usize> {
 }
 
 pub(crate) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    quantile(values, 0.5)
+}
+
+fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
     let mut values: Vec<_> = values.collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    let rank = (values.len().checked_sub(1)? as f64 * share).ceil() as usize;
+    Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }

@@ -5,19 +5,12 @@ use pmuscope_dataset::{Behaviour, EventFinding, Findings, Formula, Source, Term,
 use super::Outcome::{
     self, Consistent, Contradicted, Missing, NotExercised, NotMeasured, Reproduced,
 };
-use crate::agreement::{DECISIVE, agree, differences, exercised_part, list, overlap, slack};
-use crate::responses::median;
+use super::trend::Trend;
+use crate::agreement::{DECISIVE, agree, differences, exercised_part, list, overlap};
 use crate::{Entry, Expectation};
 
 /// These happen inside the kernel, where a run that counts only user mode cannot see them.
 const KERNEL_ONLY: [&str; 3] = ["context_switches", "tlb_flushes", "signals"];
-
-/// An event with no fitting formula still tracks one if it is within this factor of it...
-const NEAR: f64 = 2.0;
-/// ...on this share of the workloads that show the behaviour...
-const MOST: f64 = 0.75;
-/// ...and its usual rate there is this many times its usual rate elsewhere.
-const CONTRAST: f64 = 4.0;
 
 pub(super) fn judge(
     entry: &Entry,
@@ -44,22 +37,33 @@ pub(super) fn judge(
     if found.verdict == Verdict::Silent {
         return silence(&formula, findings);
     }
-    let (outcome, note) = Case { expected, formula: &formula, found, findings }.outcome();
-    match outcome {
-        Reproduced if !absent.is_empty() => (outcome, absence(&absent, findings)),
-        _ => (outcome, note),
+    let case = Case { expected, formula: &formula, found, findings };
+    let has_unstated = absent.iter().any(|behaviour| !is_stated(behaviour, findings));
+    match case.outcome() {
+        (Reproduced, _) if !absent.is_empty() => (Reproduced, absence(&absent, findings)),
+        // What the workloads do not state, they may still do, and that may be the whole excess.
+        (Contradicted, _) if has_unstated && case.trend().is_some_and(|trend| trend.covers) => (
+            NotExercised,
+            format!("it counts more than {formula}, but {}", absence(&absent, findings)),
+        ),
+        settled => settled,
     }
 }
 
+fn is_stated(behaviour: &Behaviour, findings: &Findings) -> bool {
+    findings.workloads.iter().any(|workload| workload.known.contains_key(behaviour))
+}
+
 fn absence(absent: &[Behaviour], findings: &Findings) -> String {
-    let is_known = |behaviour: &&Behaviour| {
-        Behaviour::built_in().any(|known| known == **behaviour)
-            || findings.workloads.iter().any(|workload| workload.known.contains_key(*behaviour))
-    };
-    match absent.iter().find(|behaviour| !is_known(behaviour)) {
-        Some(unknown) => format!("neither pmuscope nor this run knows the behaviour {unknown}"),
-        None => format!("this run did not exercise {}", list(absent)),
+    for behaviour in absent.iter().filter(|behaviour| !is_stated(behaviour, findings)) {
+        if Behaviour::built_in().all(|known| known != *behaviour) {
+            return format!("neither pmuscope nor this run knows the behaviour {behaviour}");
+        }
+        if let Some(whole) = findings.exercised.iter().find(|whole| overlap(whole, behaviour)) {
+            return format!("this run does not tell {behaviour} from other {whole}");
+        }
     }
+    format!("this run did not exercise {}", list(absent))
 }
 
 fn silence(formula: &Formula, findings: &Findings) -> (Outcome, String) {
@@ -95,20 +99,19 @@ impl Case<'_> {
         } else if verdict == Verdict::Ambiguous && self.is_a_candidate() {
             return (Consistent, "the expected formula fits, but so does another".to_owned());
         }
-        let main = self.found.behaviour.as_ref();
-        if main
-            .is_some_and(|main| formula.terms().iter().any(|term| overlap(&term.behaviour, main)))
-        {
-            return (Consistent, String::new());
-        }
-        match self.tracks() {
+        let is_expected = |main| formula.terms().iter().any(|term| overlap(&term.behaviour, main));
+        let is_right = self.found.behaviour.as_ref().is_some_and(is_expected);
+        match self.trend().map(|trend| trend.follows) {
+            _ if is_right && verdict == Verdict::Related => (Consistent, String::new()),
+            _ if is_right => (Consistent, "the right behaviour, in another formula".to_owned()),
             Some(true) => (Consistent, format!("it rises with {formula}, but not count for count")),
             Some(false) => (Contradicted, format!("it does not follow {formula}")),
-            None if main.is_some() && self.found.response.is_none() => {
-                (Contradicted, format!("it does not follow {formula}"))
-            }
             None => (NotExercised, format!("too few of its workloads show {formula}")),
         }
+    }
+
+    fn trend(&self) -> Option<Trend> {
+        Trend::of(self.found, self.formula, self.expected.count_for_count, self.findings)
     }
 
     /// The outcome for an identified event, unless the expectation is too loose to settle it.
@@ -123,7 +126,7 @@ impl Case<'_> {
         if closest.len() < DECISIVE {
             return Some((
                 Consistent,
-                format!("the formulas differ, but only on {example} or one more"),
+                format!("the formulas differ on {example}, but too rarely to settle it"),
             ));
         }
         (self.expected.count_for_count && !self.expected.inferred).then(|| {
@@ -140,8 +143,8 @@ impl Case<'_> {
                 continue;
             }
             // An optional behaviour may count twice: an atomic is both a load and a store.
-            let found = self.found.formula.iter().flat_map(Formula::terms);
-            let own = found.clone().find(|term| term.behaviour == *behaviour).cloned();
+            let mut found = self.found.formula.iter().flat_map(Formula::terms);
+            let own = found.find(|term| term.behaviour == *behaviour).cloned();
             let term = own.unwrap_or(Term { coefficient: 1.0, behaviour: behaviour.clone() });
             for mut longer in readings.clone() {
                 longer.push(term.clone());
@@ -156,44 +159,5 @@ impl Case<'_> {
         let mut candidates = self.found.formula.iter().chain(standing.map(|rival| &rival.formula));
         let readings = self.readings();
         candidates.any(|one| readings.iter().any(|reading| agree(reading, one, self.findings)))
-    }
-
-    /// Whether the counts themselves rise with the expected formula; `None` if they cannot tell.
-    fn tracks(&self) -> Option<bool> {
-        let measured = &self.found.response.as_ref()?.measured;
-        let mut rows = Vec::new();
-        for (workload, count) in self.findings.workloads.iter().zip(measured) {
-            if let Some(predicted) = self.formula.predict(workload).filter(|_| count.is_finite()) {
-                let length = workload.count("instructions").unwrap_or(1.0).max(1.0);
-                let predicted = if predicted > slack(workload) { predicted } else { 0.0 };
-                rows.push((predicted / length, f64::from(*count) / length));
-            }
-        }
-        // Where the behaviour is only a loop's overhead, everything else outweighs it.
-        let peak = rows.iter().map(|row| row.0).fold(0.0, f64::max);
-        let (shown, elsewhere): (Vec<_>, Vec<_>) =
-            rows.into_iter().partition(|row| row.0 > 0.1 * peak);
-        if shown.len() < DECISIVE {
-            return None;
-        }
-        let scale = if self.expected.count_for_count {
-            1.0
-        } else {
-            median(shown.iter().map(|(predicted, count)| count / predicted))?
-        };
-        let is_near = |(predicted, count): &&(f64, f64)| {
-            let ratio = count / (scale * predicted);
-            ratio >= 1.0 / NEAR && ratio <= NEAR
-        };
-        let near = shown.iter().filter(is_near).count() as f64 >= MOST * shown.len() as f64;
-        let usual = median(shown.iter().map(|row| row.1))?;
-        Some(match median(elsewhere.iter().map(|row| row.1)) {
-            // A stall lasts longer in one workload than in another, so only the contrast is left.
-            Some(background) => {
-                let is_loose = !self.expected.count_for_count && scale >= 1.0 / CONTRAST;
-                usual > CONTRAST * background && (is_loose || near && self.expected.count_for_count)
-            }
-            None => near,
-        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod judgement;
 mod lookup;
+mod trend;
 
 use std::collections::BTreeSet;
 use std::fmt;

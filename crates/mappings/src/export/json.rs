@@ -58,10 +58,10 @@ fn encoding(config: u64, metadata: &Metadata) -> Map<String, Value> {
     if fields.is_empty() {
         fields.insert("EventCode".to_owned(), hex(config));
         // perf prefers ConfigCode, which needs no `event` field and may set any bit.
-        if metadata.pmu == "software" || own.bits("event").is_some() {
+        if metadata.pmu == "software" || own.field("event").is_some() {
             fields.insert("ConfigCode".to_owned(), hex(config));
         }
-    } else if layout.bits("umask").is_some() {
+    } else if layout.field("umask").is_some() {
         fields.entry("UMask").or_insert(hex(0));
     }
     fields

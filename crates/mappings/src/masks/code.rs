@@ -10,7 +10,6 @@ use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
 use super::{Combination, Fold, MaskBit, MaskedCode};
 use crate::agreement::agree;
-use crate::encoding::single_bits;
 use crate::responses::{Counts, Scale};
 
 struct Member<'a> {
@@ -128,7 +127,9 @@ impl<'a> Code<'a> {
         let seen = worst_first.into_iter().find(|combination| self.seen.contains(combination));
         MaskedCode {
             code,
-            bits: single_bits(used)
+            bits: (0..u64::BITS)
+                .map(|place| 1 << place)
+                .filter(|bit| used & bit != 0)
                 .map(|mask| MaskBit { mask, selects: selects(mask, &by_mask) })
                 .collect(),
             combination: if is_ignored {

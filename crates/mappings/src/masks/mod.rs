@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use pmuscope_dataset::{EventId, Findings, Verdict};
+use pmuscope_pmu::Field;
 
-use crate::encoding::{Layout, extract};
+use crate::cpu::is_x86_import;
+use crate::encoding::Layout;
 use crate::responses::Scale;
 use code::Code;
 
@@ -72,11 +74,12 @@ pub enum Fold {
 impl UnitMasks {
     pub fn of(findings: &Findings) -> Self {
         let mut masks = Self::default();
-        let Some(bits) = mask_bits(findings) else { return masks };
+        let Some(umask) = mask_field(findings) else { return masks };
         let mut by_code: BTreeMap<u64, Vec<_>> = BTreeMap::new();
         for found in findings.events.iter().filter(|found| found.verdict != Verdict::Unmeasured) {
             if let Some(config) = found.event.config() {
-                by_code.entry(config & !bits).or_default().push((extract(config, bits), found));
+                let code = config & !umask.config_mask();
+                by_code.entry(code).or_default().push((umask.decode(config), found));
             }
         }
         let scale = Scale::new(&findings.workloads);
@@ -97,10 +100,9 @@ impl UnitMasks {
 }
 
 /// An import has no `format/`, but every x86 core keeps its mask in the same place.
-fn mask_bits(findings: &Findings) -> Option<u64> {
-    Layout::of(&findings.metadata).bits("umask").or_else(|| {
-        crate::cpu::is_x86_import(&findings.metadata).then(|| Layout::x86().bits("umask"))?
-    })
+fn mask_field(findings: &Findings) -> Option<Field> {
+    let usual = Layout::x86().field("umask").filter(|_| is_x86_import(&findings.metadata));
+    Layout::of(&findings.metadata).field("umask").or(usual)
 }
 
 impl Fold {

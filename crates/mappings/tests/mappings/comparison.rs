@@ -46,6 +46,16 @@ fn a_term_that_was_never_exercised_is_left_out_and_named() {
 }
 
 #[test]
+fn an_excess_that_an_unstated_behaviour_could_explain_contradicts_nothing() {
+    let mut findings = run(&["loads", "stores", "calls"]);
+    add(&mut findings, "0x01", Identified, "loads + stores");
+    let (outcome, note) = judged(&findings, "A,int_loads + stores");
+    assert_eq!(outcome, NotExercised);
+    assert!(note.ends_with("does not tell int_loads from other loads"), "{note}");
+    assert_eq!(judged(&findings, "A,int_loads + calls").0, Contradicted);
+}
+
+#[test]
 fn an_identified_event_with_other_counts_is_contradicted() {
     for expected in ["stores", "int_loads", "2*loads", "loads + stores"] {
         assert_eq!(

@@ -11,7 +11,7 @@ fn a_change_of_meaning_is_listed_and_a_change_of_wording_is_not() {
     let mut second = first.clone();
     for (id, before, after) in [
         ("0x01", (Identified, "loads"), (Identified, "int_loads + simd_loads")),
-        ("0x02", (Related, "3*stores"), (Related, "3.4*stores")),
+        ("0x02", (Related, "3*stores + 3*loads"), (Related, "3.1*loads + 2.9*stores")),
         ("0x03", (Identified, "loads"), (Identified, "int_loads")),
         ("0x04", (Identified, "stores"), (Silent, "")),
         ("0x05", (Related, "3*stores"), (Related, "3*loads")),
