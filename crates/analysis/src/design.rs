@@ -29,9 +29,8 @@ pub struct Design {
     pub enters_kernel: Vec<bool>,
     /// 1 for workloads of ordinary length; less if the counts were normalised.
     pub unit: f32,
-    /// Pairs of columns that add up to another by definition. A formula must use the whole, because
-    /// the parts are unknown in more workloads and known less exactly.
-    pub halves: Vec<(usize, usize)>,
+    /// For each column, those that it may not be added to.
+    pub clashes: Vec<Vec<usize>>,
     neighbours: Vec<Vec<usize>>,
 }
 
@@ -48,6 +47,8 @@ pub struct Column {
     /// The fitted workloads in which it is positive, and those in which it is unknown.
     pub active: Vec<usize>,
     pub unknown: Vec<usize>,
+    /// The fitted workloads in which it is zero, but for strays.
+    pub straying: Vec<usize>,
 }
 
 impl Column {
@@ -98,7 +99,7 @@ impl Design {
             .collect();
         let typical = median(size.iter().copied().filter(|size| *size > 0.0));
         Self {
-            halves: halves(&columns),
+            clashes: clashes(&columns),
             neighbours: columns.iter().map(|column| neighbours(column, &columns)).collect(),
             enters_kernel: stored.iter().map(|workload| workload.kernel_entries() > 0.0).collect(),
             unit: typical.map_or(1.0, |typical| (typical / ORDINARY_LENGTH).min(1.0)),
@@ -137,12 +138,12 @@ impl Design {
         })
     }
 
-    /// Sorts terms so that the one with the largest share of the predictions comes first.
+    /// Sorts terms so that the one that contributes most, with every workload at equal length, is first.
     pub fn by_contribution(&self, terms: &[(usize, f32)]) -> Terms {
         let contribution = |&(column, factor): &(usize, f32)| -> f32 {
             let column = &self.columns[column];
-            let share = |&row: &usize| factor * column.values[row] / self.predict(terms, row);
-            column.active.iter().map(share).filter(|share| share.is_finite()).sum()
+            let rate = |&row: &usize| factor * column.values[row] / self.size[row].max(self.unit);
+            column.active.iter().map(rate).sum()
         };
         let mut weighed: Vec<_> = terms.iter().map(|term| (contribution(term), *term)).collect();
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -214,7 +215,7 @@ fn column(
 ) -> Column {
     let cells: Vec<_> = cells.collect();
     let values: Vec<_> = cells.iter().map(|cell| cell.map_or(f32::NAN, |cell| cell.0)).collect();
-    let rows = |wanted: fn(f32) -> bool| {
+    let rows = |wanted: fn(f32) -> bool| -> Vec<usize> {
         (0..values.len()).filter(|&row| fitted[row] && wanted(values[row])).collect()
     };
 
@@ -226,18 +227,36 @@ fn column(
         most: cells.iter().map(|cell| cell.map_or(f32::INFINITY, |cell| cell.0 + cell.1)).collect(),
         active: rows(|value| value > 0.0),
         unknown: rows(f32::is_nan),
+        straying: (rows(|value| value == 0.0).into_iter())
+            .filter(|&row| {
+                knowledge == Knowledge::Capacity && cells[row].is_some_and(|cell| cell.1 > 0.0)
+            })
+            .collect(),
         values,
     }
 }
 
-fn halves(columns: &[Column]) -> Vec<(usize, usize)> {
-    let index = |name: &str| columns.iter().position(|column| column.behaviour.name() == name);
-    let defined = columns.iter().filter_map(|whole| match &whole.behaviour.parts()[..] {
-        [first, second] => index(first.name()).zip(index(second.name())),
-        _ => None,
-    });
-    let hits_and_misses = index("loads").and(index("l1d_load_hits").zip(index("l1d_load_misses")));
-    defined.chain(hits_and_misses).collect()
+/// Two halves may not stand in for their whole, because they are unknown in more workloads and
+/// known less exactly. A write-back that is told apart by its cause differs from that cause's
+/// misses by less than the tolerance of any other capacity term, so it is never added to one.
+fn clashes(columns: &[Column]) -> Vec<Vec<usize>> {
+    let halves: Vec<_> = (columns.iter().map(|whole| whole.behaviour.parts()))
+        .chain([["l1d_load_hits", "l1d_load_misses"].map(Behaviour::new).to_vec()])
+        .filter(|parts| parts.len() == 2)
+        .collect();
+    let is_by_cause = |column: &Column| {
+        ["_load_writebacks", "_store_writebacks"]
+            .iter()
+            .any(|end| column.behaviour.name().ends_with(end))
+    };
+    let clash = |a: &Column, b: &Column| {
+        let are_capacities =
+            a.knowledge == Knowledge::Capacity && b.knowledge == Knowledge::Capacity;
+        halves.iter().any(|parts| parts.contains(&a.behaviour) && parts.contains(&b.behaviour))
+            || (are_capacities && (is_by_cause(a) || is_by_cause(b)))
+    };
+    let clashing = |a| (0..columns.len()).filter(|&b| clash(a, &columns[b])).collect();
+    columns.iter().map(clashing).collect()
 }
 
 fn neighbours(of: &Column, columns: &[Column]) -> Vec<usize> {

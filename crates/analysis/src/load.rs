@@ -83,7 +83,9 @@ fn reduce_table(
                 repeats.clear();
                 repeats
                     .extend(lines.iter().map(|&line| cells[line]).filter(|cell| cell.is_finite()));
-                reduce(&mut repeats)
+                let (count, spread) = reduce(&mut repeats);
+                // A difference of two windows falls below zero when the first was cold: nothing was counted.
+                (if count < 0.0 { 0.0 } else { count }, spread)
             })
             .unzip();
         Ok(Signal { counts, spread, ..Signal::default() })

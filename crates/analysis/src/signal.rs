@@ -7,7 +7,8 @@ use pmuscope_dataset::Caveat;
 use crate::design::Design;
 use crate::stats::{median, quantile, quantile_of};
 use crate::threshold::{
-    DECISIVE_ROWS, HARNESS_COUNTS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS,
+    DECISIVE_ROWS, EXACT_TOLERANCE, HARNESS_COUNTS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS,
+    TELLING_FLOORS,
 };
 
 /// Every slice has one value for each workload; NaN is unknown.
@@ -22,18 +23,32 @@ pub struct Signal {
 }
 
 /// The robust centre and standard deviation of repeats, which come in the order they were run.
+///
+/// A plain median gives way to a cold first repeat and two outliers. This one is taken over the
+/// repeats that lie near the tightest half.
 pub fn reduce(repeats: &mut [f32]) -> (f32, f32) {
+    /// Turns a median absolute deviation into the standard deviation of normal noise.
+    const MAD_TO_DEVIATION: f32 = 1.4826;
+    /// How many widths of the tightest half a repeat may lie outside it.
+    const REACH: f32 = 4.0;
     // The first repeat is often cold, so it is the one to go when a median needs an odd number.
     let odd = match repeats {
         [_, rest @ ..] if rest.len() % 2 == 1 => rest,
         all => all,
     };
-    let centre = quantile(odd, 0.5);
+    odd.sort_unstable_by(f32::total_cmp);
+    let half = odd.len() / 2;
+    let ends = odd.windows(half + 1).map(|window| (window[0], window[half]));
+    let Some((low, high)) = ends.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))) else {
+        return (f32::NAN, f32::NAN);
+    };
+    let reach = REACH * (high - low);
+    let first = odd.partition_point(|value| *value < low - reach);
+    let last = odd.partition_point(|value| *value <= high + reach) - 1;
+    let centre = odd[(first + last) / 2].midpoint(odd[(first + last).div_ceil(2)]);
     for value in odd.iter_mut() {
         *value = (*value - centre).abs();
     }
-    /// Turns a median absolute deviation into the standard deviation of normal noise.
-    const MAD_TO_DEVIATION: f32 = 1.4826;
     (centre, MAD_TO_DEVIATION * quantile(odd, 0.5))
 }
 
@@ -47,8 +62,10 @@ pub struct Target<'a> {
     pub noise: Vec<f32>,
     /// A constant that the harness adds, if the quiet workloads show one.
     pub offset: f32,
-    /// Differences below this mean nothing.
+    /// Differences below this mean nothing in a workload of ordinary length.
     pub floor: f32,
+    /// The same for each workload. It is lower in short ones, where a few counts are a high rate.
+    pub floors: Vec<f32>,
     /// Whether each workload rises above the offset and the noise.
     pub active: Vec<bool>,
 }
@@ -65,22 +82,24 @@ impl<'a> Target<'a> {
 
         let threshold = lowest.max(offset) * (1.0 + OFFSET_WANDER) + 3.0 * harness;
         let active: Vec<_> = all()
-            .map(|(count, spread)| {
-                count > threshold + SIGNAL_DEVIATIONS * quiet_noise.max(spread / 2.0)
-            })
+            .map(|(count, spread)| count > threshold + spread.max(SIGNAL_DEVIATIONS * quiet_noise))
             .collect();
         let active_rows = || all().zip(&active).filter(|row| *row.1).map(|row| row.0);
         let weak = weak_level(active_rows().map(|row| row.0 - offset).collect());
         let strong_rows = active_rows().filter(|row| row.0 - offset >= weak);
         let relative_noise = median(strong_rows.map(|row| row.1 / row.0)).unwrap_or(0.0);
 
+        let wobble =
+            harness + if is_plateau { 3.0 * quiet_noise + EXACT_TOLERANCE * offset } else { 0.0 };
+        let floor_at = |size: &f32| wobble + QUIET_SHARE * weak.min(*size);
         let fitted = |(count, fitted): (&f32, &bool)| if *fitted { *count } else { f32::NAN };
         Self {
             signal,
             counts: signal.counts.iter().zip(&design.fitted).map(fitted).collect(),
             noise: all().map(|(count, spread)| spread.max(relative_noise * count)).collect(),
             offset,
-            floor: harness + QUIET_SHARE * weak + if is_plateau { 3.0 * quiet_noise } else { 0.0 },
+            floor: floor_at(&weak),
+            floors: design.size.iter().map(floor_at).collect(),
             active,
         }
     }
@@ -91,7 +110,7 @@ impl<'a> Target<'a> {
 
     /// Whether a count, less its intercept, is large enough to judge a formula by.
     pub fn is_telling(&self, count: f32) -> bool {
-        count > 3.0 * self.floor
+        count > TELLING_FLOORS * self.floor
     }
 }
 
@@ -111,7 +130,8 @@ mod tests {
     fn a_cold_first_repeat_and_an_outlier_do_not_move_the_centre() {
         assert_eq!(reduce(&mut [900.0, 100.0]), (100.0, 0.0));
         assert_eq!(reduce(&mut [900.0, 100.0, 5000.0, 100.0]), (100.0, 0.0));
-        assert_eq!(reduce(&mut [900.0, 99.0, 100.0, 5000.0, 98.0]).0, 100.0);
+        assert_eq!(reduce(&mut [900.0, 99.0, 100.0, 5000.0, 98.0]).0, 99.0);
+        assert_eq!(reduce(&mut [130.0, 100.0, 100.0, 500.0, 800.0]).0, 100.0);
     }
 
     #[test]

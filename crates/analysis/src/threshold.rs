@@ -30,6 +30,10 @@ pub const HARNESS_COUNTS: f32 = 2.5;
 pub const ORDINARY_LENGTH: f32 = 1000.0;
 /// An event is quiet where it counts less than this share of what it does when weakly active.
 pub const QUIET_SHARE: f32 = 0.01;
+/// A count can judge a formula once it is this many times what a quiet event may count.
+pub const TELLING_FLOORS: f32 = 3.0;
+/// A prediction whose allowances span more than this factor cannot support a formula.
+pub const WIDEST_BOUNDS: f32 = 3.0;
 /// A count is clear of the noise at this many standard deviations of its repeats.
 pub const SIGNAL_DEVIATIONS: f32 = 4.0;
 /// A constant offset from the harness wanders by up to this share from one workload to the next.

@@ -97,13 +97,21 @@ fn decide(design: &Design, target: &Target) -> Explanation {
 }
 
 fn identified(design: &Design, target: &Target, found: Identification) -> Explanation {
-    let Identification { model, held_out, agreement, open_rivals } = found;
+    let Identification { model, held_out, agreement, mut open_rivals } = found;
+    let extras = identify::unchecked_extras(design, target, &model);
+    // A store that bypasses the cache may well be called a miss, so that is no rival.
+    let is_a_miss = |extra: &usize| design.columns[*extra].behaviour.name() == "nt_stores";
+    let (misses, extras): (Vec<_>, Vec<_>) = extras.into_iter().partition(is_a_miss);
+    open_rivals.extend(extras.iter().map(|&extra| [&model.terms[..], &[(extra, 1.0)]].concat()));
     let confirmation = identify::confirm(design, target, &model);
     let predicted = held_out.predictions(design);
     let mut explanation = Explanation::of(design, Verdict::Identified, model, agreement, predicted);
     explanation.confirmation_error = confirmation.error.map(f64::from);
     if !open_rivals.is_empty() {
         return explanation.torn_between(design, &open_rivals);
+    }
+    if !misses.is_empty() {
+        explanation.notes.push("non-temporal stores count at any footprint".to_owned());
     }
     if !confirmation.holds() {
         let (failed, tried) = (confirmation.failed, confirmation.tried);

@@ -58,7 +58,8 @@ impl Geometry {
         };
         let hides_the_footprint = match axis {
             Axis::Lines => {
-                [param::PATTERN_CACHE_CONFLICT, param::PATTERN_NON_TEMPORAL].contains(&pattern)
+                pattern == param::PATTERN_CACHE_CONFLICT
+                    || (pattern == param::PATTERN_NON_TEMPORAL && access == Access::Store)
             }
             Axis::Pages => pattern == param::PATTERN_TLB_CONFLICT,
         };
@@ -187,30 +188,32 @@ impl Table<'_> {
     fn add_writebacks(&mut self) {
         let dirty_share = |workload: &Workload| {
             let traffic = Traffic::of(workload);
-            ((traffic.stores.unwrap_or(0.0) + traffic.updates)
-                / traffic.data().max(f64::MIN_POSITIVE)) as f32
+            let written = traffic.stores.unwrap_or(0.0) + traffic.updates;
+            (written / traffic.data().max(f64::MIN_POSITIVE)) as f32
         };
+        let dirty: Vec<f32> = self.workloads.iter().map(dirty_share).collect();
         for &structure in Access::Load.path(Axis::Lines) {
-            let evictions = |access| {
+            let evictions = |access| -> Option<Cells> {
                 let misses =
                     self.line_misses(access, self.geometry.level(access, structure)?, Traffic::by);
-                let cells = misses.into_iter().zip(self.workloads.iter().map(dirty_share));
-                let cell = |(misses, dirty): (Option<Cell>, f32)| {
+                let scale = |(misses, dirty): (Option<Cell>, &f32)| {
                     misses.map(|all| Cell { count: dirty * all.count, slack: dirty * all.slack })
                 };
-                Some(cells.map(cell).collect::<Cells>())
+                Some(misses.into_iter().zip(&dirty).map(scale).collect())
             };
             let (Some(by_loads), Some(by_stores)) =
                 (evictions(Access::Load), evictions(Access::Store))
             else {
                 continue;
             };
+            let both = sum(&by_loads, &by_stores);
+            let [by_loads, by_stores] =
+                [by_loads, by_stores].map(|part| apportioned(&part, &both, &dirty));
             // Without the workloads that separate them, these would only be rivals of the misses.
             let differs = |cells: &Cells, access| {
                 self.cells(&miss_name(structure, access))
                     .is_some_and(|misses| are_separated(cells, misses))
             };
-            let both = sum(&by_loads, &by_stores);
             let wanted = [
                 ("", differs(&both, Access::Load) && differs(&both, Access::Store), both),
                 ("load_", differs(&by_loads, Access::Load) && is_exercised(&by_stores), by_loads),
@@ -289,6 +292,20 @@ fn difference(arriving: &Cells, leaving: &Cells) -> Cells {
         count: (a.count - b.count).max(0.0),
         slack: a.slack.max(b.slack),
     })
+}
+
+/// Where loads and stores mix, which of them evicts a dirty line depends on their order. That
+/// matters little while few lines are dirty.
+fn apportioned(part: &Cells, whole: &Cells, dirty: &[f32]) -> Cells {
+    const FEW_DIRTY: f32 = 0.25;
+    let cell =
+        |((part, whole), &dirty): ((&Option<Cell>, &Option<Cell>), &f32)| match (*part, *whole) {
+            (Some(part), Some(whole)) if part.count > 0.0 && part.count < whole.count => {
+                (dirty <= FEW_DIRTY).then_some(Cell { slack: FEW_DIRTY * whole.count, ..part })
+            }
+            _ => *part,
+        };
+    part.iter().zip(whole).zip(dirty).map(cell).collect()
 }
 
 fn is_exercised(cells: &Cells) -> bool {

@@ -43,13 +43,10 @@ pub struct Knee {
 
 /// The ladder's knees along one axis, smallest first.
 pub fn find(ladder: &Ladder, axis: Axis, signals: &[Signal]) -> Vec<Knee> {
-    // With many lines to a page a TLB's curve is too soft to place it; those rungs only check.
-    let mut rungs: Vec<_> = ladder
-        .rungs
-        .iter()
-        .filter(|rung| axis == Axis::Lines || rung.is_sparse())
-        .copied()
-        .collect();
+    // Packed lines place a cache, and one line to a page places a TLB. The other layout only checks.
+    let has_packed = ladder.rungs.iter().any(|rung| !rung.is_sparse());
+    let places = |rung: &&Rung| rung.is_sparse() == (axis == Axis::Pages || !has_packed);
+    let mut rungs: Vec<_> = ladder.rungs.iter().filter(places).copied().collect();
     let size = |rung: &Rung| rung.size(axis).unwrap_or(0.0);
     rungs.sort_by(|a, b| size(a).total_cmp(&size(b)));
     let groups: Vec<&[Rung]> = rungs.chunk_by(|a, b| size(a) == size(b)).collect();

@@ -1,7 +1,7 @@
 //! Names the knees. A knee gives a size, not a name: by rank alone, L2 misses would be called
 //! `l1d` as soon as the first-level events were left out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pmuscope_dataset::Structure;
 
@@ -37,8 +37,19 @@ pub fn name(
         })
         .collect();
     levels.iter_mut().zip(names).for_each(|(level, name)| level.name = name);
+    name_shared_levels(levels);
     name_private_tlbs(levels);
 
+    // A knee without a name that shares its ramp with a named one is that one, blurred.
+    let named: Vec<_> = levels.iter().filter(|level| level.name.is_some()).cloned().collect();
+    levels.retain(|level| {
+        let blurs = |other: &Level| {
+            other.name.is_some_and(|name| level.access.path(level.axis).contains(&name))
+                && level.knee.fits <= other.knee.full
+                && other.knee.fits <= level.knee.full
+        };
+        level.name.is_some() || !named.iter().any(blurs)
+    });
     let mut unnamed = BTreeMap::new();
     levels.retain(|level| {
         let seen = unnamed.entry((level.access as u8, level.axis as u8)).or_insert(0);
@@ -87,6 +98,26 @@ fn claim(
     match (by_report, by_timing) {
         (Some(report), Some(timing)) if report.0 != timing.0 => None,
         (report, timing) => report.or(timing),
+    }
+}
+
+/// A coarse ladder may place a knee far from its anchor, yet have another ladder's knee on its ramp.
+fn name_shared_levels(levels: &mut [Level]) {
+    for index in 0..levels.len() {
+        let level = &levels[index];
+        let is_free = |name: &Structure| {
+            level.access.path(level.axis).contains(name)
+                && !levels
+                    .iter()
+                    .any(|other| other.access == level.access && other.name == Some(*name))
+        };
+        let on_ramp = levels
+            .iter()
+            .filter(|other| (level.knee.fits..level.knee.full).contains(&other.knee.capacity));
+        let names: BTreeSet<_> = on_ramp.filter_map(|other| other.name).filter(is_free).collect();
+        if level.name.is_none() && names.len() == 1 {
+            levels[index].name = names.first().copied();
+        }
     }
 }
 

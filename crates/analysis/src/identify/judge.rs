@@ -1,12 +1,12 @@
 //! Decides whether one formula predicts an event count for count.
 
-use crate::design::Design;
+use crate::design::{Column, Design};
 use crate::related::Model;
 use crate::signal::Target;
 use crate::stats::{median, quantile_of, share, weighted_median};
 use crate::threshold::{
     CONFIRMATION_FAILURES, DECISIVE_ROWS, ESTIMATED_AGREEMENT, EXACT_AGREEMENT, EXACT_TOLERANCE,
-    FAMILY_VETO_SHARE, SCATTERED_VETO_SHARE,
+    FAMILY_VETO_SHARE, SCATTERED_VETO_SHARE, TELLING_FLOORS, WIDEST_BOUNDS,
 };
 
 /// What one workload says about a formula.
@@ -14,7 +14,7 @@ use crate::threshold::{
 pub enum Outcome {
     /// The count or the prediction is unknown.
     Unknown,
-    /// Both are too small to tell anything, and agree.
+    /// They agree, but the prediction is too small or too loose for that to mean anything.
     Quiet,
     Agrees,
     /// Outside the tolerance, but narrowly or within the noise of the repeats.
@@ -32,7 +32,7 @@ impl Outcome {
 /// How far a count may lie outside a formula's bounds. Noise widens it, but by no more than the
 /// tightest tolerance again, or a noisy event would agree with anything.
 pub fn leeway(target: &Target, row: usize, count: f32) -> f32 {
-    target.floor + (2.0 * target.noise[row]).min(EXACT_TOLERANCE * count.abs())
+    target.floors[row] + (2.0 * target.noise[row]).min(EXACT_TOLERANCE * count.abs())
 }
 
 pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, count: f32) -> Outcome {
@@ -43,14 +43,15 @@ pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, coun
     let (least, most) = design.bounds(&model.terms, row);
     // An unknown term cannot be negative, so the known ones still set a lower bound.
     let excess = (least - net).max(net - most);
-    let half_width = if most.is_finite() { (most - least) / 2.0 } else { least.max(0.0) / 4.0 };
-    if excess > 2.0 * target.floor + half_width + 3.0 * target.noise[row] {
+    let tolerance = if most.is_finite() { (most - least) / 2.0 } else { least.max(0.0) / 4.0 };
+    // Two deviations of one repeat are nearly four of the median of five.
+    if excess > 2.0 * target.floors[row] + tolerance / 4.0 + 2.0 * target.noise[row] {
         Outcome::Refuted
     } else if excess > leeway(target, row, count) {
         Outcome::Strays
     } else if !most.is_finite() {
         Outcome::Unknown
-    } else if target.is_telling((least + most) / 2.0) {
+    } else if least > TELLING_FLOORS * target.floors[row] && most < WIDEST_BOUNDS * least {
         Outcome::Agrees
     } else {
         Outcome::Quiet
@@ -75,6 +76,8 @@ pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[(usize, f
 pub struct Judgement {
     pub model: Model,
     outcomes: Vec<Outcome>,
+    /// The workloads that count more than the formula allows.
+    excesses: Vec<usize>,
     /// Whether every term is needed by enough workloads.
     is_supported: bool,
     /// The median relative error of the workloads that agree.
@@ -104,7 +107,11 @@ impl Judgement {
             .filter(|&row| outcomes[row] == Outcome::Agrees)
             .map(|row| relative_error(target.counts[row], model.predict(design, row)));
         let error = median(errors).unwrap_or(1.0);
-        Self { model: model.clone(), outcomes, is_supported, error }
+        let excesses = (0..design.rows())
+            .filter(|&row| matches!(outcomes[row], Outcome::Strays | Outcome::Refuted))
+            .filter(|&row| target.counts[row] > model.predict(design, row))
+            .collect();
+        Self { model: model.clone(), outcomes, excesses, is_supported, error }
     }
 
     fn count(&self, wanted: Outcome) -> usize {
@@ -126,10 +133,27 @@ impl Judgement {
         let known = self.outcomes.len() - self.count(Outcome::Unknown);
         let is_scattered = self.refutations() >= DECISIVE_ROWS
             && share(self.refutations(), known) >= SCATTERED_VETO_SHARE;
+        // One near miss is a large share of a rare event's workloads, but no evidence against it.
+        let is_nearly_perfect = self.refutations() == 0 && self.count(Outcome::Strays) == 1;
         self.is_supported
-            && self.agreement() >= if is_exact { EXACT_AGREEMENT } else { ESTIMATED_AGREEMENT }
+            && (is_nearly_perfect
+                || self.agreement() >= if is_exact { EXACT_AGREEMENT } else { ESTIMATED_AGREEMENT })
             && !(is_exact && is_scattered)
             && self.vetoing_family(design).is_none()
+            && !design.columns.iter().any(|column| self.is_vetoed_by(column))
+    }
+
+    /// A behaviour's workloads are a designed contrast too, whichever families they are in: if most
+    /// of them count too much, the event includes something that the formula lacks.
+    fn is_vetoed_by(&self, column: &Column) -> bool {
+        if self.excesses.len() < 2 {
+            return false;
+        }
+        let among = || self.excesses.iter().filter(|row| column.values[**row] > 0.0);
+        let refuted = among().filter(|row| self.outcomes[**row] == Outcome::Refuted).count();
+        let known =
+            || column.active.iter().filter(|row| self.outcomes[**row] != Outcome::Unknown).count();
+        (among().count() >= DECISIVE_ROWS || refuted > 1) && 2 * among().count() > known()
     }
 
     /// A workload of the designed contrast that the formula fails repeatably, if there is one.

@@ -3,11 +3,11 @@
 mod judge;
 mod search;
 
-use pmuscope_dataset::Rival;
+use pmuscope_dataset::{Knowledge, Rival};
 
 pub use self::judge::{Judgement, confirm};
-use self::judge::{Outcome, intercept, outcome};
-use crate::design::{Design, Terms};
+use self::judge::{Outcome, intercept, leeway, outcome};
+use crate::design::{Column, Design, Terms};
 use crate::folds::HeldOut;
 use crate::related::Model;
 use crate::signal::Target;
@@ -51,6 +51,20 @@ pub fn identify(design: &Design, target: &Target, offset: f32) -> Option<Identif
         .filter(|terms| !design.formula(terms).equals_by_definition(&formula))
         .collect();
     Some(Identification { model, held_out, agreement: judged.agreement(), open_rivals })
+}
+
+/// Exact behaviours that the event has room for, but that occur only where the formula is unknown.
+pub fn unchecked_extras(design: &Design, target: &Target, model: &Model) -> Vec<usize> {
+    let is_unchecked = |column: &Column| {
+        column.knowledge == Knowledge::Exact
+            && column.active.iter().all(|&row| {
+                let (least, most) = design.bounds(&model.terms, row);
+                let room =
+                    target.counts[row] - model.intercept + leeway(target, row, target.counts[row]);
+                most.is_infinite() && room >= least + column.least[row]
+            })
+    };
+    (0..design.columns.len()).filter(|&column| is_unchecked(&design.columns[column])).collect()
 }
 
 /// The formulas that differ in their main term and come closest, each with its worst workload.

@@ -115,10 +115,7 @@ fn extend(
 impl Remainder {
     fn may_add(&self, design: &Design, (column, factor): (usize, f32)) -> bool {
         self.terms.iter().all(|&(other, other_factor)| {
-            let completes_a_whole = other_factor == factor
-                && (design.halves.contains(&(column, other))
-                    || design.halves.contains(&(other, column)));
-            other != column && !completes_a_whole
+            other != column && !(other_factor == factor && design.clashes[column].contains(&other))
         })
     }
 

@@ -11,6 +11,8 @@ const LOSS_SCALE: f32 = 0.05;
 /// What a workload with an unknown term costs at most: as much as an error of a fifth. Free, and a
 /// column would be picked to hide awkward rows; dearer, and no capacity behaviour would ever be.
 const UNKNOWN_COST: f32 = 17.0;
+/// The same where stray misses can account for the count.
+const STRAY_COST: f32 = 5.0;
 /// Reweighting starts wide, so that rows which the starting point misses still pull on it.
 const ANNEALING: [f32; 4] = [0.5, 0.2, 0.1, LOSS_SCALE];
 /// Counts within this many floors of zero are judged by their absolute error.
@@ -20,20 +22,50 @@ const FLOORS: f32 = 10.0;
 const UNKNOWNS: usize = MAX_TERMS + 1;
 const LANES: usize = 8;
 
-/// The exponential of one workload's loss, so that many need only one logarithm.
-///
-/// The error is relative to the larger of count and prediction: dividing by the count alone would
-/// punish every true term wherever the event happens to be quiet.
-pub fn cost(count: f32, known_part: f32, has_unknown: bool, floor: f32) -> f32 {
-    let scale = if count > known_part { count } else { known_part } + FLOORS * floor;
-    let error = (count - known_part) / (LOSS_SCALE * scale);
-    let cost = 1.0 + error * error;
-    if count.is_nan() {
-        1.0
-    } else if has_unknown && count > known_part && cost > UNKNOWN_COST {
-        UNKNOWN_COST
-    } else {
-        cost
+/// What a model says about one workload.
+#[derive(Clone, Copy)]
+pub struct Expectation {
+    /// The prediction, with unknown terms left out.
+    pub known_part: f32,
+    pub has_unknown: bool,
+    /// How much more the strays of its capacity terms may add.
+    pub strays: f32,
+}
+
+impl Expectation {
+    pub fn of_every_workload(design: &Design, model: &Model) -> Vec<Self> {
+        let constant = Self { known_part: model.intercept, has_unknown: false, strays: 0.0 };
+        let mut all = vec![constant; design.rows()];
+        for &(column, factor) in &model.terms {
+            let column = &design.columns[column];
+            column
+                .active
+                .iter()
+                .for_each(|&row| all[row].known_part += factor * column.values[row]);
+            column.unknown.iter().for_each(|&row| all[row].has_unknown = true);
+            column.straying.iter().for_each(|&row| all[row].strays += factor * column.most[row]);
+        }
+        all
+    }
+
+    /// The exponential of the loss, so that many workloads need only one logarithm.
+    ///
+    /// The error is relative to the larger of count and prediction: dividing by the count alone
+    /// would punish every true term wherever the event happens to be quiet.
+    pub fn cost(self, count: f32, floor: f32) -> f32 {
+        if count.is_nan() {
+            return 1.0;
+        }
+        let excess = count - self.known_part;
+        let scale = if excess > 0.0 { count } else { self.known_part } + FLOORS * floor;
+        let error = excess / (LOSS_SCALE * scale);
+        let limit = match self {
+            _ if excess <= 0.0 => f32::MAX,
+            Self { strays, .. } if excess <= strays => STRAY_COST,
+            Self { has_unknown: true, .. } => UNKNOWN_COST,
+            _ => f32::MAX,
+        };
+        (1.0 + error * error).min(limit)
     }
 }
 
@@ -48,33 +80,6 @@ pub fn total_loss(costs: impl Iterator<Item = f32>) -> f64 {
         }
     }
     loss + product.ln()
-}
-
-/// A model's predictions with unknown terms left out, and where any was.
-pub struct Predictions {
-    pub known_part: Vec<f32>,
-    pub has_unknown: Vec<bool>,
-}
-
-impl Predictions {
-    pub fn new(design: &Design, model: &Model) -> Self {
-        let mut known_part = vec![model.intercept; design.rows()];
-        let mut has_unknown = vec![false; design.rows()];
-        for &(column, factor) in &model.terms {
-            let column = &design.columns[column];
-            column.active.iter().for_each(|&row| known_part[row] += factor * column.values[row]);
-            column.unknown.iter().for_each(|&row| has_unknown[row] = true);
-        }
-        Self { known_part, has_unknown }
-    }
-
-    pub fn costs(&self, counts: &[f32], floor: f32) -> Vec<f32> {
-        (counts.iter().zip(&self.known_part).zip(&self.has_unknown))
-            .map(|((&count, &known_part), &has_unknown)| {
-                cost(count, known_part, has_unknown, floor)
-            })
-            .collect()
-    }
 }
 
 /// Iteratively reweighted non-negative least squares, from `start`. Counts that are NaN are left out.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use pmuscope_dataset::Knowledge;
 
 use super::Model;
-use super::fit::{Predictions, cost, refit, total_loss};
-use crate::design::Design;
+use super::fit::{Expectation, refit, total_loss};
+use crate::design::{Column, Design};
 use crate::signal::Target;
 use crate::stats::quantile;
 use crate::threshold::{DECISIVE_ROWS, MAX_TERMS, TERM_SHARE};
@@ -18,7 +18,7 @@ const TERM_PRICE: f64 = 12.5;
 /// How many of the most promising additions are fitted in full.
 const SHORTLIST: usize = 3;
 /// Enough rows to estimate a coefficient's starting point from.
-const SAMPLE: usize = 48;
+const SAMPLE: usize = 24;
 /// A bound on the number of moves; each one lowers the cost, so few are ever made.
 const MAX_MOVES: usize = 3 * MAX_TERMS;
 
@@ -62,15 +62,15 @@ impl Search<'_> {
     /// Fits the terms, and drops those that then matter in too few workloads.
     fn fit(&self, start: &Model) -> Model {
         let mut model = refit(self.design, &self.target.counts, self.target.floor, start);
-        let predictions = Predictions::new(self.design, &model);
+        let expected = Expectation::of_every_workload(self.design, &model);
         let terms = model.terms.len();
         model.terms.retain(|&(column, factor)| {
             let column = &self.design.columns[column];
             let matters = |&&row: &&usize| {
                 let part = factor * column.values[row];
-                let whole = (predictions.known_part[row] - model.intercept)
+                let whole = (expected[row].known_part - model.intercept)
                     .max(self.target.counts[row] - model.intercept);
-                !predictions.has_unknown[row]
+                !expected[row].has_unknown
                     && !self.target.counts[row].is_nan()
                     && self.target.is_telling(part)
                     && part >= TERM_SHARE * whole
@@ -80,11 +80,15 @@ impl Search<'_> {
         if model.terms.len() < terms { self.fit(&model) } else { model }
     }
 
+    fn costs(&self, expected: &[Expectation]) -> impl Iterator<Item = f32> {
+        let rows = expected.iter().zip(&self.target.counts);
+        rows.map(|(expected, &count)| expected.cost(count, self.target.floor))
+    }
+
     fn price(&self, model: &Model) -> f64 {
-        let costs =
-            Predictions::new(self.design, model).costs(&self.target.counts, self.target.floor);
+        let loss = total_loss(self.costs(&Expectation::of_every_workload(self.design, model)));
         let terms = model.terms.len();
-        total_loss(costs.into_iter()) * TERM_PENALTY.powi(terms as i32) + TERM_PRICE * terms as f64
+        loss * TERM_PENALTY.powi(terms as i32) + TERM_PRICE * terms as f64
     }
 
     /// The model with one term dropped, and with one term swapped for the best other.
@@ -105,53 +109,65 @@ impl Search<'_> {
         if model.terms.len() == MAX_TERMS {
             return Vec::new();
         }
-        let (counts, floor) = (&self.target.counts, self.target.floor);
-        let Predictions { known_part, has_unknown } = &Predictions::new(self.design, model);
-        let inverse_costs: Vec<f32> = (0..counts.len())
-            .map(|row| 1.0 / cost(counts[row], known_part[row], has_unknown[row], floor))
+        let expected = Expectation::of_every_workload(self.design, model);
+        let inverse_costs: Vec<f32> = self.costs(&expected).map(f32::recip).collect();
+        let mut gains: Vec<_> = (self.design.columns.iter().enumerate())
+            .filter(|(index, column)| {
+                // A knee without a name may be what an event is about, but not a correction to it.
+                let is_a_doubtful_extra = column.doubt.is_some() && !model.terms.is_empty();
+                let is_new = model.terms.iter().all(|term| term.0 != *index);
+                is_new && column.knowledge != Knowledge::Time && !is_a_doubtful_extra
+            })
+            .filter_map(|(index, column)| {
+                let (change, factor) = self.try_column(column, &expected, &inverse_costs)?;
+                Some((change, (index, factor)))
+            })
             .collect();
-        let mut ratios = Vec::new();
-        let mut gains = Vec::new();
-        for (index, column) in self.design.columns.iter().enumerate() {
-            // A knee without a name may be what an event is about, but not a correction to it.
-            let is_a_doubtful_extra = column.doubt.is_some() && !model.terms.is_empty();
-            if column.knowledge == Knowledge::Time
-                || is_a_doubtful_extra
-                || model.terms.iter().any(|term| term.0 == index)
-            {
-                continue;
-            }
-            ratios.clear();
-            let sample = column.active.iter().step_by(column.active.len().div_ceil(SAMPLE));
-            let ratio = |&row: &usize| (counts[row] - known_part[row]) / column.values[row];
-            ratios.extend(
-                sample
-                    .filter(|&&row| !has_unknown[row])
-                    .map(ratio)
-                    .filter(|ratio| ratio.is_finite()),
-            );
-            let hidden = || {
-                let change = |&row: &usize| {
-                    cost(counts[row], known_part[row], true, floor) * inverse_costs[row]
-                };
-                total_loss(column.unknown.iter().map(change))
-            };
-            // The median suits a term that is all of what is left; the lower quartile, a part of it.
-            let guesses = [quantile(&mut ratios, 0.5), quantile(&mut ratios, 0.25)];
-            let distinct = if guesses[1] < 0.9 * guesses[0] { 2 } else { 1 };
-            let tried =
-                guesses.into_iter().take(distinct).filter(|factor| *factor > 0.0).map(|factor| {
-                    let change = |&row: &usize| {
-                        let predicted = known_part[row] + factor * column.values[row];
-                        cost(counts[row], predicted, has_unknown[row], floor) * inverse_costs[row]
-                    };
-                    (total_loss(column.active.iter().map(change)), (index, factor))
-                });
-            let best = tried.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 < 0.0);
-            gains.extend(best.map(|(change, term)| (change + hidden(), term)));
-        }
         gains.sort_by(|a, b| a.0.total_cmp(&b.0));
         let add = |(_, term)| Model { terms: [&model.terms[..], &[term]].concat(), ..*model };
         gains.into_iter().take(wanted).map(add).collect()
+    }
+
+    /// The change of loss from adding a column at a guessed coefficient, and that coefficient.
+    fn try_column(
+        &self,
+        column: &Column,
+        expected: &[Expectation],
+        inverse_costs: &[f32],
+    ) -> Option<(f64, f32)> {
+        let (counts, floor) = (&self.target.counts, self.target.floor);
+        let mut sample = [0.0; SAMPLE];
+        let rows = column.active.iter().step_by(column.active.len().div_ceil(SAMPLE));
+        let ratios = rows
+            .filter(|&&row| !expected[row].has_unknown && !counts[row].is_nan())
+            .map(|&row| (counts[row] - expected[row].known_part) / column.values[row]);
+        let filled = sample.iter_mut().zip(ratios).map(|(slot, ratio)| *slot = ratio).count();
+        let change = |row: usize, changed: Expectation| {
+            changed.cost(counts[row], floor) * inverse_costs[row]
+        };
+
+        // The median suits a term that is all of what is left; the lower quartile, a part of it.
+        let guesses = [0.5, 0.25].map(|share| quantile(&mut sample[..filled], share));
+        let distinct = if guesses[1] < 0.8 * guesses[0] { 2 } else { 1 };
+        let (direct, factor) = (guesses.into_iter().take(distinct))
+            .filter(|factor| *factor > 0.0)
+            .map(|factor| {
+                let changes = column.active.iter().map(|&row| {
+                    let known_part = expected[row].known_part + factor * column.values[row];
+                    change(row, Expectation { known_part, ..expected[row] })
+                });
+                (total_loss(changes), factor)
+            })
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .filter(|best| best.0 < -TERM_PRICE / 4.0)?;
+        let hidden = column
+            .unknown
+            .iter()
+            .map(|&row| change(row, Expectation { has_unknown: true, ..expected[row] }));
+        let strays = column.straying.iter().map(|&row| {
+            let strays = expected[row].strays + factor * column.most[row];
+            change(row, Expectation { strays, ..expected[row] })
+        });
+        Some((direct + total_loss(hidden) + total_loss(strays), factor))
     }
 }

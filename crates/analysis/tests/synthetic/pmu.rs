@@ -31,7 +31,7 @@ pub struct Event {
     pub formula: Formula,
     /// What it counts in each workload, before noise.
     pub counts: Vec<f64>,
-    /// The relative standard deviation of a repeat.
+    /// The relative standard deviation of a repeat. An event with none has no outliers either.
     pub noise: f64,
 }
 
@@ -191,7 +191,11 @@ pub fn record(
                 let count = |(event, (coldness, offset)): (&Event, &(f64, f64))| {
                     let normal = (0..3).map(|_| 2.0 * rng.f64() - 1.0).sum::<f64>();
                     let cold = if repeat == 0 { 1.0 + coldness } else { 1.0 };
-                    let outlier = if rng.u32(0..100) == 0 { 1.5 + 8.0 * rng.f64() } else { 1.0 };
+                    let outlier = if rng.u32(0..100) == 0 && event.noise > 0.0 {
+                        1.5 + 8.0 * rng.f64()
+                    } else {
+                        1.0
+                    };
                     Some(
                         ((event.counts[row] + offset)
                             * (1.0 + event.noise * normal)
