@@ -37,7 +37,7 @@ pub(crate) fn unquoted(metadata: &Metadata, event: &EventId) -> Option<String> {
 }
 
 /// `event=0x24,umask=0x01` where the PMU's fields can say it, and otherwise `config=0x124`.
-pub(crate) fn terms(metadata: &Metadata, config: u64) -> String {
+fn terms(metadata: &Metadata, config: u64) -> String {
     let layout = Layout::of(metadata);
     let terms = layout.decode(config).unwrap_or_else(|| vec![("config", config)]);
     let term = |(name, value): (&str, u64)| match name {

@@ -8,7 +8,6 @@ use crate::Ratio;
 use crate::cpu::is_x86_import;
 use crate::encoding::Layout;
 use crate::format::pmu_events::{COUNTS, FIELDS, FOLLOWS};
-use crate::perf_string;
 
 pub(super) fn event(event: &Exported, findings: &Findings) -> Value {
     let mut fields = encoding(event.config, &findings.metadata);
@@ -20,13 +19,9 @@ pub(super) fn event(event: &Exported, findings: &Findings) -> Value {
 }
 
 pub(super) fn metric(ratio: &Ratio, exported: &[Exported], findings: &Findings) -> Value {
-    let label = |id: &EventId| match exported.iter().find(|event| event.found.event == *id) {
-        Some(event) => event.name.replace('-', "\\-"),
-        None => {
-            let raw = perf_string::unquoted(&findings.metadata, id).unwrap_or_default();
-            let raw = raw.rsplit_once('/').map_or(raw.clone(), |(event, _)| format!("{event}/"));
-            raw.replace('/', "@").replace('=', "\\=").replace(',', "\\,")
-        }
+    let label = |id: &EventId| {
+        let event = exported.iter().find(|event| event.found.event == *id);
+        event.map(|event| event.name.replace('-', "\\-")).unwrap_or_default()
     };
     let mut fields = Map::new();
     let mut set = |key: &str, value: &str| fields.insert(key.to_owned(), json!(value));
@@ -58,7 +53,7 @@ fn encoding(config: u64, metadata: &Metadata) -> Map<String, Value> {
     if fields.is_empty() {
         fields.insert("EventCode".to_owned(), hex(config));
         // perf prefers ConfigCode, which needs no `event` field and may set any bit.
-        if metadata.pmu == "software" || own.field("event").is_some() {
+        if metadata.pmu == "software" || own.field("event").is_some() || config > 0xff {
             fields.insert("ConfigCode".to_owned(), hex(config));
         }
     } else if layout.field("umask").is_some() {

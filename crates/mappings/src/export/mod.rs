@@ -4,7 +4,7 @@ mod json;
 mod names;
 mod summary;
 
-use pmuscope_dataset::{EventFinding, Findings, Verdict};
+use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
 use crate::cpu::Cpu;
 use crate::{Error, Ratio, Table, UnitMasks, ratios};
@@ -46,7 +46,8 @@ impl PerfJson {
             return Err(Error::NothingToExport { pmu, cause });
         }
         names::assign(&mut exported, names).map_err(|cause| Error::BadName { pmu, cause })?;
-        ratios.retain(|ratio| ratio.events().iter().all(|event| event.config().is_some()));
+        let is_exported = |id: &EventId| exported.iter().any(|event| event.found.event == *id);
+        ratios.retain(|ratio| ratio.events().iter().all(is_exported));
         let mapfile_line = mapfile_line(findings);
         Ok(Self {
             events: exported.iter().map(|event| json::event(event, findings)).collect(),

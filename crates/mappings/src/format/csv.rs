@@ -123,7 +123,7 @@ impl Columns {
         let (event, config1) = parse_code(cell(Some(self.code)))?;
         let name = row.get(self.name).ok_or("it has no name")?;
         if name.contains('\n') || name.contains('=') && cell(Some(self.code)).contains('=') {
-            return Err(format!("the name \"{name}\" looks like misplaced quotes"));
+            return Err(format!("the name {name:?} holds part of another cell; check the quotes"));
         }
         let expected = match cell(self.formula) {
             "" => None,

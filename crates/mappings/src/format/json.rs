@@ -12,9 +12,13 @@ use crate::{Entry, Error};
 /// One event's fields.
 pub(super) type Object = Map<String, Value>;
 
+pub(super) fn has_extension(file: &Path) -> bool {
+    file.extension().is_some_and(|end| end.eq_ignore_ascii_case("json"))
+}
+
 pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = list(folder)?;
-    files.retain(|file| file.extension().is_some_and(|end| end.eq_ignore_ascii_case("json")));
+    files.retain(|file| has_extension(file));
     Ok(files)
 }
 
@@ -96,7 +100,7 @@ pub(super) fn numbers(object: &Object, key: &str) -> Result<Vec<u64>, String> {
         Value::Null => Some(Vec::new()),
         Value::String(text) if text.trim().is_empty() => Some(Vec::new()),
         Value::String(text) => text.split(',').map(parse_number).collect(),
-        other => other.as_u64().map(|number| vec![number]),
+        other => parse_number(other.to_string().trim_end_matches(".0")).map(|number| vec![number]),
     };
     numbers.ok_or_else(|| format!("{key} is {value}, not a whole number"))
 }

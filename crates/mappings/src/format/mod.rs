@@ -1,4 +1,4 @@
-//! The formats that tables are published in. Each is told by its contents, not by its name.
+//! The formats that tables are published in. Each is told by its contents.
 
 mod arm;
 pub(crate) mod csv;
@@ -48,6 +48,7 @@ fn read_file(path: &Path) -> Result<Vec<Entry>, Error> {
     match text.trim_start().chars().next() {
         Some('<') => kpep::parse(text.trim_start().as_bytes()).map_err(malformed),
         Some('[' | '{') => json::read_text(path, &text),
+        _ if json::has_extension(path) => json::read_text(path, &text),
         _ => csv::parse(&text).map_err(malformed),
     }
 }

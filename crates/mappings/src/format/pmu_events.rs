@@ -89,6 +89,10 @@ fn configs(object: &Object, name: &str, is_x86: bool) -> Result<Vec<u64>, String
         return Ok(vec![config]);
     }
     let (codes, masks) = (numbers(object, "EventCode")?, numbers(object, "UMask")?);
+    // Linux leaves the code out only where it is 0, as for a fixed counter.
+    if codes.is_empty() && (object.contains_key("EventCode") || object.contains_key("MSRValue")) {
+        return Ok(codes);
+    }
     let mut flags = Vec::new();
     for (key, field) in &FIELDS[2..] {
         flags.extend(number(object, key)?.filter(|value| *value != 0).map(|value| (*field, value)));

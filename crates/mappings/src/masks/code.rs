@@ -122,7 +122,7 @@ impl<'a> Code<'a> {
                 .members
                 .iter()
                 .all(|member| member.is_basis() || matches!(member.fold, Some(Fold::Alias(_))))
-            && by_mask.contains_key(&0);
+            && self.members[1..].iter().any(|member| member.mask & self.members[0].mask == 0);
         let worst_first = [Combination::DoesNotAdd, Combination::Overlaps, Combination::Adds];
         let seen = worst_first.into_iter().find(|combination| self.seen.contains(combination));
         MaskedCode {

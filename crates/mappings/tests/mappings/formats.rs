@@ -47,6 +47,7 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
         (r#"[{"EventName": "A", "EventCode": "zz"}]"#, "entry 1 (A): EventCode is \"zz\""),
         (r#"[{"EventName": "A", "EventCode": "1", "UMask": "0x10000"}]"#, "does not fit"),
         (r#"[{"EventName": "A"}]"#, "it has no EventCode"),
+        (r#"[{"EventName": "A", "EventCode": "", "UMask": "1"}]"#, "it has no EventCode"),
         (r#"[{"ArchStdEvent": "NO_SUCH"}]"#, "defines this ArchStdEvent"),
         ("<plist><dict/></plist>", "no system.cpu.events"),
     ] {

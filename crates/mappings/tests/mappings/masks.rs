@@ -64,6 +64,13 @@ fn a_mask_that_is_ignored_leaves_one_row() {
 }
 
 #[test]
+fn a_mask_is_seen_to_be_ignored_without_mask_zero() {
+    let mut findings = pmu(Identified, 4, |_| vec!["loads"]);
+    findings.events.remove(0);
+    assert_eq!(UnitMasks::of(&findings).codes[0].combination, Combination::Ignored);
+}
+
+#[test]
 fn mask_zero_may_mean_everything() {
     let terms = [(1, "loads"), (2, "stores")];
     let masks =

@@ -2,30 +2,58 @@ use std::process::Command;
 
 use pmuscope_dataset::{Behaviour, EventId, Findings, Metadata, PerfPmu, Source};
 use pmuscope_mappings::{Measurement, perf_event};
+use pmuscope_prerequisites::program;
 
-use crate::fixture::{AMD, INTEL, add_recipe, make_core, run};
+use crate::fixture::{AMD, INTEL, add_recipe, folder_of, make_core, run};
+
+/// A PMU's name, its fields, a config, and the string for it.
+type Case = (&'static str, &'static [(&'static str, &'static str)], u64, &'static str);
+
+const STRINGS: &[Case] = &[
+    ("cpu", AMD, 0x1_0000_02c7, "cpu/event=0x1c7,umask=0x02/u"),
+    ("cpu", INTEL, 0x0184_010e, "cpu/event=0x0e,umask=0x01,edge=1,inv=1,cmask=1/u"),
+    ("cpu", INTEL, 0x10_00c0, "cpu/config=0x1000c0/u"),
+    ("armv8_pmuv3_0", &[("event", "config:0-15")], 0x4005, "armv8_pmuv3_0/event=0x4005/u"),
+    ("apple_firestorm_pmu", &[("event", "config:0-7")], 0xbf, "apple_firestorm_pmu/event=0xbf/uH"),
+    ("software", &[], 2, "software/config=0x02/u"),
+];
 
 #[test]
 fn a_string_uses_the_pmus_fields_and_the_runs_privilege() {
-    for (pmu, format, config, expected) in [
-        ("cpu", AMD, 0x1_0000_02c7, "cpu/event=0x1c7,umask=0x02/u"),
-        ("cpu_atom", INTEL, 0x0184_010e, "cpu_atom/event=0x0e,umask=0x01,edge=1,inv=1,cmask=1/u"),
-        ("cpu", INTEL, 0x10_00c0, "cpu/config=0x1000c0/u"),
-        ("apple_firestorm_pmu", &[("event", "config:0-7")], 0, "apple_firestorm_pmu/event=0x00/uH"),
-        ("software", &[], 2, "software/config=0x02/u"),
-    ] {
+    for (pmu, format, config, expected) in STRINGS {
         let mut findings = run(&[]);
         make_core(&mut findings, "", format);
-        findings.metadata.pmu = pmu.to_owned();
+        findings.metadata.pmu = (*pmu).to_owned();
         assert_eq!(
-            perf_event(&findings.metadata, &EventId::raw(config)).as_deref(),
-            Some(expected)
+            perf_event(&findings.metadata, &EventId::raw(*config)).as_deref(),
+            Some(*expected)
         );
     }
-    assert_eq!(
-        perf_event(&Metadata::new("valgrind", Source::Valgrind), &EventId::new("cache.Ir")),
-        None
-    );
+    let simulator = Metadata::new("valgrind", Source::Valgrind);
+    assert_eq!(perf_event(&simulator, &EventId::new("cache.Ir")), None);
+}
+
+/// perf takes its PMUs from `SYSFS_PATH`, and with `-vv` prints what it asks the kernel for.
+#[test]
+fn the_real_perf_turns_each_string_back_into_its_config() {
+    let Some(perf) = program("perf") else { return };
+    for (pmu, format, config, string) in STRINGS {
+        let path = |name: &str| format!("bus/event_source/devices/{pmu}/{name}");
+        let mut files =
+            vec![(path("type"), "1\n"), ("devices/system/cpu/online".to_owned(), "0\n")];
+        files.extend(format.iter().map(|(name, bits)| (path(&format!("format/{name}")), *bits)));
+        let sysfs =
+            folder_of(&files.iter().map(|(path, text)| (&**path, *text)).collect::<Vec<_>>());
+        let mut command = Command::new(&perf);
+        command.env("SYSFS_PATH", sysfs.path()).args(["stat", "-vv", "-e", string, "true"]);
+        let log = String::from_utf8(command.output().unwrap().stderr).unwrap();
+        let asks_for = |field: &str, value: &str| {
+            log.lines().any(|line| line.split_whitespace().take(2).eq([field, value]))
+        };
+        assert!(asks_for("config", &format!("{config:#x}")), "{string}: {log}");
+        assert!(asks_for("exclude_kernel", "1"), "{string}: {log}");
+        assert!(!pmu.starts_with("apple") || asks_for("exclude_guest", "1"), "{string}: {log}");
+    }
 }
 
 #[test]
