@@ -105,7 +105,7 @@ fn sums_are_identified_at_any_scale_and_over_any_offset() {
     for (scale, offset) in [(1.0, 0.0), (1e3, 0.0), (1e3, 4e4), (1e9, 7.0)] {
         let found = Table::new(mixes(scale))
             .one(&|row| of("branches")(row) + 2.0 * of("stores")(row) + offset);
-        let formula = found.formula.clone().unwrap();
+        let formula = found.formula.clone().unwrap_or_default();
         assert_eq!(found.verdict, Verdict::Identified, "{scale} {offset}");
         assert!(formula.equals_by_definition(&"branches + 2*stores".parse().unwrap()), "{formula}");
     }

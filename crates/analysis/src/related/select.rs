@@ -8,7 +8,7 @@ use super::Model;
 use super::fit::{Expectation, refit, total_loss};
 use crate::design::{Column, Design};
 use crate::signal::Target;
-use crate::stats::quantile;
+use crate::stats::{quantile, quantile_of};
 use crate::threshold::{DECISIVE_ROWS, MAX_TERMS, TERM_SHARE};
 
 /// Each term must cut the loss by this factor, and by [`TERM_PRICE`].
@@ -24,7 +24,10 @@ const MAX_MOVES: usize = 3 * MAX_TERMS;
 
 pub fn select(design: &Design, target: &Target) -> Model {
     let mut search = Search { design, target, tried: HashSet::new() };
-    let constant = Model { terms: Vec::new(), intercept: target.offset };
+    // Counts that all lie close to their lowest are mostly intercept, such as a process's start-up.
+    let level = |share| quantile_of(target.counts.iter().copied(), share).unwrap_or(0.0);
+    let intercept = if 2.0 * level(0.05) > level(0.5) { level(0.05) } else { target.offset };
+    let constant = Model { terms: Vec::new(), intercept };
     let mut best = (search.price(&constant), constant);
     for _ in 0..MAX_MOVES {
         let improves = |found: &(f64, Model)| found.0 < best.0;
@@ -101,7 +104,16 @@ impl Search<'_> {
             moves.push(smaller);
             moves
         };
-        (0..model.terms.len()).flat_map(without).collect()
+        let mut moves: Vec<_> = (0..model.terms.len()).flat_map(without).collect();
+        // An intercept can swallow a term that is present in every workload.
+        if self.target.is_telling(model.intercept) {
+            let residual =
+                |(row, count): (usize, &f32)| count - self.design.predict(&model.terms, row);
+            let lowest = quantile_of(self.target.counts.iter().enumerate().map(residual), 0.05);
+            let intercept = lowest.unwrap_or(0.0).max(0.0);
+            moves.extend(self.additions(&Model { intercept, ..model.clone() }, SHORTLIST));
+        }
+        moves
     }
 
     /// The model with one more term, for the terms that help most before anything is refitted.
