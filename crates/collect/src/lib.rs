@@ -14,7 +14,6 @@
 //!
 //! Workloads run in the same binary, executed again, so a program that collects must call
 //! [`serve_if_worker`] first thing in `main`.
-#![allow(dead_code)] // Until every source has landed.
 
 mod campaign;
 mod catalogue;

@@ -4,6 +4,7 @@ mod arguments;
 mod config;
 mod shard;
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -92,6 +93,9 @@ pub struct Options {
     #[arg(long, value_name = "DURATION", help_heading = UNATTENDED)]
     #[arg(value_parser = humantime::parse_duration)]
     pub time_limit: Option<Duration>,
+    /// Store counts after at most N events, so that a crash loses less [default: a few hundred]
+    #[arg(long, value_name = "N", help_heading = UNATTENDED)]
+    pub batch_size: Option<NonZeroUsize>,
     /// Sweep only part I of N, counted from 1; `merge` joins the parts
     #[arg(long, value_name = "I/N", help_heading = UNATTENDED)]
     pub shard: Option<Shard>,
@@ -108,6 +112,17 @@ pub struct Options {
     /// The flags that were given, on the command line or in the file.
     #[arg(skip)]
     pub(crate) given: CollectArgs,
+}
+
+impl Options {
+    /// The most events in a batch of groups of `group`; at least 1.
+    pub(crate) fn batch_limit(&self, group: usize) -> usize {
+        // The batch in hand overruns the time limit. A group takes about a second, so this keeps
+        // the overrun near a quarter of a short limit.
+        let within =
+            |limit: Duration| (limit.as_secs() as usize / 4).max(1).saturating_mul(group.max(1));
+        self.batch_size.map(usize::from).or(self.time_limit.map(within)).unwrap_or(usize::MAX)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

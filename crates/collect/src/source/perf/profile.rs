@@ -25,7 +25,7 @@ pub(super) fn batch_size(source: &PerfSource) -> usize {
     let descriptors_each = if has_counters(&source.pmu) { FEWEST_REPEATS + 1 } else { 1 };
     let most = MOST_EVENTS_IN_A_BATCH.max(source.limit).min(source.descriptors / descriptors_each);
     let group = source.typical_group();
-    (GROUPS_IN_A_BATCH.min(most / group) * group).max(1)
+    (GROUPS_IN_A_BATCH.min(most / group) * group).clamp(1, source.options.batch_limit(group))
 }
 
 #[derive(Default)]

@@ -50,8 +50,9 @@ impl Service for SimulatedWorker {
             built => built.map_err(Error::failed)?,
         };
         let n = entry.iterations();
-        // The first window only warms the predictor and the harness. Each ending zeroes the counts.
-        let mut windows = vec![(n, Request::Zero)];
+        // Each ending zeroes the counts, but skips a block that is running for the first time:
+        // hence the empty window. The next one warms the predictor.
+        let mut windows = vec![(0, Request::Zero), (n, Request::Zero)];
         windows.extend([(n, Request::Dump), (2 * n, Request::Dump)].repeat(repeats as usize));
         client::send(Request::Start);
         loaded.warm();
@@ -72,7 +73,9 @@ pub(super) fn needs_empty_caches(entry: &Entry, target: &Target) -> bool {
 #[inline(never)]
 fn run_windows(loaded: &mut Loaded<'_>, windows: &[(u64, Request)]) {
     for &(iterations, ending) in windows {
-        loaded.run(iterations);
+        if iterations > 0 {
+            loaded.run(iterations);
+        }
         client::send(ending);
     }
 }
