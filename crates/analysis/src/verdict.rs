@@ -8,7 +8,8 @@ use crate::design::{Design, Terms};
 use crate::identify::{self, Identification, Judgement};
 use crate::related::{self, Model, Relation};
 use crate::signal::{Signal, Target};
-use crate::threshold::{DECISIVE_ROWS, THIN_SUPPORT};
+use crate::stats::median;
+use crate::threshold::{DECISIVE_ROWS, QUIET_SHARE, TELLING_FLOORS, THIN_SUPPORT};
 use crate::{meaning, qualifier};
 
 /// The most rival formulas that a note lists.
@@ -33,7 +34,14 @@ pub struct Explanation {
 pub(crate) fn explain(design: &Design, geometry: &Geometry, signal: &Signal) -> Explanation {
     let target = Target::new(design, signal);
     let mut explanation = decide(design, &target);
-    explanation.active_rows = target.active_rows();
+    // Workloads of equal length look like an offset until a formula says what they are.
+    let is_active = |(count, floor): &(&f32, &f32)| {
+        **count - explanation.model.intercept > TELLING_FLOORS * **floor
+    };
+    explanation.active_rows = match explanation.formula {
+        Some(_) => signal.counts.iter().zip(&target.floors).filter(is_active).count(),
+        None => target.active_rows(),
+    };
     if explanation.formula.is_some() && explanation.active_rows < THIN_SUPPORT {
         explanation.notes.push(format!("thin support: {} workloads", explanation.active_rows));
     }
@@ -61,7 +69,11 @@ fn decide(design: &Design, target: &Target) -> Explanation {
     match target.active_rows() {
         0 if target.is_telling(target.offset) => {
             let note = format!("about {:.0} in every workload", target.offset);
-            return Explanation::bare(Verdict::Silent).noting(note);
+            // A constant is the harness's, unless it is as large as what the workloads do.
+            let is_large =
+                target.offset > QUIET_SHARE * median(design.size.iter().copied()).unwrap_or(0.0);
+            let verdict = if is_large { Verdict::Unexplained } else { Verdict::Silent };
+            return Explanation::bare(verdict).noting(note);
         }
         0 => return Explanation::bare(Verdict::Silent),
         few if few < DECISIVE_ROWS => {
@@ -179,25 +191,33 @@ impl Explanation {
         }
     }
 
-    /// `verdict`, unless it would rest on a knee that has no name.
+    /// `verdict`, unless it would rest on a knee that has no name. If only a lesser term does, the
+    /// event is still related to the others.
     fn of(
         design: &Design,
         verdict: Verdict,
-        model: Model,
+        mut model: Model,
         agreement: f32,
         predicted: Vec<f32>,
     ) -> Self {
-        let columns = || model.terms.iter().map(|term| &design.columns[term.0]);
-        let doubts: Vec<_> = columns().filter_map(|column| column.doubt.clone()).collect();
-        let is_named = doubts.is_empty();
+        let doubt = |term: &(usize, f32)| design.columns[term.0].doubt.clone();
+        let notes: Vec<_> = model.terms.iter().filter_map(doubt).collect();
+        let verdict = match model.terms.first().and_then(doubt) {
+            Some(_) => Verdict::Ambiguous,
+            None if notes.is_empty() => verdict,
+            None => Verdict::Related,
+        };
+        let is_named = verdict != Verdict::Ambiguous;
+        model.terms.retain(|term| !is_named || doubt(term).is_none());
+        let main = model.terms.first().filter(|_| is_named);
         Self {
             formula: is_named.then(|| design.formula(&model.terms)),
-            behaviour: columns().next().filter(|_| is_named).map(|main| main.behaviour.clone()),
+            behaviour: main.map(|main| design.columns[main.0].behaviour.clone()),
             agreement: Some(f64::from(agreement)),
-            notes: doubts,
+            notes,
             predicted,
-            model: model.clone(),
-            ..Self::bare(if is_named { verdict } else { Verdict::Ambiguous })
+            model,
+            ..Self::bare(verdict)
         }
     }
 

@@ -91,7 +91,6 @@ fn every_kind_of_access_both_hits_and_misses() {
     let kinds = [
         ("int_loads", "l1d_load_misses", "dtlb_load_misses"),
         ("simd_loads", "l1d_load_misses", "dtlb_load_misses"),
-        ("atomics", "l1d_load_misses", "dtlb_load_misses"),
         ("int_stores", "l1d_store_misses", "dtlb_store_misses"),
         ("simd_stores", "l1d_store_misses", "dtlb_store_misses"),
         ("prefetches", "l1d_prefetch_misses", "dtlb_prefetch_misses"),
@@ -99,7 +98,8 @@ fn every_kind_of_access_both_hits_and_misses() {
     ];
     for geometry in &GEOMETRIES {
         let (_, findings) = analyze(geometry);
-        for (access, misses) in kinds.iter().flat_map(|kind| [(kind.0, kind.1), (kind.0, kind.2)]) {
+        let pairs = kinds.iter().flat_map(|kind| [(kind.0, kind.1), (kind.0, kind.2)]);
+        for (access, misses) in pairs.chain([("atomics", "l1d_fills")]) {
             let rates: Vec<f64> = fitted(&findings)
                 .filter_map(|workload| {
                     Some(

@@ -128,10 +128,14 @@ fn a_few_percent_too_many_are_only_related() {
 }
 
 #[test]
-fn zeros_and_constants_are_silent_but_no_counts_are_unmeasured() {
-    let findings = Table::new(mixes(1e3)).analyze(&[&|_| 0.0, &|_| 200.0, &|_| f64::NAN]);
+fn zeros_and_small_constants_are_silent_but_no_counts_are_unmeasured() {
+    let findings =
+        Table::new(mixes(1e3)).analyze(&[&|_| 0.0, &|_| 20.0, &|_| 5000.0, &|_| f64::NAN]);
     let verdicts: Vec<_> = findings.events.iter().map(|found| found.verdict).collect();
-    assert_eq!(verdicts, [Verdict::Silent, Verdict::Silent, Verdict::Unmeasured]);
+    assert_eq!(
+        verdicts,
+        [Verdict::Silent, Verdict::Silent, Verdict::Unexplained, Verdict::Unmeasured]
+    );
 }
 
 #[test]
@@ -219,6 +223,21 @@ fn a_knee_far_from_every_stated_size_is_ambiguous() {
         assert!(findings.events[0].note.contains("l1d_load_misses | l2_load_misses"));
         assert!(findings.capacities.is_empty());
     }
+}
+
+#[test]
+fn a_further_step_at_a_size_with_no_name_leaves_an_event_related_to_its_first() {
+    let both = |rung: &Workload| misses(32, 1.0)(rung) + misses(192, 1.0)(rung);
+    let findings = cache_table().analyze(&[&both, &misses(32, 1.0), &misses(192, 1.0)]);
+    assert_eq!(summary(&findings.events[0]), "related l1d_load_misses");
+}
+
+#[test]
+fn two_counts_for_each_context_switch_are_only_related() {
+    let rows = (0..9)
+        .map(|number| workload("sleep", number, &[("context_switches", 40.0 * number as f64)]));
+    let found = Table::new(rows).one(&|row| 2.0 * of("context_switches")(row));
+    assert_eq!(summary(&found), "related 2*context_switches");
 }
 
 #[test]

@@ -137,13 +137,25 @@ impl Table<'_> {
         self.workloads.iter().map(cell).collect()
     }
 
-    /// As [`Self::line_misses`], but unknown where further loads to a missing line may count too.
+    /// As [`Self::line_misses`], but unknown where cores differ in what they call a miss: further
+    /// loads to a missing line, and atomics, which are loads to some and stores to others.
     fn misses(&self, access: Access, level: &Level) -> Cells {
         let cells = self.line_misses(access, level, Traffic::by).into_iter().zip(self.workloads);
-        let is_clear = |cell: &Cell, workload| {
-            access != Access::Load || cell.count == 0.0 || !traffic::repeats_lines(workload)
+        let is_clear = |workload: &Workload| {
+            let is_blurred = match access {
+                Access::Load => {
+                    traffic::repeats_lines(workload) || traffic::walks_with_atomics(workload)
+                }
+                Access::Store => traffic::walks_with_atomics(workload),
+                Access::Fetch => false,
+            };
+            !is_blurred
+                || self
+                    .geometry
+                    .miss_rate(access, level, workload)
+                    .is_some_and(|rate| rate.0 == 0.0)
         };
-        cells.map(|(cell, workload)| cell.filter(|cell| is_clear(cell, workload))).collect()
+        cells.map(|(cell, workload)| cell.filter(|_| is_clear(workload))).collect()
     }
 
     fn add_misses(&mut self, access: Access, axis: Axis) {

@@ -20,6 +20,7 @@ pub fn name(
     steps: &Steps,
     line_size: u64,
 ) {
+    let steps = &trusted(steps, levels);
     let claims: Vec<_> =
         levels.iter().map(|level| claim(level, reported, steps, line_size)).collect();
     // Of two knees on one ladder that claim a name, the one nearer its anchor gets it.
@@ -58,8 +59,22 @@ pub fn name(
     });
 }
 
-/// The structure that a knee is anchored in, and its distance from the anchor as a factor.
-/// If the reported sizes and the timings disagree, neither is believed.
+/// A knee of loads below the first step in their timings is a level that the timings missed, so
+/// their steps cannot be counted off.
+fn trusted(steps: &Steps, levels: &[Level]) -> Steps {
+    let is_trusted = |structure: &Structure| {
+        let axis = if structure.is_cache() { Axis::Lines } else { Axis::Pages };
+        let first = steps.get(&Access::Load.path(axis)[0]).map_or(0.0, |step| *step.start());
+        let mut knees =
+            levels.iter().filter(|level| (level.access, level.axis) == (Access::Load, axis));
+        knees.all(|level| level.knee.full > first)
+    };
+    steps.clone().into_iter().filter(|step| is_trusted(&step.0)).collect()
+}
+
+/// The structure that a knee is anchored in, and how weakly. A level can be too quick to show in
+/// the timings, so a reported size that all but equals the knee overrules them. In any other
+/// disagreement neither is believed.
 fn claim(
     level: &Level,
     reported: &BTreeMap<Structure, u64>,
@@ -96,8 +111,8 @@ fn claim(
         (if is_sibling { factor <= ANCHOR_FACTOR } else { step.contains(&size) }).then_some(factor)
     });
     match (by_report, by_timing) {
-        (Some(report), Some(timing)) if report.0 != timing.0 => None,
-        (report, timing) => report.or(timing),
+        (Some(report), Some(timing)) if report.0 != timing.0 && report.1 > SAME_STRUCTURE => None,
+        (report, timing) => report.or(timing.map(|(name, factor)| (name, ANCHOR_FACTOR + factor))),
     }
 }
 

@@ -105,3 +105,9 @@ pub fn is_disturbed(workload: &Workload) -> bool {
 pub fn repeats_lines(workload: &Workload) -> bool {
     workload.number(param::LOADS_PER_LINE).unwrap_or(1.0) > 1.0
 }
+
+pub fn walks_with_atomics(workload: &Workload) -> bool {
+    let count = |name| workload.count(name).unwrap_or(0.0);
+    count("atomics") > 0.0
+        && Traffic::of(workload).loads.is_some_and(|visits| visits > count("loads"))
+}

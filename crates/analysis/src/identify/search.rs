@@ -76,12 +76,15 @@ pub fn accepted_formulas(design: &Design, target: &Target, offset: f32) -> Vec<J
     accepted
 }
 
-/// A 14-cycle stall must not pass as 14 misses, so only exact behaviours may be doubled.
+/// A 14-cycle stall must not pass as 14 misses, nor two device reads as a context switch, so
+/// only what the generated code does may be doubled.
 fn admissible_terms(design: &Design, root: &Remainder) -> Terms {
     (design.columns.iter().enumerate())
         .filter(|(_, column)| !matches!(column.knowledge, Knowledge::Nominal | Knowledge::Time))
         .flat_map(|(index, column)| {
-            [(index, 1.0), (index, 2.0)].into_iter().take(1 + usize::from(column.is_exact()))
+            [(index, 1.0), (index, 2.0)]
+                .into_iter()
+                .take(1 + usize::from(column.knowledge == Knowledge::Exact))
         })
         .filter(|&term| root.has_room_for(design, term))
         .collect()
