@@ -107,7 +107,7 @@ impl Plans {
 /// From one pass, to one for each group of advertised events plus the screening of the others.
 fn estimate(pass: Duration, events: usize, advertised: usize) -> (Duration, Duration) {
     /// Screening a group runs each of a few workloads once, cold.
-    const SCREENS_PER_PASS: u32 = 200;
+    const SCREENS_PER_PASS: u32 = 50;
     let groups = |events: usize| events.div_ceil(COUNTERS) as u32;
     let screening = pass / SCREENS_PER_PASS * groups(events);
     (pass, pass * groups(advertised.min(events)).max(1) + screening)
