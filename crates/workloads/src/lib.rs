@@ -23,11 +23,13 @@ mod disturbed;
 mod error;
 mod family;
 mod host;
+mod interleaving;
 mod isa;
 mod program;
 mod recipe;
 mod scale;
 mod target;
+mod verify;
 mod walk;
 mod window;
 

@@ -13,8 +13,10 @@ use pmuscope_dataset::param;
 use super::Draft;
 use super::data_ladders::stream;
 use crate::counts::Kind;
+use crate::interleaving::Interleaving;
 use crate::program::op::{Access, Alu, DATA, Op, T0, WALK, Width};
 use crate::recipe::{Data, Recipe, Visit};
+use crate::scale::steps;
 use crate::walk::{Layout, Walk};
 use crate::{Arch, Feature};
 
@@ -43,14 +45,7 @@ pub(super) fn add(draft: &mut Draft) {
             draft.add(sequential(draft, lines, target.line_size).screening(screening));
         }
     }
-    // Prefetches that miss a TLB but no cache, and a TLB of each level.
-    let [first, second] = draft.data.tlbs;
-    let paged = crate::scale::steps(first.high * 3 / 2, second.low / 2).take(3);
-    let far = crate::scale::steps(second.high * 3 / 2, draft.data.most_pages).take(3);
-    for pages in paged.chain(far).collect::<Vec<_>>() {
-        let walk = Walk::new(target, draft.data.staggered, pages);
-        draft.add(stream("prefetch-paged", walk, Visit::Once(Access::Prefetch)));
-    }
+    add_paged(draft);
     if let Some(&lines) = plateaus.get(1).and_then(|plateau| plateau.last()) {
         for stride in [8, 16, 32, 128, 256].into_iter().filter(|&bytes| bytes != target.line_size) {
             draft.add(sequential(draft, lines, stride));
@@ -69,16 +64,33 @@ pub(super) fn add(draft: &mut Draft) {
     }
 }
 
-/// About seven loads to a store. The odd period keeps the stores from favouring any cache set.
-fn mix(walk: Walk) -> Recipe {
-    let (length, stores) = match walk.regions() {
-        5 => (15, 2),
-        7 => (7, 1),
-        _ => (9, 1),
+/// Accesses that miss each level of TLB.
+fn add_paged(draft: &mut Draft) {
+    let ([first, second], most) = (draft.data.tlbs, draft.data.most_pages);
+    let (target, layout) = (draft.target, draft.data.staggered);
+    let paged = |family, pages, access| {
+        stream(family, Walk::new(target, layout, pages), Visit::Once(access))
     };
-    let is_store = |step: u64| (step * stores) % length < stores;
-    let visits = (0..length).map(|step| if is_store(step) { Visit::STORE } else { Visit::LOAD });
-    let mut recipe = Recipe::new("load-store-mix", walk.lines).visiting(walk, visits.collect());
+    for pages in steps(first.high * 3 / 2, most.min(second.low / 2)).take(3) {
+        draft.add(paged("prefetch-paged", pages, Access::Prefetch));
+    }
+    let far: Vec<_> = steps(second.high * 3 / 2, most).take(3).collect();
+    let others = [
+        ("simd-paged", Access::LoadVector(Width::V128), None),
+        ("simd-paged", Access::StoreVector(Width::V128), None),
+        ("atomic-paged", Access::AtomicAdd, draft.on(Arch::Aarch64, Feature::Lse)),
+    ];
+    for (&pages, (family, access, feature)) in far.iter().zip(others) {
+        draft.add(paged("prefetch-paged", pages, Access::Prefetch).screening(pages == far[0]));
+        draft.add(paged(family, pages, access).needs(feature));
+    }
+}
+
+/// Mostly loads, which then do most of the evicting of the lines that the stores made dirty.
+fn mix(walk: Walk) -> Recipe {
+    let visit = |is_store| if is_store { Visit::STORE } else { Visit::LOAD };
+    let visits = Interleaving::sparse(&walk).steps().map(visit).collect();
+    let mut recipe = Recipe::new("load-store-mix", walk.lines).visiting(walk, visits);
     recipe.occurrences /= 2.0;
     recipe
 }

@@ -45,9 +45,10 @@ pub(super) fn add(draft: &mut Draft) {
     }
 }
 
+/// Odds between these would not do: a two-bit counter mispredicts p = 0.3 a fifth more than ideal.
 fn add_random(draft: &mut Draft) {
     let period = draft.branch_period();
-    for (tenths, sites) in [(1, 1), (1, 2), (3, 1), (5, 1), (5, 4), (9, 1), (9, 2)] {
+    for (tenths, sites) in [(1, 1), (1, 2), (5, 1), (5, 2), (5, 4), (9, 1), (9, 2)] {
         let taken = (period * tenths + 5) / 10;
         let mut recipe = Recipe::new("branch-random", format!("p{tenths}0-{sites}-sites"))
             .repeating(sites, |p, _| p.random_branch(taken, period))

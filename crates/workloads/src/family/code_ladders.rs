@@ -19,7 +19,7 @@ pub(super) fn add(draft: &mut Draft) {
     };
     let inner = &code.caches[..2];
     let dense_to =
-        if target.preset == Preset::Hardware { inner[1].high * 2 } else { inner[0].high * 4 };
+        if target.preset == Preset::Hardware { inner[1].high * 2 } else { inner[0].high * 2 };
     let dense = code.ladder(&inner[..1], dense_to.min(code.most_lines));
     for lines in dense.into_iter().filter(|&lines| lines >= inner[0].low / 4) {
         draft.add(chain("fetch-dense", Walk::packed(target, lines), DENSE_JUMPS));

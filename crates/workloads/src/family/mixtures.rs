@@ -7,6 +7,7 @@ use pmuscope_dataset::param;
 
 use super::{Draft, atomics, branches, splits};
 use crate::chain::Chain;
+use crate::interleaving::Interleaving;
 use crate::program::op::{
     Access, Alu, COUNT, Float, INT_VECTORS, Op, Precision, V0, Vector, Width,
 };
@@ -50,13 +51,12 @@ pub(super) fn add(draft: &mut Draft) {
             write_control(p, &mut rng);
             if is_random {
                 let period = draft.branch_period();
-                p.random_branch(rng.u64(period / 4..=period * 3 / 4), period);
+                p.random_branch(period * rng.u64(15..=17) / 32, period);
                 p.indirect(rng.bool(), 2 << rng.u32(..3));
             }
         });
-        if draft.target.preset == Preset::Tiny {
-            recipe.occurrences = 6.0;
-        }
+        let least = if draft.target.preset == Preset::Tiny { 6.0 } else { 2.0 };
+        recipe.occurrences = (visits.len() as f64 / 3.0).max(least);
         recipe.period = if is_random { draft.branch_period() } else { 1 };
         recipe.chain = chain.map(|walk| Chain::new(draft.target, walk, 1));
         recipe.data = walk.map_or(Data::None, |walk| Data::Visited { walk, visits });
@@ -105,20 +105,26 @@ fn sharing(
     (small(data), small(code))
 }
 
+/// Visits that dirty no line, every line, or an even mix, so that write-backs can be predicted.
 fn random_visits(walk: &Walk, rng: &mut Rng) -> Vec<Visit> {
-    let kinds = [
-        Visit::LOAD,
-        Visit::STORE,
-        Visit::LOAD,
-        Visit::Update,
-        Visit::Once(Access::LoadVector(Width::V128)),
-        Visit::Once(Access::StoreVector(Width::V128)),
-    ];
-    let length = if walk.regions() <= 3 { 9 } else { walk.regions() };
-    let mut visits = vec![Visit::LOAD, Visit::STORE];
-    visits.resize_with(length as usize, || kinds[rng.usize(..kinds.len())]);
-    rng.shuffle(&mut visits);
-    visits
+    let vectors = [Access::LoadVector, Access::StoreVector].map(|access| access(Width::V128));
+    let loads = [Visit::LOAD, Visit::LOAD, Visit::Once(vectors[0])];
+    let stores = [Visit::STORE, Visit::STORE, Visit::Once(vectors[1])];
+    let length = 5_u64.next_multiple_of(walk.regions());
+    match rng.u8(..5) {
+        0 => (0..length).map(|_| loads[rng.usize(..3)]).collect(),
+        1 => (0..length)
+            .map(|step| if step % 3 == 0 { Visit::Update } else { Visit::STORE })
+            .collect(),
+        _ => {
+            let marked = rng.bool();
+            let kinds = |is_marked| if is_marked == marked { stores } else { loads };
+            Interleaving::even(walk)
+                .steps()
+                .map(|is_marked| kinds(is_marked)[rng.usize(..3)])
+                .collect()
+        }
+    }
 }
 
 /// Up to `most` copies, and none at all in about half of the mixtures.

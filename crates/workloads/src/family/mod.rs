@@ -2,6 +2,7 @@
 
 mod access_kinds;
 mod atomics;
+mod blends;
 mod branches;
 mod calls;
 mod code_ladders;
@@ -52,6 +53,7 @@ pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
         splits::add,
         forwarding::add,
         atomics::add,
+        blends::add,
         branches::add,
         calls::add,
         wrong_path::add,

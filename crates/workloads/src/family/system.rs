@@ -75,7 +75,7 @@ pub(super) fn add(draft: &mut Draft) {
     for pages in [1, 6] {
         add("unmap", &pages.to_string(), pages, pages == 6, &|p| map_and_unmap(p, pages, page));
     }
-    for idle in [0, 1, 4] {
+    for idle in [0, 1, 3, 6] {
         add("protect", &format!("{idle}-idle"), 2, false, &|p| {
             protect(p, page);
             idle_calls(p, idle);
@@ -85,9 +85,15 @@ pub(super) fn add(draft: &mut Draft) {
             idle_calls(p, idle);
         });
     }
-    let sleeps = [("nanosleep", NANOSLEEP, 0), ("clock", CLOCK_NANOSLEEP, 1), ("futex", FUTEX, 3)];
+    let sleeps = [
+        ("nanosleep", NANOSLEEP, 0),
+        ("clock", CLOCK_NANOSLEEP, 1),
+        ("clock-idle", CLOCK_NANOSLEEP, 6),
+        ("futex", FUTEX, 0),
+        ("futex-idle", FUTEX, 3),
+    ];
     for (name, call, idle) in sleeps {
-        add("sleep", name, 1, idle == 0, &|p| {
+        add("sleep", name, 1, call == NANOSLEEP, &|p| {
             sleep(p, call);
             idle_calls(p, idle);
         });
