@@ -39,3 +39,4 @@ pub use catalogue::{Catalogue, Entry};
 pub use disturbed::{Disturbed, DisturbedRun};
 pub use error::Error;
 pub use target::{Arch, Feature, Preset, Target};
+pub use verify::{Contrast, Step, Verification, verify};
