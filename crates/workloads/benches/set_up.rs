@@ -1,9 +1,21 @@
-//! What it costs to describe, build and warm workloads.
+//! The CPU time that it takes to describe, build and warm workloads.
 
 use std::hint::black_box;
+use std::time::Duration;
 
-use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{Bencher, Criterion, Throughput, criterion_group, criterion_main};
 use pmuscope_workloads::{Arena, Catalogue, Preset, Target};
+use rustix::time::{ClockId, clock_gettime};
+
+/// Measures CPU time, which other processes on the machine do not add to.
+fn time(bencher: &mut Bencher<'_>, mut work: impl FnMut()) {
+    let now = || Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap();
+    bencher.iter_custom(|iterations| {
+        let start = now();
+        (0..iterations).for_each(|_| work());
+        now() - start
+    });
+}
 
 fn set_up(criterion: &mut Criterion) {
     let target = Target::host(Preset::Hardware, 0);
@@ -12,13 +24,13 @@ fn set_up(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("set-up");
     group.sample_size(10);
     group.bench_function("describe the catalogue", |bencher| {
-        bencher.iter(|| {
+        time(bencher, || {
             let catalogue = Catalogue::new(&target).unwrap();
             catalogue.entries().iter().for_each(|entry| _ = black_box(entry.workload()));
         });
     });
     group.bench_function("load the catalogue", |bencher| {
-        bencher.iter(|| catalogue.entries().iter().for_each(|entry| _ = arena.load(entry)));
+        time(bencher, || catalogue.entries().iter().for_each(|entry| _ = arena.load(entry)));
     });
     for family in ["load-packed", "store-packed", "fetch-packed"] {
         let longest = catalogue.entries().iter().rfind(|entry| entry.workload().family == family);
@@ -28,7 +40,7 @@ fn set_up(criterion: &mut Criterion) {
             footprint.data_lines.max(footprint.code_lines).unwrap(),
         ));
         group.bench_function(longest.name(), |bencher| {
-            bencher.iter(|| _ = arena.load(longest).unwrap());
+            time(bencher, || _ = arena.load(longest).unwrap());
         });
     }
     group.finish();

@@ -34,7 +34,7 @@ pub(crate) struct Hierarchy {
 }
 
 /// The most that one footprint may span: offsets are 32-bit immediates.
-const LONGEST_SPAN: u64 = 1 << 30;
+pub(crate) const LONGEST_SPAN: u64 = 1 << 30;
 
 impl Hierarchy {
     pub(crate) fn data(target: &Target) -> Self {

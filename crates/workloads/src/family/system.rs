@@ -100,7 +100,7 @@ pub(super) fn add(draft: &mut Draft) {
     }
     for (index, (pages, signals, idle)) in [(3, 1, 2), (7, 2, 0), (5, 3, 5)].into_iter().enumerate()
     {
-        add("mixture-system", &index.to_string(), 4, false, &|p| {
+        add("mixture-system", &index.to_string(), 1, false, &|p| {
             fault(p, [Access::Store, Access::Load][index % 2], pages, page);
             p.repeat(signals, |p, _| signal(p));
             idle_calls(p, idle);
@@ -157,6 +157,8 @@ fn map_and_unmap(p: &mut Program, pages: u64, page: u64) {
 fn protect(p: &mut Program, page: u64) {
     p.push(Op::Alu(Alu::Add, POINTER, DATA, ((SPARE_PAGES - 1) * page).into()));
     for protection in [libc::PROT_READ, READ_WRITE] {
+        // So that the flush has an entry to drop, with no fault to bring it back.
+        p.push(Op::Memory(Access::Load, POINTER, 0));
         syscall!(p, MPROTECT, POINTER, page, protection);
         p.declare(Kind::TlbFlushes, 1.0);
     }

@@ -2,6 +2,9 @@
 //!
 //! Code and counts come from the same pass, so they cannot drift apart.
 
+// `dynasm!` calls `into` on every register number.
+#![allow(clippy::useless_conversion)]
+
 mod aarch64;
 mod x86_64;
 

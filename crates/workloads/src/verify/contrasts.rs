@@ -41,7 +41,6 @@ const NAMED: &[(&str, &str, &str, Stake)] = &[
     ("dependent multiplications", "multiply-dependent-24", "multiply-independent-24", Stake::Nothing),
     ("dependent divisions", "divide-dependent-24", "divide-independent-24", Stake::Nothing),
     ("lines in one cache set", "cache-conflict-20", "cache-conflict-3", Stake::Nothing),
-    ("pages in one TLB set", "tlb-conflict-20", "tlb-conflict-3", Stake::Nothing),
     ("load across a line", "split-line-load-20", "hit-load-32", Stake::Nothing),
     ("store across a page", "split-page-store-20", "hit-store-32", Stake::Nothing),
     ("failed store forwarding", "forward-narrow-32", "forward-32", Stake::Nothing),
@@ -64,6 +63,7 @@ pub(super) fn pairs(catalogue: &Catalogue) -> Vec<Pair<'_>> {
         catalogue.entries().iter().find(is_wanted)
     };
     let memory = data.plateaus().last().map_or(0, |plateau| plateau[0]);
+    let beyond_tlb = data.tlbs[0].high * 5 / 4;
     let [l1i, l2] = [code.caches[0], code.caches[1]];
     let (pages, dense) = (code.tlbs[0].high * 3 / 2, l1i.low * 3 / 4);
     #[rustfmt::skip]
@@ -71,8 +71,9 @@ pub(super) fn pairs(catalogue: &Catalogue) -> Vec<Pair<'_>> {
         ("one chase against eight", ("load-packed", memory), ("load-parallel", memory), Stake::Misses),
         ("random against sequential", ("load-packed", memory), ("load-sequential", memory), Stake::Misses),
         ("small against huge pages", ("load-packed", memory), ("load-huge", memory), Stake::Nothing),
+        ("pages in one TLB set", ("tlb-conflict", beyond_tlb), ("load-paged", beyond_tlb), Stake::Nothing),
         ("stores beyond the caches", ("store-packed", memory), ("store-packed", 0), Stake::Nothing),
-        ("fetches beyond L1", ("fetch-packed", l1i.high * 2), ("fetch-packed", l1i.low / 2), Stake::Misses),
+        ("fetches beyond L1", ("fetch-packed", (l1i.high * 8).min(l2.high)), ("fetch-packed", l1i.low / 2), Stake::Misses),
         ("fetches beyond L2", ("fetch-packed", l2.high * 2), ("fetch-packed", l2.low / 2), Stake::Misses),
         ("fetches beyond the instruction TLB", ("fetch-paged", pages), ("fetch-packed", pages), Stake::Misses),
         ("more jumps in the same lines", ("fetch-dense", dense), ("fetch-packed", dense), Stake::Nothing),
@@ -136,7 +137,7 @@ mod tests {
     #[test]
     fn both_halves_of_every_pair_are_in_the_catalogue() {
         for arch in [Arch::X86_64, Arch::Aarch64] {
-            assert_eq!(pairs(&catalogue(arch)).len(), NAMED.len() + 8, "{arch}");
+            assert_eq!(pairs(&catalogue(arch)).len(), NAMED.len() + 9, "{arch}");
         }
     }
 
