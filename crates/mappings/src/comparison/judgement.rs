@@ -1,12 +1,15 @@
 //! The outcome for one published event.
 
-use pmuscope_dataset::{Behaviour, EventFinding, Findings, Formula, Source, Term, Verdict};
+use pmuscope_dataset::{
+    Behaviour, EventFinding, Findings, Formula, Knowledge, Source, Term, Verdict,
+};
 
 use super::Outcome::{
     self, Consistent, Contradicted, Missing, NotExercised, NotMeasured, Reproduced,
 };
 use super::trend::Trend;
-use crate::agreement::{DECISIVE, agree, differences, exercised_part, list, overlap};
+use crate::agreement::{DECISIVE, agree, differences, exercised_part, list, overlap, slack};
+use crate::responses::median;
 use crate::{Entry, Expectation};
 
 /// These happen inside the kernel, where a run that counts only user mode cannot see them.
@@ -30,6 +33,11 @@ pub(super) fn judge(
     let Some(expected) = &entry.expected else {
         return (NotExercised, "no behaviour is known for it, so nothing was checked".to_owned());
     };
+    if matches!(expected.formula.terms(), [term] if term.behaviour.knowledge() == Knowledge::Time)
+        && let Some(settled) = as_clock(found, &expected.formula, findings)
+    {
+        return settled;
+    }
     let (formula, absent) = exercised_part(&expected.formula, findings);
     if formula.terms().is_empty() {
         return (NotExercised, absence(&absent, findings));
@@ -47,6 +55,29 @@ pub(super) fn judge(
             format!("it counts more than {formula}, but {}", absence(&absent, findings)),
         ),
         settled => settled,
+    }
+}
+
+/// Time passes in every workload, but only the analysis has each window's time to check against.
+fn as_clock(
+    found: &EventFinding,
+    time: &Formula,
+    findings: &Findings,
+) -> Option<(Outcome, String)> {
+    let is_time = |behaviour: &Behaviour| behaviour.knowledge() == Knowledge::Time;
+    if findings.exercised.iter().any(is_time) {
+        None
+    } else if found.behaviour.as_ref().is_some_and(is_time) {
+        Some((Consistent, String::new()))
+    } else if findings.metadata.source == Source::Import {
+        None
+    } else if found.verdict == Verdict::Silent {
+        Some(silence(time, findings))
+    } else {
+        Some((
+            NotExercised,
+            "it was not seen to follow time, which a busy machine can hide".to_owned(),
+        ))
     }
 }
 
@@ -75,8 +106,8 @@ fn silence(formula: &Formula, findings: &Findings) -> (Outcome, String) {
     {
         return (NotMeasured, "it counts in kernel mode, which this run left out".to_owned());
     }
-    let doubt =
-        if metadata.machine.hypervisor.is_empty() { "" } else { "; a hypervisor may filter it" };
+    let is_guest = !metadata.machine.hypervisor.is_empty() && !metadata.simulated;
+    let doubt = if is_guest { "; a hypervisor may filter it" } else { "" };
     (Missing, format!("silent, although this run exercised {formula}{doubt}"))
 }
 
@@ -99,8 +130,7 @@ impl Case<'_> {
         } else if verdict == Verdict::Ambiguous && self.is_a_candidate() {
             return (Consistent, "the expected formula fits, but so does another".to_owned());
         }
-        let is_expected = |main| formula.terms().iter().any(|term| overlap(&term.behaviour, main));
-        let is_right = self.found.behaviour.as_ref().is_some_and(is_expected);
+        let is_right = self.is_mainly_expected();
         match self.trend().map(|trend| trend.follows) {
             _ if is_right && verdict == Verdict::Related => (Consistent, String::new()),
             _ if is_right => (Consistent, "the right behaviour, in another formula".to_owned()),
@@ -108,6 +138,22 @@ impl Case<'_> {
             Some(false) => (Contradicted, format!("it does not follow {formula}")),
             None => (NotExercised, format!("too few of its workloads show {formula}")),
         }
+    }
+
+    /// Whether the expected behaviours lead the found formula, overall or on most workloads.
+    fn is_mainly_expected(&self) -> bool {
+        let (Some(found), Some(main)) = (&self.found.formula, &self.found.behaviour) else {
+            return false;
+        };
+        let is_expected =
+            |behaviour| self.formula.terms().iter().any(|term| overlap(&term.behaviour, behaviour));
+        let shared = found.terms().iter().filter(|term| is_expected(&term.behaviour));
+        let shared = Formula::new(shared.cloned().collect());
+        let shares = self.findings.workloads.iter().filter_map(|workload| {
+            let whole = found.predict(workload).filter(|count| *count > slack(workload))?;
+            Some(shared.predict(workload)? / whole)
+        });
+        is_expected(main) || median(shares).is_some_and(|share| share > 0.5)
     }
 
     fn trend(&self) -> Option<Trend> {

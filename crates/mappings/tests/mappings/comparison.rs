@@ -87,6 +87,26 @@ fn only_an_identified_event_is_reproduced() {
 }
 
 #[test]
+fn a_rare_but_costly_term_does_not_hide_the_usual_one() {
+    let truth = "500*atomics + 0.1*instructions + 3*loads";
+    assert_eq!(outcome(Related, "500*atomics + instructions", "A,instructions"), Consistent);
+    assert_eq!(outcome(Related, truth, "A,stores"), Contradicted);
+    assert_eq!(outcome(Related, "instructions + atomics", "A,atomics"), Contradicted);
+}
+
+#[test]
+fn a_clock_is_consistent_if_it_follows_time_and_missing_if_it_stands_still() {
+    let mut findings = basic_run();
+    add(&mut findings, "0x01", Silent, "");
+    assert_eq!(judged(&findings, "A,cycles").0, Missing);
+    findings.events[0].verdict = Unexplained;
+    assert_eq!(judged(&findings, "A,cycles").0, NotExercised);
+    findings.events[0].verdict = Related;
+    findings.events[0].behaviour = Some("cycles".to_owned().into());
+    assert_eq!(judged(&findings, "A,cycles").0, Consistent);
+}
+
+#[test]
 fn an_ambiguous_event_is_consistent_with_any_rival_that_stands() {
     let mut findings = basic_run();
     let found = add(&mut findings, "0x01", Ambiguous, "stores");
