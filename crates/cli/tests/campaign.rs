@@ -22,7 +22,8 @@ fn pmuscope(folder: &Path, status: i32, words: &str, more: &[String]) -> String 
 fn software_flags() -> Vec<String> {
     let catalogue = Catalogue::new(&Target::host(Preset::Hardware, 0)).unwrap();
     let workloads = catalogue.entries().iter().map(|entry| entry.workload());
-    let (system, user): (Vec<_>, Vec<_>) = workloads.partition(|workload| workload.kernel_entries() > 0.0);
+    let (system, user): (Vec<_>, Vec<_>) =
+        workloads.partition(|workload| workload.kernel_entries() > 0.0);
     let chosen = system.into_iter().chain(user.into_iter().take(30));
     let flags = chosen.map(|workload| format!("--workloads={}", workload.name));
     flags.chain(["--pmu=software".to_owned()]).collect()
@@ -32,7 +33,8 @@ fn software_flags() -> Vec<String> {
 fn verdicts(run: &Path) -> BTreeMap<String, (String, String)> {
     let mut table = csv::Reader::from_path(run.join("report/events.csv")).unwrap();
     let rows = table.deserialize::<BTreeMap<String, String>>().map(Result::unwrap);
-    rows.map(|row| (row["event"].clone(), (row["verdict"].clone(), row["formula"].clone()))).collect()
+    rows.map(|row| (row["event"].clone(), (row["verdict"].clone(), row["formula"].clone())))
+        .collect()
 }
 
 #[test]

@@ -1,6 +1,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::progress::Progress;
+
 /// Why a collection did not finish.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -45,7 +47,10 @@ impl Error {
 #[doc(hidden)]
 pub fn report_failure(error: &anyhow::Error) -> ExitCode {
     let ours = error.downcast_ref::<Error>();
-    let label = if matches!(ours, Some(Error::Stopped(_))) { "" } else { "error: " };
-    let _ = writeln!(io::stderr(), "{label}{error:#}");
+    if matches!(ours, Some(Error::Stopped(_))) {
+        Progress::new().note(format_args!("{error:#}"));
+    } else {
+        let _ = writeln!(io::stderr(), "error: {error:#}");
+    }
     ours.map_or(ExitCode::FAILURE, Error::exit_code)
 }

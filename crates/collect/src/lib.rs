@@ -31,6 +31,8 @@ mod grouping;
 mod options;
 mod progress;
 mod recording;
+#[cfg(test)]
+mod seeded;
 mod source;
 mod spec;
 mod stop;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    #[error("cannot {action} {}: {cause}{}", path.display(), advice(cause))]
+    #[error("cannot {action} {}: {cause}{}", path.display(), advice(action, cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
@@ -37,10 +37,15 @@ impl Error {
     }
 }
 
-fn advice(cause: &io::Error) -> &'static str {
-    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+fn advice(action: &str, cause: &io::Error) -> &'static str {
+    use io::ErrorKind::{
+        FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+    };
     match cause.kind() {
         StorageFull | QuotaExceeded | FileTooLarge => "; make room, then repeat the command",
+        PermissionDenied | ReadOnlyFilesystem if matches!(action, "create" | "write") => {
+            "; choose a folder that you may write to"
+        }
         _ => "",
     }
 }

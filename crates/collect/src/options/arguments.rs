@@ -38,13 +38,6 @@ impl CollectArgs {
         self.flags.contains_key(flag)
     }
 
-    /// Only those of the given flags that are in `flags`.
-    pub(crate) fn only(&self, flags: &[&str]) -> Self {
-        let mut kept = self.clone();
-        kept.flags.retain(|flag, _| flags.contains(&flag.as_str()));
-        kept
-    }
-
     /// Each as one word, `--flag` or `--flag=value`.
     pub(crate) fn arguments(&self) -> Vec<OsString> {
         let mut words = Vec::new();

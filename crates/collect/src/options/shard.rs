@@ -48,6 +48,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::seeded::config())]
+
         #[test]
         fn every_key_belongs_to_exactly_one_shard(key: u64, count in 1u32..200) {
             let owners = (1..=count).filter(|&index| Shard { index, count }.owns(key)).count();

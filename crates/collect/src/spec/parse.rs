@@ -181,6 +181,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::seeded::config())]
+
         #[test]
         fn any_text_is_read_or_refused(spec in "[-,=:xX0-9a-f é]{0,24}") {
             let words = spec.split(',').count();

@@ -66,6 +66,8 @@ fn what_no_pmu_knows_is_refused_with_what_they_do_know() {
 }
 
 proptest! {
+    #![proptest_config(crate::seeded::config())]
+
     #[test]
     fn the_choice_is_the_events_less_the_exclusions(
         asked in prop::collection::vec((0u64..60, 0u64..9), 1..6),

@@ -101,6 +101,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::seeded::config())]
+
         #[test]
         fn any_size_gets_a_power_of_two_of_sets(kib in 4u64..65536) {
             let text = describe(Structure::L2, kib << 10, 64);

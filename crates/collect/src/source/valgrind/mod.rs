@@ -9,6 +9,7 @@ mod program;
 mod simulated;
 mod simulation;
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
@@ -144,6 +145,12 @@ impl Valgrind {
                 }
             }
         }
+        if rows.is_empty() {
+            // Whatever stopped them all may be mended by the next run.
+            let _ = fs::remove_file(journal_path(recording, pass));
+            recording.metadata_mut().quality.failed_workloads.clear();
+            return Err(Error::failed("no workload could be run under Valgrind"));
+        }
         recording.metadata_mut().quality.windows += 2 * rows.len() as u64;
         let events = columns.into_iter().map(|(_, event)| event).collect();
         recording.write_batch(&Batch { events, rows })
@@ -179,9 +186,6 @@ impl Source for Valgrind {
     }
 
     fn measure(&mut self, recording: &mut Recording, progress: &Progress) -> Result<(), Error> {
-        let journal_path = |recording: &Recording, pass: Pass| {
-            recording.path().join(format!(".{}.journal", pass.name()))
-        };
         let settings =
             serde_json::to_string(&recording.metadata().settings).map_err(Error::failed)?;
         let mut passes = Vec::new();
@@ -225,4 +229,8 @@ impl Source for Valgrind {
         }
         Ok(())
     }
+}
+
+fn journal_path(recording: &Recording, pass: Pass) -> PathBuf {
+    recording.path().join(format!(".{}.journal", pass.name()))
 }
