@@ -4,6 +4,8 @@ const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down"];
 /** A ladder that stays under this many counts per access is flat, and is scaled as such. */
 const LEAST_RATE_RANGE = 0.02;
 const TOP_WORKLOADS = 12;
+const LONG_LADDERS = 2;
+const DRAWN_LADDERS = 6;
 
 function size(value, unit) {
   if (unit !== "bytes") return grouped(value);
@@ -23,10 +25,20 @@ function sweepAxis(sweep) {
   return axis(sweep.unit === "bytes" ? "" : "pages", { type: "log", tickvals, ticktext, range });
 }
 
+/** The longest ladders, then those on which the event counts most. */
+function rankedLadders(sweep, response) {
+  const all = ladderRates(sweep, response);
+  const height = new Map(sweep.ladders.map((ladder, at) => [ladder, Math.max(0, ...all[at])]));
+  const byLength = sweep.ladders.toSorted((a, b) => b.steps.length - a.steps.length);
+  const tenths = (ladder) => Math.round(10 * height.get(ladder));
+  const others = byLength.splice(LONG_LADDERS).sort((a, b) => tenths(b) - tenths(a));
+  return [...byLength, ...others].slice(0, DRAWN_LADDERS);
+}
+
 /** Counts per access along each ladder of a sweep, with the spread of repeats and the knees. */
 function sweepChart(pmu, sweep, response) {
   const colours = seriesColours();
-  const traces = sweep.ladders.map(({ name, steps }, index) => {
+  const traces = rankedLadders(sweep, response).map(({ name, steps }, index) => {
     const rate = (counts) => steps.map((step) => counts[step.workload] / step.accesses);
     const isOneLine = new Set(steps.map((step) => step.x)).size === steps.length;
     return {
@@ -37,7 +49,7 @@ function sweepChart(pmu, sweep, response) {
       text: steps.map((step) => label(pmu.workloads[step.workload].name)),
       hovertemplate: `%{text}<br>%{y:.3~g} per ${sweep.per}<extra></extra>`,
       cliponaxis: false,
-      mode: isOneLine ? "lines+markers" : "markers",
+      mode: isOneLine && index < LONG_LADDERS ? "lines+markers" : "markers",
       line: { width: 1.5, color: colours[index % colours.length] },
       marker: { size: 5, color: colours[index % colours.length], symbol: SYMBOLS[index % 5] },
     };
@@ -77,10 +89,12 @@ function ladderRates(sweep, response) {
 }
 
 /** A logarithmic scale that still has room for zero, as most events are quiet on most workloads. */
-function countScale(values) {
-  const largest = values.reduce((most, value) => Math.max(most, Math.abs(value) || 0), 0) || 1;
+function countScale(measured, predicted) {
+  const widen = (most, value) => Math.max(most, Math.abs(value) || 0);
+  const largest = [...measured, ...predicted].reduce(widen, 0) || 1;
+  const least = predicted.reduce((low, value) => (value > 0 ? Math.min(low, value) : low), largest);
   const top = Math.ceil(Math.log10(largest));
-  const first = largest > 50 ? Math.max(0, top - 6) : top - 3;
+  const first = Math.max(top - 4, Math.floor(Math.log10(least)) - 1);
   const place = (value) => Math.asinh((2 * value) / 10 ** first);
   const ticks = [0];
   for (let power = first; power <= top; power++) ticks.push(10 ** power);
@@ -91,7 +105,7 @@ function countScale(values) {
 
 function predictionChart(event, { measured, predicted, spread }) {
   const { workloads } = event.pmu;
-  const { place, end, settings } = countScale([...measured, ...predicted]);
+  const { place, end, settings } = countScale(measured, predicted);
   const known = [...workloads.keys()].filter((at) => Number.isFinite(measured[at] + predicted[at]));
   const decisive = new Set(event.rivals?.map(([, workload]) => workload));
   const hover = (at) =>

@@ -86,13 +86,22 @@ function countTable(event, { measured, spread, predicted, precision }) {
   return details;
 }
 
+function sweepCaption({ knees, ladders }) {
+  const parts = [
+    ladders.length > DRAWN_LADDERS && `${DRAWN_LADDERS} of ${ladders.length} ladders.`,
+    "Whiskers: spread of repeats.",
+    knees.length > 0 && "Dotted: a knee. Shaded: its ramp.",
+  ];
+  return parts.filter(Boolean).join(" ");
+}
+
 /** The title, caption and drawing of each chart; the sweeps that the event responds to come first. */
 function eventCharts(event, response) {
   const { pmu } = event;
   const swing = (sweep) => Math.min(1, Math.round(4 * sweepSwing(sweep, response)));
   const sweeps = pmu.sweeps.toSorted((a, b) => swing(b) - swing(a)).map((sweep) => [
     sweep.title,
-    `Whiskers: the spread of repeats.${sweep.knees.length ? " Dotted: a knee. Shaded: its ramp." : ""}`,
+    sweepCaption(sweep),
     () => sweepChart(pmu, sweep, response),
   ]);
   const prediction = response.predicted.some(Number.isFinite) && [
@@ -133,8 +142,9 @@ async function showEvent(event) {
     const figure = element("figure", { class: "card" }, element("figcaption", {}, words), host);
     return { figure, host, describe };
   });
-  const figures = element("div", { class: "cards" }, charts.map((chart) => chart.figure));
-  dialog.append(...[figures, rivalTable(event, response), countTable(event, response)].filter(Boolean));
+  const figures = charts.map((chart) => chart.figure);
+  const parts = [figures.slice(0, 2), rivalTable(event, response), figures.slice(2)].flat();
+  dialog.append(element("div", { class: "cards" }, parts), countTable(event, response));
   for (const { host, describe } of charts) {
     await draw(host, describe);
     await new Promise((resume) => setTimeout(resume));

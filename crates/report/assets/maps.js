@@ -1,8 +1,11 @@
 // The map of a large event space, and the heat map of events against behaviours.
 
 const HEAT_ROWS = 50;
+const HEAT_COLUMNS = 60;
 const HEAT_ROW_HEIGHT = 16;
 const MOST_MAP_ROWS = 1024;
+/** A rate whose standard deviation is under 3% of its size does not vary. */
+const STEADY = 0.03 ** 2;
 
 /** Rows of events. A raw ID's column is its low bits, so that x86 reads as event code by unit mask. */
 function spaceGrid(events) {
@@ -61,7 +64,7 @@ async function drawSpace(host, pmu, verdicts) {
   opensEvents(host, ({ x, y }) => grid[y][x]);
 }
 
-/** Pearson's r over the workloads where both are known; zero if either does not vary. */
+/** Pearson's r over the workloads where both are known. Two steady rates count as agreeing. */
 function correlation(xs, ys) {
   let [n, sx, sy, sxx, syy, sxy] = [0, 0, 0, 0, 0, 0];
   for (let at = 0; at < xs.length; at++) {
@@ -70,8 +73,9 @@ function correlation(xs, ys) {
     [n, sx, sy, sxx, syy, sxy] = [n + 1, sx + x, sy + y, sxx + x * x, syy + y * y, sxy + x * y];
   }
   const [vx, vy] = [n * sxx - sx * sx, n * syy - sy * sy];
-  const varies = vx > 1e-6 * n * sxx && vy > 1e-6 * n * syy;
-  return varies ? (n * sxy - sx * sy) / Math.sqrt(vx * vy) : 0;
+  const [steadyX, steadyY] = [vx <= STEADY * n * sxx, vy <= STEADY * n * syy];
+  if (steadyX || steadyY) return Number(steadyX && steadyY && sxy > 0);
+  return (n * sxy - sx * sy) / Math.sqrt(vx * vy);
 }
 
 /** Clusters in the order of their behaviours. If they do not fit one page, each gets one row. */
@@ -91,6 +95,14 @@ function heatRows(pmu, behaviours) {
   const members = ordered.flat();
   if (members.length <= HEAT_ROWS) return members.map((event) => ({ event, others: 0 }));
   return ordered.map(([event, ...others]) => ({ event, others: others.length }));
+}
+
+/** Indices of the behaviours worth a column: terms of these events, then the best correlated. */
+function heatColumns(rows, behaviours, z) {
+  const terms = new Set(rows.flatMap(({ event }) => (event.terms ?? []).map(([, name]) => name)));
+  const worth = behaviours.map(({ name }, x) => terms.has(name) * 2 + Math.max(...z.map((row) => row[x])));
+  const ranked = [...worth.keys()].sort((a, b) => worth[b] - worth[a]);
+  return ranked.slice(0, HEAT_COLUMNS).sort((a, b) => a - b);
 }
 
 function heatChart(rows, behaviours, z) {
@@ -117,7 +129,8 @@ function heatChart(rows, behaviours, z) {
   const rowName = ({ event, others }) => tickLabel(event.id) + (others ? ` +${others}` : "");
   const ticks = (ticktext, range) => {
     const tickvals = [...ticktext.keys()];
-    return { tickvals, ticktext, range, showgrid: false, zeroline: false, fixedrange: true };
+    const bare = { ticks: "", showgrid: false, zeroline: false, fixedrange: true };
+    return { tickvals, ticktext, range, ticklabelstandoff: 4, ...bare };
   };
   const top = { side: "top", tickangle: -60, tickfont: { size: 10 } };
   const layout = {
@@ -146,7 +159,9 @@ function drawHeat(host, pmu) {
     const eventRates = responses.map(({ measured }) => rates(pmu, measured));
     const z = eventRates.map((rate) => columns.map((column) => correlation(rate, column)));
     host.style.height = `${Math.max(3, rows.length) * HEAT_ROW_HEIGHT + 158}px`;
-    await draw(host, () => heatChart(rows, behaviours, z));
+    const kept = heatColumns(rows, behaviours, z);
+    const pick = (row) => kept.map((x) => row[x]);
+    await draw(host, () => heatChart(rows, pick(behaviours), z.map(pick)));
     opensEvents(host, ({ y }) => rows[y].event);
   })(all.length);
 }

@@ -1,6 +1,8 @@
 // The table of events: search, filters, sorting and pages.
 
 const PAGE_ROWS = 25;
+/** A table this short is not worth splitting. */
+const SINGLE_PAGE_ROWS = 60;
 
 /** The events that the filters let through, in the table's order. */
 let listedEvents = [];
@@ -27,7 +29,10 @@ function eventColumns(findings) {
     findings.pmus.some((pmu) => pmu.events.some((event) => event.published)) && {
       title: "Published as",
       key: (event) => event.published?.[0] || undefined,
-      cell: ({ published: [name, outcome] = [] }) => [code(name), element("small", {}, outcome)],
+      cell: ({ published: [name, outcome] = [] }) => [
+        code(name),
+        element("small", { class: outcome === "contradicted" && "bad" }, outcome),
+      ],
     },
     numberColumn("Agreement", (event) => event.agreement, percent),
     numberColumn("Workloads", (event) => event.workloads || undefined, grouped),
@@ -89,7 +94,8 @@ function startTable(findings) {
       element(index ? "td" : "th", { class: kind, scope: !index && "row" }, cell(event));
     return element("tr", { onclick: open }, columns.map(cell));
   };
-  const setTotal = pager(byId("event-pager"), PAGE_ROWS, "events", (start, end) =>
+  const pageRows = all.length > SINGLE_PAGE_ROWS ? PAGE_ROWS : SINGLE_PAGE_ROWS;
+  const setTotal = pager(byId("event-pager"), pageRows, "events", (start, end) =>
     tBodies[0].replaceChildren(...listedEvents.slice(start, end).map(row)),
   );
 

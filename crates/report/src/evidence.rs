@@ -15,7 +15,7 @@ pub(crate) fn facts(pmu: &Pmu, event: &EventFinding) -> Vec<Fact> {
     let active = wording::counted(event.workloads, "workload");
     let support = match event.agreement {
         Some(share) => format!(
-            "predicts {} of the {active} where it is active, each held out of the fit",
+            "active in {active}; the formula predicts {} of held-out workloads",
             wording::percent(share)
         ),
         None if event.verdict.is_active() => format!("active in {active}"),

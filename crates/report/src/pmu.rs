@@ -39,7 +39,7 @@ impl Origin {
     pub fn label(self) -> &'static str {
         match self {
             Self::Hardware => "real hardware counters",
-            Self::Kernel => "real counters, not the core's",
+            Self::Kernel => "real counters, not a core PMU",
             Self::Simulated => "simulated counters",
             Self::Imported => "imported counts",
         }

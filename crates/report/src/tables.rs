@@ -11,10 +11,10 @@ use crate::pmu::{self, Pmu};
 use crate::{Error, spreadsheet_text, wording};
 
 #[rustfmt::skip]
-const EVENTS: [&str; 20] = [
+const EVENTS: [&str; 19] = [
     "pmu", "event", "verdict", "behaviour", "formula", "agreement", "workloads", "cluster",
     "perf_event", "note", "deterministic", "trials", "worst_deviation", "determinism_note",
-    "qualifiers", "confirmation_error", "meaning", "published_name", "folded_under", "simulated",
+    "qualifiers", "confirmation_error", "meaning", "folded_under", "simulated",
 ];
 #[rustfmt::skip]
 const BEHAVIOURS: [&str; 10] = [
@@ -74,7 +74,6 @@ fn event_row(pmu: &Pmu, event: &EventFinding) -> [String; EVENTS.len()] {
         pmu::qualifiers(event),
         number(event.confirmation_error),
         cell(event.verdict.is_active().then(|| pmu::meaning(event))),
-        cell(pmu.published(&event.event).map(|row| &row.name)),
         cell(pmu.masks.fold(&event.event)),
         (pmu.origin() == pmu::Origin::Simulated).to_string(),
     ]

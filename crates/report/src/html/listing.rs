@@ -40,6 +40,7 @@ pub(super) struct OutcomeGroup<'a> {
     pub name: &'static str,
     /// Whether it is news: the table and the measurements disagree, or the table is silent.
     pub is_news: bool,
+    pub is_published: bool,
     pub total: usize,
     pub rows: Vec<&'a ComparisonRow>,
 }
@@ -56,7 +57,8 @@ pub(super) fn outcomes<'a>(pmu: &'a Pmu) -> Vec<OutcomeGroup<'a>> {
             (row.id.as_ref().is_some_and(|id| pmu.masks.fold(id).is_some()), row.verdict)
         });
         rows.truncate(SHORT_ROWS);
-        OutcomeGroup { name: outcome.name(), is_news: news.contains(&outcome), total, rows }
+        let (is_news, is_published) = (news.contains(&outcome), outcome != Outcome::Undocumented);
+        OutcomeGroup { name: outcome.name(), is_news, is_published, total, rows }
     };
     news.into_iter().chain(rest).map(group).filter(|group| group.total > 0).collect()
 }

@@ -1,6 +1,6 @@
 //! The first screen: the machine, and the main answers.
 
-use pmuscope_dataset::{Behaviour, Recipe};
+use pmuscope_dataset::{Behaviour, Metadata, Recipe, Source};
 use pmuscope_mappings::Measurement;
 
 use super::anchor;
@@ -38,13 +38,17 @@ pub(super) fn title(pmus: &[Pmu]) -> String {
     let models = pmus.iter().map(|pmu| pmu.findings.metadata.machine.cpu_model.as_str());
     match distinct(models.filter(|model| !model.is_empty())) {
         models if models.is_empty() => distinct(pmus.iter().map(Pmu::name)).join(", "),
+        // The host lends Valgrind nothing but its instruction set.
+        models if pmus.iter().all(|pmu| pmu.findings.metadata.source == Source::Valgrind) => {
+            format!("Valgrind on {}", models.join(", "))
+        }
         models => models.join(", "),
     }
 }
 
 /// What is known of the machine; a value that differs between PMUs is given for each.
 pub(super) fn machine(pmus: &[Pmu]) -> Vec<Fact> {
-    let fact = |label, value: fn(&pmuscope_dataset::Metadata) -> String| {
+    let fact = |label, value: fn(&Metadata) -> String| {
         let values = pmus.iter().map(|pmu| value(&pmu.findings.metadata));
         Fact(label, distinct(values.filter(|value| !value.is_empty())).join(", "))
     };
@@ -78,7 +82,12 @@ fn guide<'a>(pmu: &'a Pmu<'a>) -> Guide<'a> {
     let answers = |topic: Topic| {
         let mut ways: Vec<_> =
             measurable().filter(|way| Topic::of(&way.recipe.behaviour) == topic).collect();
-        ways.sort_by_key(|way| topic::headline_rank(&way.recipe.behaviour).unwrap_or(usize::MAX));
+        ways.sort_by_key(|way| {
+            (
+                topic::headline_rank(&way.recipe.behaviour).unwrap_or(usize::MAX),
+                way.recipe.terms.len(),
+            )
+        });
         ways.truncate(TOPIC_ROWS);
         (!ways.is_empty()).then(|| TopicAnswers { title: topic.title(), ways })
     };

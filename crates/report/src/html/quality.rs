@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Capacity, Structure, Verdict};
+use pmuscope_dataset::{Capacity, Source, Structure, Verdict};
 
 use crate::evidence::Fact;
 use crate::pmu::Pmu;
@@ -49,7 +49,7 @@ pub(super) fn facts(pmu: &Pmu) -> Vec<Fact> {
         facts.push(Fact("Failed workload", format!("{workload}: {cause}")));
     }
     facts.extend(unmeasured(pmu));
-    if metadata.perf.is_some() && metadata.source == pmuscope_dataset::Source::Perf {
+    if metadata.perf.is_some() && metadata.source == Source::Perf {
         let modes =
             if metadata.includes_kernel { "user and kernel mode" } else { "user mode only" };
         facts.push(Fact("Counted in", modes.to_owned()));

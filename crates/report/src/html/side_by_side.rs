@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pmuscope_dataset::{EventFinding, EventId, Recipe, Structure};
+use pmuscope_dataset::{EventFinding, EventId, Recipe, Structure, Verdict};
 
 use super::listing::SHORT_ROWS;
 use super::overview::distinct;
@@ -63,7 +63,7 @@ fn differ(cells: &[Cell<EventFinding>]) -> bool {
     cells.windows(2).any(|pair| match (pair[0].1, pair[1].1) {
         (Some(one), Some(other)) if one.verdict == other.verdict => {
             match (&one.formula, &other.formula) {
-                (Some(a), Some(b)) if one.verdict == pmuscope_dataset::Verdict::Identified => {
+                (Some(a), Some(b)) if one.verdict == Verdict::Identified => {
                     !a.equals_by_definition(b)
                 }
                 _ => one.behaviour != other.behaviour,

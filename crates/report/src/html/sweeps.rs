@@ -139,7 +139,7 @@ pub(super) fn of(findings: &Findings) -> Vec<Sweep> {
         let knees = found.map(|found| Knee {
             label: format!(
                 "{} {}",
-                found.structure,
+                found.structure.name().to_uppercase(),
                 found.structure.describe(found.capacity).trim_end_matches(" entries")
             ),
             x: found.capacity,

@@ -32,7 +32,9 @@ pub(super) fn recipe(text: &mut Text, pmu: &Pmu, behaviour: &Behaviour) {
     );
     text.field("Note", &best.note);
     text.field("Alternatives", wording::some_of(&answer.alternatives, LISTED));
-    let in_recipe = |event: &_| best.recipe.terms.iter().any(|(_, used)| used == event);
+    let recipes = || answer.alternatives.iter().copied().chain([&best.recipe]);
+    let in_recipe =
+        |event: &_| recipes().flat_map(|recipe| &recipe.terms).any(|(_, used)| used == event);
     let others = answer.followers.iter().filter(|event| !in_recipe(&event.event));
     text.field(
         "Also follow",

@@ -35,7 +35,7 @@ pub(super) fn evidence(text: &mut Text, pmu: &Pmu, event: &EventFinding) {
     let samples = samples(&pmu.findings.workloads, response);
     let mut largest: Vec<_> = samples.iter().filter(|sample| sample.measured > 0.0).collect();
     largest.sort_by(|a, b| b.rate().total_cmp(&a.rate()));
-    table(text, "Where it is most active", largest);
+    table(text, "Most active, for its length", largest);
     let mut worst: Vec<_> = samples.iter().filter(|sample| sample.miss() > 0.0).collect();
     worst.sort_by(|a, b| b.miss().total_cmp(&a.miss()));
     table(text, "Where the prediction is furthest off", worst);

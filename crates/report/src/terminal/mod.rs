@@ -22,7 +22,10 @@ pub(crate) fn explain(pmus: &[Pmu], query: &str) -> Result<String, Error> {
             }
         }
         Subject::Candidates(events) => event::candidates(&mut text, &events),
-        Subject::Behaviour(pmus, name) => {
+        Subject::Behaviour(pmus, name, namesakes) => {
+            for (pmu, found) in namesakes {
+                event::evidence(&mut text, pmu, found);
+            }
             for pmu in pmus {
                 behaviour::recipe(&mut text, pmu, &name);
             }

@@ -18,7 +18,8 @@ pub(super) enum Subject<'a> {
     Events(Events<'a>),
     /// Events whose names contain the query.
     Candidates(Events<'a>),
-    Behaviour(Pmus<'a>, Behaviour),
+    /// With any events of the same name, as perf has events called `instructions` and `branches`.
+    Behaviour(Pmus<'a>, Behaviour, Events<'a>),
     Behaviours(Pmus<'a>, Vec<Behaviour>),
 }
 
@@ -36,9 +37,8 @@ pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>
 
     let id = EventId::new(query);
     let exact = events_where(&pmus, |_, event| event.event == id);
-    // perf has events called `instructions` and `branches`, so one name may be both.
-    if let (true, Some(behaviour)) = (exact.is_empty(), behaviour) {
-        return Ok(Subject::Behaviour(pmus, behaviour.clone()));
+    if let Some(behaviour) = behaviour {
+        return Ok(Subject::Behaviour(pmus, behaviour.clone(), exact));
     }
     let config = config(&lower);
     let loosely = events_where(&pmus, |pmu, event| {
@@ -116,7 +116,9 @@ fn names(pmu: &Pmu, event: &EventFinding) -> Vec<String> {
 
 /// Whether every word of the query is the behaviour's topic, or starts a word of its name or phrase.
 fn describes(query: &str, behaviour: &Behaviour) -> bool {
-    let description = format!("{} {}", behaviour.name(), behaviour.phrase()).to_lowercase();
+    // perf calls a mispredicted branch a miss.
+    let synonym = if behaviour.name().starts_with("mispredicts") { "misses" } else { "" };
+    let description = format!("{behaviour} {} {synonym}", behaviour.phrase()).to_lowercase();
     let mut asked = words(query).peekable();
     asked.peek().is_some()
         && asked.all(|word| match Topic::named(word) {

@@ -15,9 +15,9 @@ pub(crate) fn summary(pmus: &[Pmu]) -> String {
     let mut text = Text::default();
     for pmu in pmus {
         text.heading(pmu);
-        text.field("Events", totals(pmu));
-        text.field("Capacities", capacities(pmu));
-        text.field("Published", comparison(pmu));
+        text.list("Events", &totals(pmu));
+        text.list("Capacities", &capacities(pmu));
+        text.list("Published", &comparison(pmu));
         for warning in pmu.warnings() {
             text.field("Warning", warning);
         }

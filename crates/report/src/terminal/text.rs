@@ -25,17 +25,28 @@ impl Text {
 
     /// Adds a wrapped paragraph whose later lines are indented as far as `lead` is long.
     pub fn paragraph(&mut self, lead: &str, paragraph: &str) {
+        self.wrap(lead, paragraph.split_whitespace());
+    }
+
+    fn wrap<'a>(&mut self, lead: &str, pieces: impl Iterator<Item = &'a str>) {
         let indent = lead.chars().count();
         let mut line = lead.to_owned();
-        for word in paragraph.split_whitespace() {
+        for piece in pieces {
             let length = line.chars().count();
-            if length > indent && length + word.chars().count() > WIDTH {
+            if length > indent && length + piece.chars().count() > WIDTH {
                 self.line(std::mem::replace(&mut line, " ".repeat(indent)));
             }
-            line.push_str(word);
+            line.push_str(piece);
             line.push(' ');
         }
         self.line(line);
+    }
+
+    /// Adds a labelled list that wraps only after its commas, unless it is empty.
+    pub fn list(&mut self, label: &str, list: &str) {
+        if !list.is_empty() {
+            self.wrap(&format!("  {label:<14}"), list.split_inclusive(", ").map(str::trim_end));
+        }
     }
 
     /// Adds a labelled value, unless it is empty.
