@@ -144,3 +144,42 @@ impl Arena {
         self.hot.touch(0..2 * parts)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Catalogue, Preset};
+
+    #[test]
+    fn generated_stores_visit_each_line_once_a_lap_across_windows() {
+        let target = Target::host(Preset::Tiny, 0);
+        let catalogue = Catalogue::new(&target).unwrap();
+        for name in ["store-packed-448", "store-packed-1024", "store-paged-20", "store-paged-96"] {
+            let entry = catalogue.get(name).unwrap();
+            let walk = entry.recipe.data.walk().unwrap();
+            let mut arena = Arena::new(&target).unwrap();
+            let mut loaded = arena.build(entry).unwrap();
+            (0..walk.lines / entry.recipe.occurrences as u64).for_each(|_| loaded.run(1));
+            let memory = &arena.data.bytes().unwrap()[..walk.span() as usize];
+            let words = (0..walk.span()).step_by(8);
+            let written: BTreeSet<_> = words.filter(|&at| memory[at as usize] != 0).collect();
+            let expected: BTreeSet<_> = (0..walk.lines).map(|step| walk.offset(step)).collect();
+            assert_eq!(written, expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn footprints_of_earlier_workloads_are_dropped_to_stay_within_the_limit() {
+        let mut target = Target::host(Preset::Hardware, 0);
+        target.memory_limit = 1024 * target.page_size;
+        let catalogue = Catalogue::new(&target).unwrap();
+        let mut arena = Arena::new(&target).unwrap();
+        let mut most = 0;
+        for family in ["store-packed", "fetch-paged", "store-paged", "fetch-packed"] {
+            let longest = catalogue.entries().iter().rfind(|entry| entry.recipe.family == family);
+            arena.build(longest.unwrap()).unwrap();
+            most = most.max(arena.data.resident_bytes() + arena.code.resident_bytes());
+        }
+        assert!((target.memory_limit / 2..=target.memory_limit).contains(&most), "{most}");
+    }
+}

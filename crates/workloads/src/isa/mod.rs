@@ -127,3 +127,46 @@ impl<R: Relocation> Code<R> {
         self.add(by_operation, operations * lanes);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Arch::{Aarch64, X86_64};
+    use crate::program::op::Float::*;
+    use crate::program::op::Precision::*;
+    use crate::program::op::Width::*;
+    use crate::program::op::{Access, HOT};
+
+    #[test]
+    fn directly_encoded_instructions_match_the_gnu_assembler() {
+        let float = |operation, precision, width| Op::Float(operation, precision, width, 3);
+        #[rustfmt::skip]
+        let cases = [
+            (X86_64, float(Add, Single, Scalar), "f3410f58de", "addss xmm3, xmm14"),
+            (X86_64, float(Divide, Double, Scalar), "f2410f5edf", "divsd xmm3, xmm15"),
+            (X86_64, float(Multiply, Single, V128), "410f59de", "mulps xmm3, xmm14"),
+            (X86_64, float(Add, Double, V128), "66410f58de", "addpd xmm3, xmm14"),
+            (X86_64, float(Fma, Single, Scalar), "c4c261b9de", "vfmadd231ss xmm3, xmm3, xmm14"),
+            (X86_64, float(Fma, Double, V128), "c4c2e1b8de", "vfmadd231pd xmm3, xmm3, xmm14"),
+            (X86_64, float(Multiply, Double, V256), "c4c16559de", "vmulpd ymm3, ymm3, ymm14"),
+            (X86_64, float(Fma, Single, V256), "c4c265b8de", "vfmadd231ps ymm3, ymm3, ymm14"),
+            (X86_64, float(Add, Single, V512), "62d1644858de", "vaddps zmm3, zmm3, zmm14"),
+            (X86_64, float(Multiply, Double, V512), "62d1e54859de", "vmulpd zmm3, zmm3, zmm14"),
+            (X86_64, float(Fma, Double, V512), "62d2e548b8de", "vfmadd231pd zmm3, zmm3, zmm14"),
+            (Aarch64, float(Add, Single, Scalar), "732a3e1e", "fadd s19, s19, s30"),
+            (Aarch64, float(Multiply, Double, Scalar), "730a7e1e", "fmul d19, d19, d30"),
+            (Aarch64, float(Divide, Single, Scalar), "731a3f1e", "fdiv s19, s19, s31"),
+            (Aarch64, float(Fma, Double, Scalar), "734e5e1f", "fmadd d19, d19, d30, d19"),
+            (Aarch64, float(Add, Double, V128), "73d67e4e", "fadd v19.2d, v19.2d, v30.2d"),
+            (Aarch64, float(Multiply, Single, V128), "73de3e6e", "fmul v19.4s, v19.4s, v30.4s"),
+            (Aarch64, float(Divide, Double, V128), "73fe7f6e", "fdiv v19.2d, v19.2d, v31.2d"),
+            (Aarch64, float(Fma, Single, V128), "73ce3e4e", "fmla v19.4s, v19.4s, v30.4s"),
+            (Aarch64, Op::Memory(Access::Prefetch, HOT, 1088), "802282f9", "prfm pldl1keep, [x20, 1088]"),
+        ];
+        for (arch, op, expected, instruction) in cases {
+            let bytes = assemble(arch, &Program::fragment(|p| p.push(op))).bytes;
+            let hex: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+            assert_eq!(hex.concat(), expected, "{instruction}");
+        }
+    }
+}

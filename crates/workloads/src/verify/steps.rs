@@ -57,9 +57,9 @@ mod tests {
     fn sharp_and_soft_steps_are_found_and_spikes_are_not() {
         let time = |size| match size {
             96 | 3072 => 90.0,
-            ..=768 => 1.0,
-            ..=10240 => 3.0,
-            ..=20480 => 3.0 * (size as f64 / 10240.0).powi(2),
+            _ if size <= 768 => 1.0,
+            _ if size <= 10240 => 3.0,
+            _ if size <= 20480 => 3.0 * (size as f64 / 10240.0).powi(2),
             _ => 12.0,
         };
         assert_eq!(sizes(time), [768, 14336]);

@@ -1,0 +1,48 @@
+//! The `workloads` command.
+
+use std::process::Output;
+
+use assert_cmd::Command;
+use serde_json::Value;
+
+fn workloads(arguments: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_pmuscope")).arg("workloads").args(arguments).output().unwrap()
+}
+
+fn json(arguments: &[&str]) -> Value {
+    let output = workloads(arguments);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn the_table_and_the_json_list_the_same_workloads() {
+    let table = String::from_utf8(workloads(&[]).stdout).unwrap();
+    let listed: Vec<_> = table.lines().skip(1).filter_map(|line| line.split(' ').next()).collect();
+    let rows = json(&["--json"]);
+    let named: Vec<_> =
+        rows.as_array().unwrap().iter().filter_map(|row| row["name"].as_str()).collect();
+    assert!(listed.contains(&"load-packed-512"));
+    assert_eq!(listed, named);
+}
+
+/// What the times are is a benchmark's business. Here they only have to be there.
+#[test]
+fn verify_times_every_kind_of_mispredict() {
+    let verification = json(&["--verify", "--json"]);
+    let contrasts = verification["contrasts"].as_array().unwrap();
+    for kind in ["conditional", "indirect jump", "indirect call", "return"] {
+        let effect = format!("{kind} mispredict");
+        let contrast = contrasts.iter().find(|contrast| contrast["effect"] == effect.as_str());
+        assert!(contrast.unwrap()["ratio"].as_f64() > Some(0.0), "{effect}");
+    }
+}
+
+#[test]
+fn a_cpu_that_does_not_exist_is_named_in_the_error() {
+    for arguments in [&["--cpu", "99999"][..], &["--verify", "--cpu", "99999"]] {
+        let output = workloads(arguments);
+        assert_eq!(output.status.code(), Some(1));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("CPU 99999"));
+    }
+}
