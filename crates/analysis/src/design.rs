@@ -138,12 +138,20 @@ impl Design {
         })
     }
 
-    /// Sorts terms so that the one that contributes most, with every workload at equal length, is first.
+    /// Sorts terms by their shares of the predictions, summed over workloads. A workload in which
+    /// the event is faint counts for less, or a term that fits only strays could come first.
     pub fn by_contribution(&self, terms: &[(usize, f32)]) -> Terms {
+        const FAINT: f32 = 0.05;
+        let length = |row: usize| self.size[row].max(self.unit);
+        let peak =
+            (0..self.rows()).map(|row| self.predict(terms, row) / length(row)).fold(0.0, f32::max);
         let contribution = |&(column, factor): &(usize, f32)| -> f32 {
             let column = &self.columns[column];
-            let rate = |&row: &usize| factor * column.values[row] / self.size[row].max(self.unit);
-            column.active.iter().map(rate).sum()
+            let share = |&row: &usize| {
+                let part = factor * column.values[row];
+                part / self.predict(terms, row).max(part).max(FAINT * peak * length(row))
+            };
+            column.active.iter().map(share).sum()
         };
         let mut weighed: Vec<_> = terms.iter().map(|term| (contribution(term), *term)).collect();
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));

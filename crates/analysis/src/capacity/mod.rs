@@ -3,6 +3,7 @@
 mod fill;
 mod knee;
 mod ladder;
+mod miss_rate;
 mod naming;
 mod timing;
 mod traffic;

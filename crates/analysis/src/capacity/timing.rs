@@ -18,6 +18,8 @@ const RISE: f32 = 1.5;
 const RUN: f64 = 2.2;
 /// Every level is at least this much slower than the one before.
 const WHOLE_RISE: f32 = 1.7;
+/// A rise over a wider range of footprints than this may be two levels, so counting stops there.
+const WIDEST_STEP: f64 = 20.0;
 /// A ladder that starts above these sizes may have skipped the first level.
 const FIRST_BYTES: f64 = 8192.0;
 const FIRST_PAGES: f64 = 16.0;
@@ -90,9 +92,42 @@ fn rises(curve: &[(f64, f32)]) -> Vec<RangeInclusive<f64>> {
     let steep: Vec<_> = (0..curve.len().saturating_sub(1))
         .filter(|&index| floor[reach(index)] >= RISE * floor[index])
         .collect();
-    (steep.chunk_by(|a, b| a + 1 == *b))
+    // A soft step may pause on its way; the next level begins only after a plateau.
+    (steep.chunk_by(|&a, &b| b <= reach(a)))
         .map(|run| (run[0], reach(run[run.len() - 1])))
         .filter(|&(first, last)| floor[last] >= WHOLE_RISE * floor[first])
         .map(|(first, last)| curve[first].0..=curve[last].0)
+        .take_while(|step| step.end() / step.start() <= WIDEST_STEP)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn steps_of(latency: impl Fn(u32) -> f32) -> Vec<RangeInclusive<f64>> {
+        let sizes = (3..19).flat_map(|octave| (4..8).map(move |step| step << octave));
+        rises(&sizes.map(|lines| (f64::from(lines), latency(lines))).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_step_that_pauses_is_one_level_and_a_spike_is_none() {
+        let steps = steps_of(|lines| match lines {
+            384 => 4.0,
+            0..=640 => 1.6,
+            641..=7168 => 5.0,
+            7169..=20480 => 10.0,
+            20481..=200_000 => 18.0,
+            _ => 160.0,
+        });
+        assert_eq!(steps.len(), 3, "{steps:?}");
+        assert!(steps[0].contains(&640.0) && steps[1].contains(&16384.0), "{steps:?}");
+    }
+
+    #[test]
+    fn levels_that_run_into_each_other_name_nothing_from_there_on() {
+        let steps =
+            steps_of(|lines| if lines <= 512 { 1.0 } else { (lines as f32 / 2048.0).max(4.0) });
+        assert_eq!(steps.len(), 1, "{steps:?}");
+    }
 }
