@@ -91,8 +91,8 @@ impl Gem5Options {
     /// Roughly, for one pass with the default sizes.
     pub(super) fn time_per_workload(&self) -> Duration {
         Duration::from_millis(match self.gem5_cpu {
-            CpuModel::Atomic | CpuModel::Timing => 500,
-            CpuModel::Minor | CpuModel::O3 => 800,
+            CpuModel::Atomic | CpuModel::Timing => 450,
+            CpuModel::Minor | CpuModel::O3 => 750,
         })
     }
 
