@@ -47,6 +47,7 @@ const SPARE_DESCRIPTORS: usize = 40;
 /// The catalogue aims at about this for `n` iterations. Only the estimate depends on it.
 const TYPICAL_WINDOW: Duration = Duration::from_micros(100);
 const TYPICAL_BUILD: Duration = Duration::from_millis(2);
+const TRACEPOINT_CLOSE: Duration = Duration::from_millis(40);
 const TYPICAL_COUNTERS: usize = 6;
 
 /// One PMU, with everything settled that can be without measuring.
@@ -171,8 +172,10 @@ impl Source for PerfSource<'_> {
         let windows = |count: f64| TYPICAL_WINDOW.mul_f64(count);
         let repeats = self.options.repeats.map_or(rig::FEWEST_REPEATS as f64 + 1.0, f64::from);
         let builds = events.div_ceil(profile::batch_size(self)) * self.workloads.len();
+        let closes = if self.pmu.family() == Family::Tracepoint { events } else { 0 };
         let profiling = windows(groups * self.workloads.len() as f64 * repeats * 3.0)
-            + TYPICAL_BUILD.mul_f64(builds as f64);
+            + TYPICAL_BUILD.mul_f64(builds as f64)
+            + TRACEPOINT_CLOSE.mul_f64(closes as f64);
         let passes = if has_counters(&self.pmu) { 2.0 } else { 1.0 };
         let screening = windows(groups * self.screening.len() as f64 * passes / 2.0);
 

@@ -73,6 +73,8 @@ pub(super) struct State {
     pub cpus: Vec<usize>,
     pub files: BTreeMap<String, String>,
     pub most_open: usize,
+    /// How often each PMU type and config has been opened.
+    pub opened: BTreeMap<(u32, u64), usize>,
     windows: u64,
     preemptions: u64,
     open: usize,
@@ -189,6 +191,7 @@ impl Kernel for StandIn {
             return Err(Errno::INVAL);
         }
         group.words.push(0);
+        *state.opened.entry((request.pmu_type, request.config)).or_default() += 1;
         state.open += 1;
         state.most_open = state.most_open.max(state.open);
         Ok(Descriptor(state.next_descriptor))

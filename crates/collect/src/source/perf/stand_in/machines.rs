@@ -40,8 +40,9 @@ fn machine(cpuinfo: &str, format: &[(&str, &str)], units: &[Unit], taken: u32) -
     for unit in units {
         let cpus = format!("{}-{}", unit.cpus[0], unit.cpus[unit.cpus.len() - 1]);
         let pmu_type = unit.pmu_type.to_string();
+        let is_everywhere = ["cpu", "software", "tracepoint"].contains(&unit.name);
         let files = [("type", pmu_type.as_str()), ("cpus", &cpus)];
-        for (file, text) in files[..if unit.name == "cpu" { 1 } else { 2 }].iter().chain(format) {
+        for (file, text) in files[..if is_everywhere { 1 } else { 2 }].iter().chain(format) {
             let path = format!("/sys/bus/event_source/devices/{}/{file}", unit.name);
             state.files.insert(path, format!("{text}\n"));
         }
@@ -217,4 +218,17 @@ pub(super) fn arm() -> StandIn {
     };
     let cpuinfo = "CPU implementer\t: 0x41\nCPU part\t: 0xd07\n";
     machine(cpuinfo, &[("format/event", "config:0-15")], &[unit], 0)
+}
+
+/// Tracepoints, of which every fifth ID does not exist.
+pub(super) fn tracepoints() -> StandIn {
+    let software = Unit { name: "software", pmu_type: 1, allowed: |_| 0xffff, ..PLAIN };
+    let tracepoint = Unit {
+        name: "tracepoint",
+        pmu_type: 2,
+        refuses: |request| request.config.is_multiple_of(5).then_some(Errno::INVAL),
+        meaning: |config, _| counts_if(config.is_multiple_of(3), config),
+        ..software
+    };
+    machine("", &[], &[software, tracepoint], 0)
 }

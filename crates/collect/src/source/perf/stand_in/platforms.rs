@@ -108,3 +108,15 @@ fn shards_share_out_both_stages_between_them() {
     parts.sort_unstable();
     assert_eq!(parts, events(&[]));
 }
+
+#[test]
+fn no_tracepoint_is_opened_twice() {
+    let kernel = machines::tracepoints();
+    let mut run = Run::new(&kernel, "tracepoint", Some((0..700).collect()), &["--group-size=16"]);
+    let swept = run.sweep().unwrap();
+    run.assert_truthful(&swept);
+    assert_eq!(swept.statuses.len(), 700);
+    let opened = &kernel.state.borrow().opened;
+    let times = opened.iter().filter(|((pmu_type, _), _)| *pmu_type == 2).map(|(_, &times)| times);
+    assert_eq!(Vec::from_iter(times), [1; 560]);
+}
