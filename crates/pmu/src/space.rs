@@ -60,6 +60,9 @@ impl EventSpace {
                 (ids.into_iter().collect(), None, "every tracepoint in tracefs".into())
             }
             (Family::Breakpoint, _) => return Err(none("its events are addresses, not IDs")),
+            _ if ["kprobe", "uprobe"].contains(&pmu.name()) => {
+                return Err(none("its events are places in code, not IDs"));
+            }
             _ => {
                 let all = Field::in_config(pmu.config_mask());
                 if all.bits() > MOST_UNKNOWN_BITS {

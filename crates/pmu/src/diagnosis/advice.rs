@@ -104,7 +104,7 @@ fn comforts(
     note(
         platform.is_emulated(),
         "emulated",
-        &format!("the core counters are a model, made up by {}", platform.name()),
+        "the core counters belong to an emulator's model of a CPU",
         "Results describe that model; run on hardware to learn about a CPU.",
     );
     note(
