@@ -247,6 +247,7 @@ fn column(
 /// Two halves may not stand in for their whole, because they are unknown in more workloads and
 /// known less exactly. A write-back that is told apart by its cause differs from that cause's
 /// misses by less than the tolerance of any other capacity term, so it is never added to one.
+/// What an event adds to mispredicts in long jump chains is branch-target misses, not L1I misses.
 fn clashes(columns: &[Column]) -> Vec<Vec<usize>> {
     let halves: Vec<_> = (columns.iter().map(|whole| whole.behaviour.parts()))
         .chain([["l1d_load_hits", "l1d_load_misses"].map(Behaviour::new).to_vec()])
@@ -262,6 +263,9 @@ fn clashes(columns: &[Column]) -> Vec<Vec<usize>> {
             a.knowledge == Knowledge::Capacity && b.knowledge == Knowledge::Capacity;
         halves.iter().any(|parts| parts.contains(&a.behaviour) && parts.contains(&b.behaviour))
             || (are_capacities && (is_by_cause(a) || is_by_cause(b)))
+            || [(a, b), (b, a)].iter().any(|(a, b)| {
+                a.knowledge == Knowledge::Probability && b.behaviour.name() == "l1i_misses"
+            })
     };
     let clashing = |a| (0..columns.len()).filter(|&b| clash(a, &columns[b])).collect();
     columns.iter().map(clashing).collect()

@@ -73,6 +73,7 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
     let mut findings = Findings::default();
     findings.metadata = dataset.metadata.clone();
     findings.exercised = stages.design.exercised();
+    findings.exercised.extend(stages.geometry.provoked.iter().cloned());
     findings.recipes = recipes.into_iter().map(|recipe| recipe.named(&events)).collect();
 
     let mut by_event: BTreeMap<_, _> = (dataset.statuses.iter())

@@ -151,7 +151,8 @@ impl Event<'_> {
             let loads = workload.number(param::LOADS_PER_LINE).filter(|loads| *loads > 1.0)? as f32;
             Some((self.against_plain_chase(row)? - 1.0) / (loads - 1.0))
         });
-        match extra_loads_counted.filter(|_| self.counts_load_misses())? {
+        let is_a_cache = !self.main.behaviour.name().contains("tlb");
+        match extra_loads_counted.filter(|_| is_a_cache && self.counts_load_misses())? {
             share if share.abs() < 0.15 => Some(Qualifier::PerLine),
             share if share > 0.5 => Some(Qualifier::PerAccess),
             _ => None,

@@ -233,6 +233,38 @@ fn a_further_step_at_a_size_with_no_name_leaves_an_event_related_to_its_first() 
 }
 
 #[test]
+fn a_mispredict_counter_that_steps_on_jump_chains_has_not_found_the_instruction_cache() {
+    let chains = ladder().map(|rung| {
+        let counts = [("branches_taken", 10_000.0), ("mispredicts_conditional", 0.0)];
+        let mut chain = workload("chain", rung.footprint.data_lines.unwrap() as usize, &counts);
+        chain.footprint.code_lines = rung.footprint.data_lines;
+        chain
+    });
+    let random = (1..9).map(|number| {
+        workload(
+            "random",
+            number,
+            &[("branches_taken", 0.0), ("mispredicts_conditional", 900.0 * number as f64)],
+        )
+    });
+    let loops = (0..60).map(|number| {
+        workload("loop", number, &[("branches_taken", 20_000.0), ("mispredicts_conditional", 0.0)])
+    });
+    let mut table = Table::new(chains.chain(random).chain(loops));
+    table.metadata.reported = [(Structure::L1i, 32 << 10)].into();
+    let overflows =
+        |row: &Workload| if row.footprint.code_lines > Some(1024) { 10_000.0 } else { 0.0 };
+    let resteers = |row: &Workload| overflows(row) + of("mispredicts_conditional")(row);
+
+    let alone = table.analyze(&[&resteers]);
+    assert_eq!(summary(&alone.events[0]), "related mispredicts_conditional");
+    assert!(alone.capacities.is_empty() && alone.exercised.contains("l1i_misses"));
+    let findings = table.analyze(&[&resteers, &overflows]);
+    assert_eq!(findings.events[0].verdict, Verdict::Related);
+    assert_eq!(summary(&findings.events[1]), "identified l1i_misses");
+}
+
+#[test]
 fn two_counts_for_each_context_switch_are_only_related() {
     let rows = (0..9)
         .map(|number| workload("sleep", number, &[("context_switches", 40.0 * number as f64)]));

@@ -229,7 +229,7 @@ impl Table<'_> {
     }
 }
 
-fn miss_name(structure: Structure, access: Access) -> String {
+pub(super) fn miss_name(structure: Structure, access: Access) -> String {
     match (structure, access) {
         (Structure::L1i | Structure::Itlb, _) => format!("{structure}_misses"),
         (_, Access::Load) => format!("{structure}_load_misses"),

@@ -3,6 +3,8 @@
 use pmuscope_dataset::{Workload, param};
 
 use super::traffic::{self, Access, Axis, Traffic};
+use crate::signal::Signal;
+use crate::stats::median;
 use crate::threshold::DECISIVE_ROWS;
 
 /// A footprint of this many lines fits any first-level cache, so it misses nowhere.
@@ -51,6 +53,25 @@ impl Ladder {
         };
         let plain: Vec<_> = rungs.iter().copied().filter(is_plain).collect();
         Self { access, rungs: if plain.len() >= DECISIVE_ROWS { plain } else { rungs } }
+    }
+
+    /// The events whose steps may be those of a cache or TLB. One that counts mispredicts steps
+    /// where the branch-target buffer overflows, and an aliasing one does so at a fixed code size.
+    pub fn voters<'s>(&self, workloads: &[Workload], signals: &'s [Signal]) -> Vec<&'s Signal> {
+        let mispredicts = |name: &str| -> Vec<(usize, f32)> {
+            let rows = workloads.iter().enumerate().filter(|row| !row.1.is_confirmation());
+            let counts =
+                rows.filter_map(|(row, workload)| Some((row, workload.count(name)? as f32)));
+            counts.filter(|(_, count)| self.access == Access::Fetch && *count > 0.0).collect()
+        };
+        let kinds = ["mispredicts_conditional", "mispredicts_indirect"].map(mispredicts);
+        let counts_mispredicts = |signal: &Signal| {
+            kinds.iter().any(|rows| {
+                median(rows.iter().map(|&(row, count)| signal.counts[row] / count))
+                    .is_some_and(|rate| rate > 0.5)
+            })
+        };
+        signals.iter().filter(|signal| !counts_mispredicts(signal)).collect()
     }
 }
 

@@ -15,8 +15,10 @@ use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Workload};
 pub use self::fill::Derived;
 use self::knee::Knee;
 use self::ladder::Ladder;
+pub use self::ladder::TINY_LINES;
 use self::traffic::{Access, Axis};
 use crate::signal::Signal;
+use crate::threshold::DECISIVE_ROWS;
 
 const DEFAULT_LINE_SIZE: u64 = 64;
 /// Knees of one name that are further apart than this belong to separate structures.
@@ -36,6 +38,8 @@ pub struct Geometry {
     line_size: u64,
     /// The caches that the system reports, but that no workload outgrows.
     unreached: Vec<Structure>,
+    /// The misses that the ladders must have caused, whether or not any event shows them.
+    pub provoked: Vec<Behaviour>,
 }
 
 impl Geometry {
@@ -45,9 +49,10 @@ impl Geometry {
         let ladders: Vec<_> = Access::ALL.map(|access| Ladder::new(workloads, access)).into();
         let mut levels = Vec::new();
         for ladder in &ladders {
+            let voters = ladder.voters(workloads, signals);
             for axis in [Axis::Lines, Axis::Pages] {
                 let level = |knee| Level { access: ladder.access, axis, knee, name: None };
-                levels.extend(knee::find(ladder, axis, signals).into_iter().map(level));
+                levels.extend(knee::find(ladder, axis, &voters).into_iter().map(level));
             }
         }
         let steps = timing::steps(&ladders[0], workloads, signals, line_size);
@@ -66,7 +71,11 @@ impl Geometry {
                 && levels.iter().all(|level| level.name != Some(*structure))
         };
         let unreached = [Structure::L2, Structure::L3].into_iter().filter(is_unreached).collect();
-        Self { levels, line_size, unreached }
+        let provoked = ladders
+            .iter()
+            .flat_map(|ladder| provoked(ladder, metadata, &steps, line_size))
+            .collect();
+        Self { levels, line_size, unreached, provoked }
     }
 
     /// A structure's knee for one kind of access, or failing that for another kind that shares it.
@@ -141,7 +150,7 @@ impl Geometry {
         let note = |level: &Level| {
             format!(
                 "Some events step at {} of {}, but neither a reported size nor a step in the timings \
-                 names that level, so they are ambiguous.",
+                 names that level.",
                 self.describe(level),
                 level.access.plural(),
             )
@@ -156,6 +165,31 @@ impl Geometry {
             Axis::Pages => format!("{size} pages"),
         }
     }
+}
+
+/// The misses of every structure whose reported or timed size enough rungs are well beyond.
+fn provoked(
+    ladder: &Ladder,
+    metadata: &Metadata,
+    steps: &timing::Steps,
+    line_size: u64,
+) -> Vec<Behaviour> {
+    const WELL_BEYOND: f64 = 2.0;
+    let is_outgrown = |axis: Axis, structure: &Structure| {
+        let unit = if axis == Axis::Lines { line_size as f64 } else { 1.0 };
+        let reported =
+            metadata.reported.get(structure).map(|&size| WELL_BEYOND * size as f64 / unit);
+        let limit = reported.or(steps.get(structure).map(|step| *step.end()));
+        let sizes = ladder.rungs.iter().filter_map(|rung| rung.size(axis));
+        limit.is_some_and(|limit| sizes.filter(|size| *size >= limit).count() >= DECISIVE_ROWS)
+    };
+    [Axis::Lines, Axis::Pages]
+        .into_iter()
+        .flat_map(|axis| {
+            ladder.access.path(axis).iter().filter(move |structure| is_outgrown(axis, structure))
+        })
+        .map(|&structure| Behaviour::new(&fill::miss_name(structure, ladder.access)))
+        .collect()
 }
 
 /// How many times the larger size is the smaller.

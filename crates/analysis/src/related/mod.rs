@@ -4,8 +4,11 @@ mod fit;
 mod nnls;
 mod select;
 
+use pmuscope_dataset::Knowledge;
+
 pub use self::fit::refit;
 pub use self::select::select;
+use crate::capacity::TINY_LINES;
 use crate::design::{Design, Terms};
 use crate::folds::HeldOut;
 use crate::signal::Target;
@@ -42,7 +45,14 @@ pub fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relat
     }
     let model = Model { terms: design.by_contribution(&model.terms), ..*model };
     let predicted = HeldOut::fit(design, target, &model, |fitted, _| fitted).predictions(design);
+    // Some cores count a jump that overflows the branch-target buffer as a mispredict, and no
+    // behaviour says how many do.
+    let counts_mispredicts = design.columns[model.terms[0].0].knowledge == Knowledge::Probability;
+    let is_a_long_chain = |row: usize| {
+        design.workloads[row].footprint.code_lines.is_some_and(|lines| lines as f64 > TINY_LINES)
+    };
     let telling: Vec<_> = (0..design.rows())
+        .filter(|&row| !(counts_mispredicts && is_a_long_chain(row)))
         .filter(|&row| (target.counts[row] + predicted[row]).is_finite())
         .filter(|&row| {
             // The strays that an estimated term allows for are no reason to doubt it.
