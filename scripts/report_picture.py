@@ -20,6 +20,7 @@ def photograph(browser: Browser, url: str, dark: bool) -> str:
     page = browser.new_page(
         viewport={"width": WIDTH, "height": HEIGHT}, color_scheme="dark" if dark else "light"
     )
+    page.set_default_timeout(300_000)
     page.goto(url)
     page.wait_for_selector("body[data-ready]")
     if "#event/" in url:

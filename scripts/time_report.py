@@ -26,6 +26,7 @@ def visit(browser: Browser, url: str) -> list[tuple[float, float]]:
         return time.monotonic(), next(m["value"] for m in metrics if m["name"] == "ProcessTime")
 
     marks = [(time.monotonic(), 0.0)]
+    page.set_default_timeout(300_000)
     page.goto(url)
     page.wait_for_selector("body[data-ready]")
     marks.append(clocks())

@@ -56,8 +56,22 @@ function sweepChart(pmu, sweep, response) {
   });
   const tall = { yref: "paper", y0: 0, y1: 1 };
   const shapes = sweep.knees.flatMap(({ x, ramp: [x0, x1] }) => [
-    { ...tall, type: "rect", layer: "below", x0, x1, fillcolor: colour("sunken"), line: { width: 0 } },
-    { ...tall, type: "line", x0: x, x1: x, line: { width: 1, dash: "dot", color: colour("muted") } },
+    {
+      ...tall,
+      type: "rect",
+      layer: "below",
+      x0,
+      x1,
+      fillcolor: colour("sunken"),
+      line: { width: 0 },
+    },
+    {
+      ...tall,
+      type: "line",
+      x0: x,
+      x1: x,
+      line: { width: 1, dash: "dot", color: colour("muted") },
+    },
   ]);
   const above = { yref: "paper", y: 1, yanchor: "bottom", showarrow: false };
   const annotations = sweep.knees.map((knee) => ({
@@ -76,7 +90,9 @@ function sweepChart(pmu, sweep, response) {
 
 /** How far the rate moves along the ladder on which it moves most, and the largest rate. */
 function sweepSwing(sweep, response) {
-  return Math.max(...ladderRates(sweep, response).map((all) => Math.max(...all) - Math.min(...all)));
+  return Math.max(
+    ...ladderRates(sweep, response).map((all) => Math.max(...all) - Math.min(...all)),
+  );
 }
 
 function sweepHeight(sweep, response) {
@@ -98,8 +114,15 @@ function countScale(measured, predicted) {
   const place = (value) => Math.asinh((2 * value) / 10 ** first);
   const ticks = [0];
   for (let power = first; power <= top; power++) ticks.push(10 ** power);
-  const short = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 1 });
-  const settings = { tickvals: ticks.map(place), ticktext: ticks.map(short.format), zeroline: false };
+  const short = new Intl.NumberFormat("en-US", {
+    notation: "compact",
+    maximumSignificantDigits: 1,
+  });
+  const settings = {
+    tickvals: ticks.map(place),
+    ticktext: ticks.map(short.format),
+    zeroline: false,
+  };
   return { place, end: place(largest), settings };
 }
 
@@ -119,7 +142,10 @@ function predictionChart(event, { measured, predicted, spread }) {
   const [blue, orange] = seriesColours();
   const traces = [
     points("held out", (at) => !workloads[at].confirmation, { size: 6, color: blue, opacity: 0.6 }),
-    points("never fitted", (at) => workloads[at].confirmation, { color: orange, symbol: "diamond" }),
+    points("never fitted", (at) => workloads[at].confirmation, {
+      color: orange,
+      symbol: "diamond",
+    }),
     points("rules out a rival", (at) => decisive.has(at), {
       size: 13,
       color: colour("text"),
@@ -161,7 +187,12 @@ function activityChart(event, response) {
   const ticks = { tickvals: trace.y, ticktext: names.map(tickLabel), ticklabelstandoff: 6 };
   const layout = {
     xaxis: axis(pmu.counts.has("instructions") ? "counts per instruction" : "counts"),
-    yaxis: axis("", { ...ticks, range: [Math.max(6, rows.length) - 0.5, -0.5], showgrid: false, zeroline: false }),
+    yaxis: axis("", {
+      ...ticks,
+      range: [Math.max(6, rows.length) - 0.5, -0.5],
+      showgrid: false,
+      zeroline: false,
+    }),
   };
   return { traces: [trace], layout };
 }

@@ -41,7 +41,11 @@ function toolbar(event) {
   const step = (text, to) => {
     const target = place < 0 ? undefined : listedEvents[to];
     const onclick = () => location.replace(eventHash(target));
-    return element("button", { type: "button", id: `event-${text}`, disabled: !target, onclick }, text);
+    return element(
+      "button",
+      { type: "button", id: `event-${text}`, disabled: !target, onclick },
+      text,
+    );
   };
   const kind = event.pmu.origin.startsWith("simulated") ? "origin simulated" : "origin";
   const origin = element("span", { class: kind }, event.pmu.origin);
@@ -74,7 +78,11 @@ function rivalTable(event, response) {
 /** The numbers behind the charts, for those who cannot see them or want to search them. */
 function countTable(event, { measured, spread, predicted, precision }) {
   const within = `within ${count(precision * 100)}%`;
-  const summary = element("summary", {}, `Counts on every workload (stored ${within})`);
+  const summary = element(
+    "summary",
+    {},
+    `Counts on every workload, to three digits (stored ${within})`,
+  );
   const details = element("details", { class: "card" }, summary);
   const numbers = (at) => [measured, spread, predicted].map((counts) => count(counts[at]));
   const fill = () => {
@@ -99,11 +107,9 @@ function sweepCaption({ knees, ladders }) {
 function eventCharts(event, response) {
   const { pmu } = event;
   const swing = (sweep) => Math.min(1, Math.round(4 * sweepSwing(sweep, response)));
-  const sweeps = pmu.sweeps.toSorted((a, b) => swing(b) - swing(a)).map((sweep) => [
-    sweep.title,
-    sweepCaption(sweep),
-    () => sweepChart(pmu, sweep, response),
-  ]);
+  const sweeps = pmu.sweeps
+    .toSorted((a, b) => swing(b) - swing(a))
+    .map((sweep) => [sweep.title, sweepCaption(sweep), () => sweepChart(pmu, sweep, response)]);
   const prediction = response.predicted.some(Number.isFinite) && [
     "Measured against predicted",
     "Each workload is predicted by a fit that left it out.",
@@ -114,7 +120,7 @@ function eventCharts(event, response) {
     "The leading workload of each family.",
     () => activityChart(event, response),
   ];
-  return (prediction ? [prediction, ...sweeps, activity] : [activity, ...sweeps]);
+  return prediction ? [prediction, ...sweeps, activity] : [activity, ...sweeps];
 }
 
 function clearEvent() {

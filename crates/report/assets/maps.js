@@ -100,7 +100,9 @@ function heatRows(pmu, behaviours) {
 /** Indices of the behaviours worth a column: terms of these events, then the best correlated. */
 function heatColumns(rows, behaviours, z) {
   const terms = new Set(rows.flatMap(({ event }) => (event.terms ?? []).map(([, name]) => name)));
-  const worth = behaviours.map(({ name }, x) => terms.has(name) * 2 + Math.max(...z.map((row) => row[x])));
+  const worth = behaviours.map(
+    ({ name }, x) => terms.has(name) * 2 + Math.max(...z.map((row) => row[x])),
+  );
   const ranked = [...worth.keys()].sort((a, b) => worth[b] - worth[a]);
   return ranked.slice(0, HEAT_COLUMNS).sort((a, b) => a - b);
 }

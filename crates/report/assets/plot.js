@@ -21,7 +21,11 @@ function loadPlotly() {
 }
 
 function axis(title, settings = {}) {
-  const lines = { gridcolor: colour("sunken"), zerolinecolor: colour("line") };
+  const lines = {
+    gridcolor: colour("sunken"),
+    zerolinecolor: colour("line"),
+    ticklabelstandoff: 5,
+  };
   return { title: { text: title, standoff: 8 }, automargin: true, ...lines, ...settings };
 }
 

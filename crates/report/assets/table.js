@@ -88,7 +88,8 @@ function startTable(findings) {
   const { tHead, tBodies } = byId("event-table");
   const row = (event) => {
     const open = (click) => {
-      if (!click.target.closest("a") && getSelection().isCollapsed) location.hash = eventHash(event);
+      if (!click.target.closest("a") && getSelection().isCollapsed)
+        location.hash = eventHash(event);
     };
     const cell = ({ cell, kind }, index) =>
       element(index ? "td" : "th", { class: kind, scope: !index && "row" }, cell(event));
@@ -112,10 +113,20 @@ function startTable(findings) {
     refresh();
   }
   for (const column of columns) {
-    const button = element("button", { type: "button", onclick: () => sortBy(column) }, column.title);
+    const button = element(
+      "button",
+      { type: "button", onclick: () => sortBy(column) },
+      column.title,
+    );
     column.header = element("th", { class: column.kind, scope: "col" }, button);
   }
-  tHead.replaceChildren(element("tr", {}, columns.map((column) => column.header)));
+  tHead.replaceChildren(
+    element(
+      "tr",
+      {},
+      columns.map((column) => column.header),
+    ),
+  );
   byId("show-folded").parentElement.hidden = !all.some((event) => event.basis);
   byId("filters").addEventListener("input", refresh);
   byId("filters").addEventListener("submit", (submit) => submit.preventDefault());

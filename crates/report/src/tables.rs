@@ -46,7 +46,7 @@ pub(crate) fn write(pmus: &[Pmu], folder: &Path) -> Result<(), Error> {
     let comparisons: Vec<_> = pmus.iter().filter_map(|pmu| pmu.comparison.as_ref()).collect();
     if !comparisons.is_empty() {
         let rows = comparisons.into_iter().flat_map(Comparison::records);
-        write_atomically(&path, &encode(&Comparison::COLUMNS, rows)?)?;
+        write_atomically(&path, &encode(Comparison::COLUMNS, rows)?)?;
     } else if verdicts_changed && path.exists() {
         // An earlier comparison with the user's own table holds only as long as the verdicts do.
         fs::remove_file(&path).map_err(|cause| Error::Outdated { path, cause })?;

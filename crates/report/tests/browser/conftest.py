@@ -1,5 +1,6 @@
 """Opens reports in headless Chromium. Any console error or request fails the test."""
 
+import functools
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,18 +12,24 @@ CHECKOUT = Path(__file__).parents[4]
 BUILD = CHECKOUT / "target/debug"
 
 # Waiting longer costs nothing when a test passes, and a loaded machine is slow.
-expect.set_options(timeout=30_000)
+PATIENCE_MS = 90_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="session")
-def reports(tmp_path_factory):
-    """A folder of reports: three of made-up findings, and one of the Valgrind recording."""
-    folder = tmp_path_factory.mktemp("reports")
-    generator = BUILD / "examples/synthetic_pages"
-    subprocess.run([generator, folder, "hybrid", "awkward", "large"], check=True)
-    shutil.copytree(CHECKOUT / "datasets/valgrind/data", folder / "run/data")
-    subprocess.run([BUILD / "pmuscope", "analyze", folder / "run"], check=True)
-    (folder / "run/report").rename(folder / "valgrind")
+def report(tmp_path_factory):
+    """Writes a report on first use: that of the Valgrind recording, or one of made-up findings."""
+    root = tmp_path_factory.mktemp("reports")
+
+    @functools.cache
+    def folder(name):
+        if name != "valgrind":
+            subprocess.run([BUILD / "examples/synthetic_pages", root, name], check=True)
+            return root / name
+        shutil.copytree(CHECKOUT / "datasets/valgrind/data", root / "run/data")
+        subprocess.run([BUILD / "pmuscope", "analyze", root / "run"], check=True)
+        return root / "run/report"
+
     return folder
 
 
@@ -35,13 +42,14 @@ def browser():
 
 
 @pytest.fixture
-def open_report(browser, reports):
+def open_report(browser, report):
     complaints, contexts = [], []
 
     def open_page(name, fragment="", **options):
-        url = (reports / name / "index.html").as_uri()
+        url = (report(name) / "index.html").as_uri()
         contexts.append(browser.new_context(**options))
         page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", complaints.append)
         page.on("console", lambda said: said.type == "error" and complaints.append(said.text))
         page.on("request", lambda sent: sent.url == url or complaints.append(sent.url))

@@ -69,7 +69,7 @@ def test_an_events_link_shows_its_curves_knees_rivals_and_aliases(open_report):
     page = open_report("hybrid", MISSES, color_scheme="dark")
     footprint = chart(page, "Data footprint")
     [ladder] = footprint["traces"]
-    assert ladder["y"] == pytest.approx([size > 32768 for size in ladder["x"]], abs=0.021)
+    assert ladder["y"] == pytest.approx([float(size > 32768) for size in ladder["x"]], abs=0.021)
     assert 0 < max(ladder["error_y"]["array"]) < 0.035
     assert [note["text"] for note in footprint["layout"]["annotations"]] == [
         "L1D 32 KiB",
@@ -96,7 +96,8 @@ def test_the_page_shows_the_counts_that_were_recorded(open_report):
     expect(rows.first).to_be_visible()
     cells = [text.split("\t") for text in rows.all_inner_texts()]
     shown = {name: float(count.replace(",", "")) for name, count, *_ in cells if name in repeats}
-    recorded = {name: statistics.median(counts) for name, counts in repeats.items()}
+    # Cancelling the overhead can leave a count below zero, which the analysis reads as zero.
+    recorded = {name: max(0, statistics.median(counts)) for name, counts in repeats.items()}
     assert len(shown) > 100
     assert shown == pytest.approx(recorded, rel=0.006, abs=0.5)
 
@@ -133,8 +134,8 @@ def test_the_page_follows_the_colour_scheme_and_fits_a_phone(open_report):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_imported_names_stay_text(open_report, reports):
-    with open(reports / "awkward/events.csv") as file:
+def test_imported_names_stay_text(open_report, report):
+    with open(report("awkward") / "events.csv") as file:
         names = [row["event"].removeprefix("'") for row in csv.DictReader(file)]
     assert len(names) == 5
     page = open_report("awkward")
@@ -154,13 +155,13 @@ def test_imported_names_stay_text(open_report, reports):
     assert page.evaluate("window.escaped") is None
 
 
-def test_twenty_thousand_active_events_fit_in_twenty_megabytes(open_report, reports):
-    assert (reports / "large/index.html").stat().st_size < 20_000_000
+def test_twenty_thousand_active_events_fit_in_twenty_megabytes(open_report, report):
+    assert (report("large") / "index.html").stat().st_size < 20_000_000
     page = open_report("large")
     page.locator(".totals a").first.click()
     page.select_option("#verdict-filter", "")
     expect(page.locator("#event-pager")).to_contain_text("of 65,536 events")
-    with open(reports / "large/events.csv") as file:
+    with open(report("large") / "events.csv") as file:
         active = [row["event"] for row in csv.DictReader(file) if row["verdict"] != "silent"]
     assert len(active) == 20_000
     page.fill("#search", active[-1])
