@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
-use super::{COUNTS, TIMES, format_cell, parse_cell, to_csv, write_atomically};
+use super::{COUNTS, TIMES, parse_cell, write_atomically};
 use crate::{Batch, Error, EventId, Row};
 
 pub(super) const EXTENSION: &str = ".csv.gz";
@@ -98,17 +98,37 @@ fn write_table(
     batch: &Batch,
     cells: impl Fn(&Row) -> Vec<Option<f64>>,
 ) -> Result<(), Error> {
-    let header = KEY_COLUMNS.map(str::to_owned).into_iter().chain(names).collect();
-    let rows = batch.rows.iter().map(|row| {
-        let key = [row.workload.clone(), row.repeat.to_string()];
-        key.into_iter().chain(cells(row).into_iter().map(format_cell)).collect()
-    });
     let compress = || -> io::Result<Vec<u8>> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(KEY_COLUMNS.map(str::to_owned).into_iter().chain(names))?;
+        let mut text = Vec::new();
+        for row in &batch.rows {
+            writer.write_field(&row.workload)?;
+            writer.write_field(row.repeat.to_string())?;
+            for cell in cells(row) {
+                text.clear();
+                write_cell(&mut text, cell)?;
+                writer.write_field(&text)?;
+            }
+            writer.write_record(None::<&[u8]>)?;
+        }
         let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
-        encoder.write_all(&to_csv([header].into_iter().chain(rows))?)?;
+        encoder.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)?;
         encoder.finish()
     };
     write_atomically(path, &compress().map_err(Error::io("write", path))?)
+}
+
+/// Nearly every count is whole, and most are zero. Printing those as floats would rule an import's time.
+fn write_cell(text: &mut Vec<u8>, cell: Option<f64>) -> io::Result<()> {
+    match cell {
+        None => Ok(()),
+        Some(0.0) => text.write_all(b"0"),
+        Some(count) if count.abs() < 1e15 && count as i64 as f64 == count => {
+            write!(text, "{}", count as i64)
+        }
+        Some(count) => write!(text, "{count}"),
+    }
 }
 
 fn decompress(path: &Path) -> Result<Vec<u8>, Error> {
