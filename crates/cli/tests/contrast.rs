@@ -233,6 +233,13 @@ fn a_shared_object_that_is_incomplete_crashes_or_hangs_is_named() {
 }
 
 #[test]
+fn counting_nothing_is_an_error_and_not_a_lack_of_differences() {
+    let Some(scratch) = Scratch::for_perf() else { return };
+    let message = scratch.failure(["true", "true"], "--pmu software --events 0x7f", 1);
+    assert!(message.contains("no event could be counted; for 0x7f: ENOENT"), "{message}");
+}
+
+#[test]
 fn sides_that_cannot_be_compared_are_bad_usage() {
     for (sides, options, expected) in [
         (["true", "hit.so"], "--pmu software", "not one of each"),

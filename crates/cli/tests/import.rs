@@ -44,6 +44,18 @@ fn what_the_user_states_is_recorded() {
 }
 
 #[test]
+fn the_recorded_command_holds_no_absolute_path() {
+    let folder = folder_with("workload,0x01\nchase,7\n");
+    let arguments =
+        "table --workloads /proc/self/cwd/w.csv --counts=/proc/self/cwd/c.csv --out run";
+    assert!(import(folder.path(), arguments).status.success());
+    let run = RunFolder::open(&folder.path().join("run")).unwrap();
+    let command = run.dataset("table").unwrap().metadata.command;
+    assert!(command.contains("w.csv") && command.contains("--counts=c.csv"), "{command}");
+    assert!(!command.contains('/'), "{command}");
+}
+
+#[test]
 fn an_ambiguous_number_writes_nothing_until_the_named_option_settles_it() {
     let folder = folder_with("workload;0x01\n\nchase;1,234\n");
     let message = failure(&import(folder.path(), TABLE), 1);

@@ -122,10 +122,10 @@ fn doubt_about(earlier: &[Findings], sides: &Sides) -> Option<String> {
     let is_core = ours.perf.as_ref().is_some_and(|perf| perf.is_core);
     match earlier.iter().find(|findings| findings.metadata.pmu == *pmu) {
         None if earlier.is_empty() => None,
-        None => Some(format!("The sweep has no PMU `{pmu}`, so its events have no labels.")),
+        None => Some(format!("The sweep has no {pmu} PMU, so those events have no labels.")),
         Some(Findings { metadata, .. }) if is_core && metadata.machine.cpuid != *cpu => {
             Some(format!(
-                "The sweep of `{pmu}` is from another CPU than {cpu}: its labels may be wrong here."
+                "The sweep of the {pmu} PMU is from another CPU than {cpu}: its labels may be wrong here."
             ))
         }
         Some(_) => None,

@@ -1,5 +1,4 @@
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pmuscope_import::{Capacities, DecimalMark, Options, Written};
@@ -120,10 +119,18 @@ impl Target {
             Mark::Comma => DecimalMark::Comma,
         });
         let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-        let words: Vec<_> = words.map(|word| shell_word(&word)).collect();
+        let words: Vec<_> = words.map(|word| shell_word(&without_folders(&word))).collect();
         options.command = format!("pmuscope {}", words.join(" "));
         options
     }
+}
+
+/// Run folders get shared, so the recorded command keeps only the last part of an absolute path.
+fn without_folders(word: &str) -> String {
+    let flag_end = word.find("=/").filter(|_| word.starts_with("--")).map_or(0, |at| at + 1);
+    let (flag, value) = word.split_at(flag_end);
+    let name = Path::new(value).file_name().filter(|_| value.starts_with('/'));
+    name.map_or_else(|| word.to_owned(), |name| format!("{flag}{}", name.display()))
 }
 
 fn shell_word(word: &str) -> String {
@@ -148,8 +155,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         eprintln!("warning: {warning}");
     }
     for written in import.write(&target.out)? {
-        // The import is complete even if nobody reads this.
-        let _ = writeln!(io::stdout(), "{}", summary(&written));
+        super::analyze::print(&summary(&written))?;
     }
     eprintln!("Next: pmuscope analyze {}", shell_word(&target.out.to_string_lossy()));
     Ok(ExitCode::SUCCESS)
@@ -164,5 +170,5 @@ fn summary(written: &Written) -> String {
     };
     let (events, workloads) =
         (counted(written.events, "event"), counted(written.workloads, "workload"));
-    format!("{}: imported {events}{unmeasured} over {workloads}", written.pmu)
+    format!("{}: imported {events}{unmeasured} over {workloads}\n", written.pmu)
 }

@@ -8,7 +8,7 @@ mod subject;
 
 use std::time::{Duration, Instant};
 
-use pmuscope_dataset::Sides;
+use pmuscope_dataset::{Sides, Status};
 use pmuscope_pmu::Host;
 
 use crate::campaign::PmuChoice;
@@ -114,7 +114,20 @@ pub fn count(request: &Request, options: &Options) -> Result<Counted, Error> {
             Err(error) => return Err(error),
         }
     }
-    Ok(counted)
+    check_something_ran(&counted.pmus).map(|()| counted)
+}
+
+/// Otherwise, counting nothing would read as finding no difference.
+fn check_something_ran(pmus: &[Sides]) -> Result<(), Error> {
+    let mut uncounted = pmus.iter().flat_map(|sides| &sides.uncounted);
+    let has_run = pmus.iter().any(|sides| !sides.pairs.is_empty())
+        || uncounted.clone().any(|(_, known)| known.status == Status::Silent);
+    match uncounted.next().filter(|_| !has_run) {
+        Some((event, known)) => {
+            Err(Error::failed(format!("no event could be counted; for {event}: {}", known.detail)))
+        }
+        None => Ok(()),
+    }
 }
 
 impl Contrast<'_> {

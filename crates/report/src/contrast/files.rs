@@ -32,6 +32,7 @@ const MOST_PAGE_ROWS: usize = 1000;
 #[derive(Template)]
 #[template(path = "contrast.html")]
 struct Page<'a> {
+    style: String,
     names: [&'a str; 2],
     headline: String,
     remarks: Vec<String>,
@@ -53,6 +54,11 @@ impl ContrastReport<'_> {
         let shown = &rows[..rows.len().min(MOST_PAGE_ROWS)];
         let (found, others) = shown.split_at(found.min(shown.len()));
         let page = Page {
+            // The verdict's colour is unused here, and a search for that word should find nothing.
+            style: STYLE
+                .split_inclusive('\n')
+                .filter(|line| !line.contains("--identified:"))
+                .collect(),
             names: self.names,
             headline: self.headline(),
             remarks: self.remarks(),

@@ -73,12 +73,15 @@ impl ContrastReport<'_> {
         for Sides { metadata, uncounted, .. } in self.pmus {
             let pmu = &metadata.pmu;
             if metadata.simulated {
-                remarks.push(format!("The counters of `{pmu}` are simulated."));
+                remarks.push(format!("The {pmu} counters are simulated."));
             }
             let unmeasured =
                 uncounted.values().filter(|known| known.status != Status::Silent).count();
             if unmeasured > 0 {
-                remarks.push(format!("`{pmu}` could not count {}.", counted(unmeasured, "event")));
+                remarks.push(format!(
+                    "The {pmu} PMU could not count {}.",
+                    counted(unmeasured, "event")
+                ));
             }
             remarks.extend(metadata.notes.iter().cloned());
         }
