@@ -1,0 +1,128 @@
+//! The gem5 recordings, analysed afresh and judged against what the simulator is known to count.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use pmuscope_dataset::{EventFinding, EventId, Findings, Qualifier, RunFolder, Structure, Verdict};
+use pmuscope_mappings::{Outcome, Table, compare};
+
+struct Recording {
+    perf: Findings,
+    statistics: Findings,
+}
+
+static TIMING: LazyLock<Recording> = LazyLock::new(|| Recording::analyse("gem5-timing"));
+static O3: LazyLock<Recording> = LazyLock::new(|| Recording::analyse("gem5-o3"));
+
+impl Recording {
+    fn analyse(name: &str) -> Self {
+        let folder = RunFolder::open(&datasets().join(name)).unwrap();
+        let analyse = |pmu| pmuscope_analysis::analyze(&folder.dataset(pmu).unwrap()).unwrap();
+        Self { perf: analyse("armv8_pmuv3"), statistics: analyse("gem5-stats") }
+    }
+}
+
+fn datasets() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../datasets")
+}
+
+fn finding<'f>(findings: &'f Findings, event: &str) -> &'f EventFinding {
+    findings.event(&EventId::new(event)).unwrap_or_else(|| panic!("{event} was not recorded"))
+}
+
+/// The event's main behaviour starts with `behaviour`, and its verdict is one of `verdicts`.
+fn assert_follows(findings: &Findings, event: &str, behaviour: &str, verdicts: &[Verdict]) {
+    let found = finding(findings, event);
+    let is_right = found.behaviour.as_ref().is_some_and(|main| main.name().starts_with(behaviour));
+    assert!(
+        is_right && verdicts.contains(&found.verdict),
+        "{}: {event} is {} as {:?}, not {behaviour}",
+        findings.metadata.machine.cpu_model,
+        found.verdict,
+        found.formula.as_ref().map(ToString::to_string),
+    );
+}
+
+const EXACTLY: &[Verdict] = &[Verdict::Identified];
+const AT_LEAST_RELATED: &[Verdict] = &[Verdict::Identified, Verdict::Related];
+
+#[test]
+fn the_architectural_events_are_found_through_perf() {
+    for Recording { perf, .. } in [&*TIMING, &*O3] {
+        assert_follows(perf, "0x02", "itlb_misses", EXACTLY);
+        assert_follows(perf, "0x21", "branches", EXACTLY);
+        // These count micro-operations, and the predictor also misses in its target buffer.
+        assert_follows(perf, "0x06", "loads", AT_LEAST_RELATED);
+        assert_follows(perf, "0x07", "stores", AT_LEAST_RELATED);
+        assert_follows(perf, "0x10", "mispredicts", AT_LEAST_RELATED);
+        assert_follows(perf, "0x05", "dtlb_", AT_LEAST_RELATED);
+    }
+    assert_follows(&TIMING.perf, "0x08", "instructions", EXACTLY);
+    // O3 leaves NOPs out.
+    assert_follows(&O3.perf, "0x08", "instructions", &[Verdict::Related]);
+}
+
+#[test]
+fn predicted_branches_are_speculative_only_on_the_out_of_order_core() {
+    let is_speculative = |recording: &Recording, event| {
+        finding(&recording.perf, event).qualifiers.contains(&Qualifier::Speculative)
+    };
+    assert!(is_speculative(&O3, "0x12"));
+    assert!(!is_speculative(&O3, "0x21"));
+    assert!(!is_speculative(&TIMING, "0x12"));
+}
+
+#[test]
+fn the_cache_refill_events_that_gem5_does_not_wire_are_missing() {
+    let table = Table::built_in("arm-pmuv3").unwrap();
+    for recording in [&*TIMING, &*O3] {
+        let rows = compare(&recording.perf, &table).rows;
+        let outcome = |name| rows.iter().find(|row| row.name == name).unwrap().outcome;
+        for name in ["L1I_CACHE_REFILL", "L1D_CACHE_REFILL", "L2D_CACHE_REFILL"] {
+            assert_eq!(outcome(name), Outcome::Missing, "{name}");
+        }
+        assert_eq!(outcome("BR_RETIRED"), Outcome::Reproduced);
+    }
+}
+
+#[test]
+fn cache_misses_and_capacities_are_found_among_the_statistics_despite_the_prefetcher() {
+    assert_eq!(O3.statistics.metadata.settings["gem5-prefetcher"], "stride");
+    for Recording { statistics, .. } in [&*TIMING, &*O3] {
+        for (statistic, behaviour) in [
+            ("system.l1d.ReadReq.mshrMisses::total", "l1d_load_misses"),
+            ("system.l1d.WriteReq.mshrMisses::total", "l1d_store_misses"),
+            ("system.l1i.demandMisses::total", "l1i_misses"),
+            ("system.l2.ReadSharedReq.misses::cpu.data", "l2_load_misses"),
+            ("system.l2.demandMisses::cpu.inst", "l2_fetch_misses"),
+        ] {
+            assert_follows(statistics, statistic, behaviour, AT_LEAST_RELATED);
+        }
+        for structure in [Structure::L1d, Structure::L1i, Structure::L2] {
+            let found = statistics.capacities.iter().find(|found| found.structure == structure);
+            let ratio =
+                found.unwrap().capacity as f64 / statistics.metadata.reported[&structure] as f64;
+            assert!((0.75..=1.25).contains(&ratio), "{structure}: {ratio}");
+        }
+    }
+}
+
+#[test]
+fn totals_ratios_and_host_statistics_get_no_formula() {
+    for Recording { statistics, .. } in [&*TIMING, &*O3] {
+        for name in ["simInsts", "finalTick", "hostSeconds", "hostMemory", "system.cpu.cpi"] {
+            assert_eq!(finding(statistics, name).verdict, Verdict::Unmeasured, "{name}");
+        }
+    }
+}
+
+#[test]
+fn side_effects_are_not_mistaken_for_their_causes() {
+    for Recording { perf, statistics } in [&*TIMING, &*O3] {
+        // Long jump chains overflow the branch-target buffer. No event of the PMU sees a cache.
+        assert!(perf.capacities.iter().all(|found| !found.structure.is_cache()));
+        // The kernel reads two device registers whenever it wakes from a sleep.
+        let device_reads = finding(statistics, "system.l1d.ReadReq.mshrUncacheable::total");
+        assert_ne!(device_reads.verdict, Verdict::Identified);
+    }
+}
