@@ -33,13 +33,12 @@ impl Progress {
     /// Ends the current stage and begins one of `total` steps, such as ("cpu: screening", 256, "events").
     pub fn start(&self, title: impl Display, total: u64, unit: &'static str) {
         self.finish();
-        let bar = if self.is_terminal { ProgressBar::new(total) } else { ProgressBar::hidden() };
-        bar.set_length(total);
-        if let Ok(style) = ProgressStyle::with_template(BAR) {
-            bar.set_style(style.progress_chars("=> "));
-        }
-        bar.set_prefix(unit);
-        bar.set_message(title.to_string());
+        let style = ProgressStyle::with_template(BAR).expect("the template is a constant");
+        let bar = ProgressBar::new(total)
+            .with_style(style.progress_chars("=> "))
+            .with_prefix(unit)
+            .with_message(title.to_string());
+        bar.tick();
         if !self.is_terminal {
             self.note(format_args!("{title}: {total} {unit}"));
         }
