@@ -29,7 +29,7 @@ pub(super) fn add(draft: &mut Draft) {
             let recipe = Recipe::new(family, variant).looping(1, |p| {
                 before(p);
                 p.diverted_return(DELAY, |p| {
-                    p.extend(is_fenced.then_some(Op::Serialize));
+                    p.extend(is_fenced.then_some(Op::StopSpeculation));
                     p.repeat(length, step);
                 });
                 for &kind in kinds.iter().filter(|_| !is_fenced) {

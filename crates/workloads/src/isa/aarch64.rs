@@ -71,6 +71,11 @@ pub(super) fn lower(c: &mut Code, op: &Op) {
         Op::Chase(reg) => emit!(c, [IntLoads]; ldr W(number(reg)), [x19, X(number(reg))]),
         Op::Barrier => emit!(c, [Barriers]; dmb ish),
         Op::Serialize => emit!(c, [Isb]; isb),
+        Op::StopSpeculation => {
+            // Loads may run past an ISB alone.
+            emit!(c, [Barriers]; dsb sy);
+            emit!(c, [Isb]; isb);
+        }
         Op::Trap => emit!(c, []; .u32 0),
         Op::SaveReturnAddress => emit!(c, [IntStores]; str x30, [sp, -16]!),
         Op::RestoreReturnAddress => {

@@ -61,7 +61,7 @@ pub(super) fn lower(c: &mut Code, op: &Op) {
         Op::Memory(access, base, offset) => memory(c, access, number(base), offset),
         Op::Chase(reg) => emit!(c, [IntLoads]; mov Rd(number(reg)), [r13 + Rq(number(reg))]),
         Op::Barrier => emit!(c, [Barriers]; mfence),
-        Op::Serialize => emit!(c, [SpeculationBarriers]; lfence),
+        Op::Serialize | Op::StopSpeculation => emit!(c, [SpeculationBarriers]; lfence),
         Op::Trap => emit!(c, []; ud2),
         Op::SaveReturnAddress | Op::RestoreReturnAddress => {}
         Op::SetReturnAddress(reg) => emit!(c, [IntStores]; mov [rsp], Rq(number(reg))),

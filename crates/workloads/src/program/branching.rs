@@ -130,7 +130,7 @@ impl Program {
         self.push(Op::Call(function));
         self.at_rate(0.0, |p| {
             wrong_path(p);
-            p.extend([Op::Serialize, Op::Trap]);
+            p.extend([Op::StopSpeculation, Op::Trap]);
         });
         self.push(Op::Label(next));
         self.declare(Kind::ReturnMispredicts, 1.0);

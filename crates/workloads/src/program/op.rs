@@ -171,8 +171,10 @@ pub(crate) enum Op {
     /// Replaces the register by the 32-bit offset that is stored at that offset from [`DATA`].
     Chase(Reg),
     Barrier,
-    /// Lets no later instruction start early.
+    /// Waits for every earlier instruction.
     Serialize,
+    /// Lets no later instruction start on a guess.
+    StopSpeculation,
     Trap,
     /// The last field is the share of executions that are taken.
     Branch(Condition, Label, f64),
