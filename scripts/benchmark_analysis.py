@@ -20,7 +20,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target")) / "release"
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target"))
+RELEASE = TARGET / "release"
 SWEEPS = ((6_554, 2_000), (65_536, 20_000))
 ROUNDS = 5
 
@@ -41,16 +42,17 @@ def measure(*command: str | Path) -> Cost:
     return Cost(time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def build(*targets: str) -> None:
-    subprocess.run(["cargo", "build", "--release", "--quiet", *targets], cwd=CHECKOUT, check=True)
+def build(*options: str) -> None:
+    subprocess.run(["cargo", "build", "--quiet", *options], cwd=CHECKOUT, check=True)
 
 
 def scale(scratch: Path) -> None:
-    build("--example", "synthetic_run")
+    # The generator is not timed, so it reuses what the tests built.
+    build("--workspace", "--example", "synthetic_run")
     costs = []
     for ids, active in SWEEPS:
         run = scratch / str(ids)
-        measure(RELEASE / "examples/synthetic_run", run, str(ids), str(active))
+        measure(TARGET / "debug/examples/synthetic_run", run, str(ids), str(active))
         cost = measure(RELEASE / "pmuscope", "analyze", run)
         page_mb = (run / "report/index.html").stat().st_size / 1e6
         print(
@@ -83,7 +85,7 @@ def main() -> None:
     against.add_argument("script", type=Path)
     against.add_argument("tables", type=Path)
     arguments = parser.parse_args()
-    build()
+    build("--release")
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.command == "scale":
             scale(Path(scratch))

@@ -1,7 +1,7 @@
 //! Writes a synthetic run folder for timing `analyze`: `synthetic_run DIR IDS ACTIVE`.
 
 #[allow(dead_code)]
-#[path = "../../analysis/tests/synthetic/mod.rs"]
+#[path = "../tests/synthetic/mod.rs"]
 mod synthetic;
 
 use std::error::Error;
