@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
+// The full `regex` crate is too large for the static collector.
+use regex_lite::Regex;
 
 use super::read_text;
 use crate::Error;
