@@ -253,14 +253,15 @@ fn difference(arriving: &Cells, leaving: &Cells) -> Cells {
     })
 }
 
-/// Where loads and stores mix, which of them evicts a dirty line depends on their order. That
-/// matters little while few lines are dirty.
+/// Where loads and stores mix, which of them evicts a dirty line depends on their order. The
+/// split is only roughly that of chance, and unknown once most lines are dirty.
 fn apportioned(part: &Cells, whole: &Cells, dirty: &[f32]) -> Cells {
-    const FEW_DIRTY: f32 = 0.25;
+    const MOST_DIRTY: f32 = 0.5;
+    const ORDER_EFFECT: f32 = 0.2;
     let cell =
         |((part, whole), &dirty): ((&Option<Cell>, &Option<Cell>), &f32)| match (*part, *whole) {
             (Some(part), Some(whole)) if part.count > 0.0 && part.count < whole.count => {
-                (dirty <= FEW_DIRTY).then_some(Cell { slack: FEW_DIRTY * whole.count, ..part })
+                (dirty <= MOST_DIRTY).then_some(Cell { slack: ORDER_EFFECT * whole.count, ..part })
             }
             _ => *part,
         };
