@@ -4,15 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pmuscope_dataset::{Behaviour, Formula, Knowledge, Term, Workload};
 
-use crate::capacity::{Derived, Geometry};
+use crate::capacity::{Access, Cause, Cell, Derived, Effect, Geometry, Kind};
+use crate::model::Addend;
 use crate::stats::{median, share};
 use crate::threshold::{
-    CAPACITY_TOLERANCE, COUNTS_PER_KERNEL_ENTRY, DECISIVE_ROWS, EXACT_TOLERANCE,
+    CAPACITY_TOLERANCE, COUNTS_PER_KERNEL_ENTRY, DECISIVE_ROWS, EXACT_TOLERANCE, FAINT_SHARE,
     MISPREDICT_TOLERANCE, ORDINARY_LENGTH, STRAY_MISPREDICTS, STRAY_MISSES,
 };
-
-/// Columns by index, each with its coefficient.
-pub type Terms = Vec<(usize, f32)>;
 
 pub struct Design {
     /// With the capacity behaviours filled in.
@@ -80,9 +78,9 @@ impl Design {
                     workload.known.insert(behaviour.clone(), f64::from(cell.count));
                 }
             }
-            let cells = cells.iter().map(|cell| cell.map(|cell| (cell.count, cell.slack)));
+
             columns
-                .push(Column { doubt, ..column(behaviour, Knowledge::Capacity, cells, &fitted) });
+                .push(Column { doubt, ..column(behaviour, Knowledge::Capacity, &cells, &fitted) });
         }
         columns.retain(|column| column.active.len() >= DECISIVE_ROWS);
 
@@ -126,13 +124,16 @@ impl Design {
     }
 
     /// NaN if a term is unknown in that workload.
-    pub fn predict(&self, terms: &[(usize, f32)], row: usize) -> f32 {
-        terms.iter().map(|&(column, factor)| factor * self.columns[column].values[row]).sum()
+    pub fn predict(&self, terms: &[Addend], row: usize) -> f32 {
+        terms
+            .iter()
+            .map(|&Addend { column, factor }| factor * self.columns[column].values[row])
+            .sum()
     }
 
     /// The least and the most that agree with the terms in a workload.
-    pub fn bounds(&self, terms: &[(usize, f32)], row: usize) -> (f32, f32) {
-        terms.iter().fold((0.0, 0.0), |(least, most), &(column, factor)| {
+    pub fn bounds(&self, terms: &[Addend], row: usize) -> (f32, f32) {
+        terms.iter().fold((0.0, 0.0), |(least, most), &Addend { column, factor }| {
             let column = &self.columns[column];
             (least + factor * column.least[row], most + factor * column.most[row])
         })
@@ -140,16 +141,15 @@ impl Design {
 
     /// Sorts terms by their shares of the predictions, summed over workloads. A workload in which
     /// the event is faint counts for less, or a term that fits only strays could come first.
-    pub fn by_contribution(&self, terms: &[(usize, f32)]) -> Terms {
-        const FAINT: f32 = 0.05;
+    pub fn by_contribution(&self, terms: &[Addend]) -> Vec<Addend> {
         let length = |row: usize| self.size[row].max(self.unit);
         let peak =
             (0..self.rows()).map(|row| self.predict(terms, row) / length(row)).fold(0.0, f32::max);
-        let contribution = |&(column, factor): &(usize, f32)| -> f32 {
+        let contribution = |&Addend { column, factor }: &Addend| -> f32 {
             let column = &self.columns[column];
             let share = |&row: &usize| {
                 let part = factor * column.values[row];
-                part / self.predict(terms, row).max(part).max(FAINT * peak * length(row))
+                part / self.predict(terms, row).max(part).max(FAINT_SHARE * peak * length(row))
             };
             column.active.iter().map(share).sum()
         };
@@ -158,8 +158,8 @@ impl Design {
         weighed.into_iter().map(|(_, term)| term).collect()
     }
 
-    pub fn formula(&self, terms: &[(usize, f32)]) -> Formula {
-        let term = |&(column, factor): &(usize, f32)| Term {
+    pub fn formula(&self, terms: &[Addend]) -> Formula {
+        let term = |&Addend { column, factor }: &Addend| Term {
             coefficient: f64::from(factor),
             behaviour: self.columns[column].behaviour.clone(),
         };
@@ -169,10 +169,6 @@ impl Design {
     pub fn exercised(&self) -> BTreeSet<Behaviour> {
         let named = self.columns.iter().filter(|column| column.doubt.is_none());
         named.map(|column| column.behaviour.clone()).collect()
-    }
-
-    pub fn into_workloads(self) -> Vec<Workload> {
-        self.workloads
     }
 }
 
@@ -197,19 +193,20 @@ fn stated_column(
             Knowledge::Capacity => (CAPACITY_TOLERANCE * count).max(STRAY_MISSES * chances()),
             _ => (MISPREDICT_TOLERANCE * count).max(STRAY_MISPREDICTS * chances()),
         };
-        Some((count, slack)).filter(|_| count.is_finite())
+        Some(Cell { count, slack }).filter(|_| count.is_finite())
     });
-    column(behaviour.clone(), knowledge, cells, fitted)
+    column(behaviour.clone(), knowledge, &cells.collect::<Vec<_>>(), fitted)
 }
 
 /// How many operations of a workload could have shown an estimated behaviour.
 fn opportunities(behaviour: &Behaviour, workload: &Workload) -> f32 {
-    let operations = match behaviour.name() {
-        "mispredicts_conditional" => "branches_conditional",
-        "mispredicts_indirect" => "branches_indirect",
-        "mispredicts_return" => "returns",
-        name if name.contains("_load_") => "loads",
-        name if name.contains("_store_") => "stores",
+    let cause = Effect::of(behaviour).map(|effect| effect.cause);
+    let operations = match (behaviour.name(), cause) {
+        ("mispredicts_conditional", _) => "branches_conditional",
+        ("mispredicts_indirect", _) => "branches_indirect",
+        ("mispredicts_return", _) => "returns",
+        ("wrong_path_load_misses", _) | (_, Some(Cause::Demand(Access::Load))) => "loads",
+        (_, Some(Cause::Demand(Access::Store))) => "stores",
         _ => "branches_taken",
     };
     workload.count(operations).unwrap_or(0.0) as f32
@@ -218,11 +215,11 @@ fn opportunities(behaviour: &Behaviour, workload: &Workload) -> f32 {
 fn column(
     behaviour: Behaviour,
     knowledge: Knowledge,
-    cells: impl Iterator<Item = Option<(f32, f32)>>,
+    cells: &[Option<Cell>],
     fitted: &[bool],
 ) -> Column {
-    let cells: Vec<_> = cells.collect();
-    let values: Vec<_> = cells.iter().map(|cell| cell.map_or(f32::NAN, |cell| cell.0)).collect();
+    let values: Vec<_> =
+        cells.iter().map(|cell| cell.map_or(f32::NAN, |cell| cell.count)).collect();
     let rows = |wanted: fn(f32) -> bool| -> Vec<usize> {
         (0..values.len()).filter(|&row| fitted[row] && wanted(values[row])).collect()
     };
@@ -231,13 +228,16 @@ fn column(
         behaviour,
         knowledge,
         doubt: None,
-        least: cells.iter().map(|cell| cell.map_or(0.0, |cell| cell.0 - cell.1)).collect(),
-        most: cells.iter().map(|cell| cell.map_or(f32::INFINITY, |cell| cell.0 + cell.1)).collect(),
+        least: cells.iter().map(|cell| cell.map_or(0.0, |cell| cell.count - cell.slack)).collect(),
+        most: cells
+            .iter()
+            .map(|cell| cell.map_or(f32::INFINITY, |cell| cell.count + cell.slack))
+            .collect(),
         active: rows(|value| value > 0.0),
         unknown: rows(f32::is_nan),
         straying: (rows(|value| value == 0.0).into_iter())
             .filter(|&row| {
-                knowledge == Knowledge::Capacity && cells[row].is_some_and(|cell| cell.1 > 0.0)
+                knowledge == Knowledge::Capacity && cells[row].is_some_and(|cell| cell.slack > 0.0)
             })
             .collect(),
         values,
@@ -254,9 +254,8 @@ fn clashes(columns: &[Column]) -> Vec<Vec<usize>> {
         .filter(|parts| parts.len() == 2)
         .collect();
     let is_by_cause = |column: &Column| {
-        ["_load_writebacks", "_store_writebacks"]
-            .iter()
-            .any(|end| column.behaviour.name().ends_with(end))
+        Effect::of(&column.behaviour)
+            .is_some_and(|effect| effect.kind == Kind::Writeback && effect.cause != Cause::Any)
     };
     let clash = |a: &Column, b: &Column| {
         let are_capacities =

@@ -1,7 +1,8 @@
 //! Cross-validation by workload.
 
-use crate::design::{Design, Terms};
-use crate::related::{Model, refit};
+use crate::design::Design;
+use crate::model::{Addend, Model};
+use crate::related::refit;
 use crate::signal::Target;
 use crate::threshold::FOLDS;
 
@@ -41,9 +42,9 @@ impl HeldOut {
 
 /// Deals the workloads like cards, those of the rarest term first, so that every fold leaves
 /// each term most of its few rows to be fitted on.
-fn deal(design: &Design, terms: &Terms) -> Vec<usize> {
+fn deal(design: &Design, terms: &[Addend]) -> Vec<usize> {
     let mut supports: Vec<_> =
-        terms.iter().map(|&(column, _)| &design.columns[column].active).collect();
+        terms.iter().map(|term| &design.columns[term.column].active).collect();
     supports.sort_by_key(|rows| rows.len());
     let mut fold = vec![usize::MAX; design.rows()];
     let mut next = 0;

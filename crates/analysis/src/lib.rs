@@ -37,10 +37,12 @@ mod cluster;
 mod contrast;
 mod design;
 mod determinism;
+mod findings;
 mod folds;
 mod identify;
 mod load;
 mod meaning;
+mod model;
 mod qualifier;
 mod recipe;
 mod related;
@@ -51,89 +53,6 @@ mod stats;
 mod threshold;
 mod verdict;
 
-use std::collections::BTreeMap;
-
-use pmuscope_dataset::{
-    Caveat, Dataset, Error, EventFinding, EventId, EventStatus, Findings, Response, Status, Verdict,
-};
-
 #[doc(hidden)]
 pub use crate::contrast::contrast;
-use crate::signal::Signal;
-use crate::stages::Stages;
-use crate::verdict::Explanation;
-
-/// Explains every event of a dataset.
-pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
-    let (events, stages) = Stages::load(dataset)?;
-    let explanations = stages.explain();
-    let clusters = stages.cluster();
-    let recipes = recipe::find(&stages.design, &stages.signals, &explanations);
-
-    let mut findings = Findings::default();
-    findings.metadata = dataset.metadata.clone();
-    findings.exercised = stages.design.exercised();
-    findings.exercised.extend(stages.geometry.provoked.iter().cloned());
-    findings.recipes = recipes.into_iter().map(|recipe| recipe.named(&events)).collect();
-
-    let mut by_event: BTreeMap<_, _> = (dataset.statuses.iter())
-        .map(|(event, status)| (event.clone(), without_counts(event, status)))
-        .collect();
-    let measured =
-        events.into_iter().zip(stages.signals).zip(explanations.into_iter().zip(clusters));
-    for ((event, signal), (explanation, cluster)) in measured {
-        let mut finding = with_counts(event.clone(), signal, explanation);
-        finding.cluster = cluster;
-        if let Some(status) = dataset.statuses.get(&event).filter(|known| !known.detail.is_empty())
-        {
-            finding.note = join_notes(&finding.note, &status.detail);
-        }
-        by_event.insert(event, finding);
-    }
-    findings.events = by_event.into_values().collect();
-    determinism::judge(dataset, &mut findings)?;
-    findings.capacities = stages.geometry.capacities(&dataset.metadata);
-    findings.notes = stages.geometry.notes();
-    findings.workloads = stages.design.into_workloads();
-    Ok(findings)
-}
-
-fn without_counts(event: &EventId, status: &EventStatus) -> EventFinding {
-    let (verdict, cause) = match status.status {
-        Status::Silent => (Verdict::Silent, "stayed at zero in screening"),
-        Status::Refused => (Verdict::Unmeasured, "refused"),
-        Status::Unscheduled => (Verdict::Unmeasured, "unscheduled"),
-        Status::Measured => (Verdict::Unmeasured, "its counts file is missing"),
-    };
-    let mut finding = EventFinding::new(event.clone(), verdict);
-    finding.meaning = meaning::without_formula(verdict).to_owned();
-    finding.note = join_notes(cause, &status.detail);
-    finding
-}
-
-fn with_counts(event: EventId, signal: Signal, explanation: Explanation) -> EventFinding {
-    let mut finding = EventFinding::new(event, explanation.verdict);
-    finding.formula = explanation.formula;
-    finding.behaviour = explanation.behaviour;
-    finding.agreement = explanation.agreement;
-    finding.workloads = explanation.active_rows;
-    finding.qualifiers = explanation.qualifiers;
-    finding.meaning = explanation.meaning;
-    finding.note = explanation.notes.join("; ");
-    finding.rivals = explanation.rivals;
-    finding.confirmation_error = explanation.confirmation_error;
-    if signal.caveat == Some(Caveat::Estimated) {
-        finding.note = join_notes(&finding.note, "some counts are multiplexed estimates");
-    }
-    finding.response = explanation.verdict.is_active().then_some(Response {
-        measured: signal.counts,
-        spread: signal.spread,
-        predicted: explanation.predicted,
-    });
-    finding
-}
-
-fn join_notes(first: &str, second: &str) -> String {
-    let parts: Vec<_> = [first, second].into_iter().filter(|part| !part.is_empty()).collect();
-    parts.join("; ")
-}
+pub use crate::findings::analyze;

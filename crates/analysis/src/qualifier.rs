@@ -1,17 +1,17 @@
 //! Fine distinctions, each settled by a contrast of its own. Without the contrast there is none.
 
-use pmuscope_dataset::{Knowledge, Qualifier, Workload, param};
+use pmuscope_dataset::{Knowledge, Qualifier, Structure, Workload, param};
 
-use crate::design::{Column, Design, Terms};
-use crate::related::Model;
+use crate::capacity::{Cause, Effect, Kind};
+use crate::design::{Column, Design};
+use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::median;
 use crate::threshold::DECISIVE_ROWS;
-
-/// Retired events count none of the wrong path; speculative ones at least this share of it.
-const WRONG_PATH_SHARE: (f32, f32) = (0.03, 0.1);
-/// No miss costs fewer cycles than this, and no event counts one miss this many times.
-const CYCLES_PER_MISS: f32 = 3.5;
+use crate::threshold::qualifier::{
+    COUNTED, CYCLES_PER_MISS, HIDDEN, IGNORED_LOADS, IGNORED_PREFETCHES, LOOSE_FIT,
+    RETIRED_WRONG_PATH, SPECULATIVE_WRONG_PATH, UNCHANGED,
+};
 
 pub fn settle(
     design: &Design,
@@ -19,7 +19,12 @@ pub fn settle(
     model: &Model,
     is_identified: bool,
 ) -> Vec<Qualifier> {
-    let event = Event { design, target, model, main: &design.columns[model.terms[0].0] };
+    let Addend { column, factor } = model.terms[0];
+    let main = &design.columns[column];
+    let missed = Effect::of(&main.behaviour)
+        .filter(|effect| effect.follows_load_misses())
+        .map(|effect| effect.structure);
+    let event = Event { design, target, model, main, factor, missed };
     let quantity = event.quantity(is_identified);
     let mut qualifiers = Vec::new();
     if !matches!(quantity, Some(Qualifier::Cycles | Qualifier::Occupancy)) {
@@ -36,6 +41,10 @@ struct Event<'a> {
     target: &'a Target<'a>,
     model: &'a Model,
     main: &'a Column,
+    /// The counts for each occurrence of the main behaviour.
+    factor: f32,
+    /// The structure that the main behaviour is about, if it follows the misses of loads.
+    missed: Option<Structure>,
 }
 
 impl Event<'_> {
@@ -51,13 +60,6 @@ impl Event<'_> {
 
     fn net(&self, row: usize) -> f32 {
         self.target.counts[row] - self.model.intercept
-    }
-
-    fn counts_load_misses(&self) -> bool {
-        let name = self.main.behaviour.name();
-        let is_miss =
-            name.ends_with("_load_misses") || matches!(name, "l2_load_hits" | "l3_load_hits");
-        self.main.knowledge == Knowledge::Capacity && (is_miss || name == "l1d_fills")
     }
 
     /// The count for each visit to a line, against that of the plain random chase of the same size.
@@ -84,21 +86,20 @@ impl Event<'_> {
 
     /// Compares slow mispredicted branches that have work on the wrong path with what retires.
     fn speculation(&self) -> Option<Qualifier> {
-        let name = self.main.behaviour.name();
-        let wrong_path = match name {
+        let wrong_path = match self.main.behaviour.name() {
             "instructions" | "loads" | "int_loads" | "l1d_load_hits" => "wrong_path_loads",
             "branches" | "branches_conditional" => "wrong_path_branches",
-            _ if self.counts_load_misses() => "wrong_path_load_misses",
+            _ if self.missed.is_some() => "wrong_path_load_misses",
             _ => return None,
         };
         let wrong_path = &self.design.column(wrong_path)?.values;
-        let retires = |term: &(usize, f32)| {
+        let retires = |term: &Addend| {
             !matches!(
-                self.design.columns[term.0].knowledge,
+                self.design.columns[term.column].knowledge,
                 Knowledge::Probability | Knowledge::Nominal
             )
         };
-        let retired: Terms = self.model.terms.iter().copied().filter(retires).collect();
+        let retired: Vec<_> = self.model.terms.iter().copied().filter(retires).collect();
         let excess = self.typical(|row, _| {
             // Capacity behaviours are unknown here, but the loads that retire all hit.
             let excess = self.net(row)
@@ -106,7 +107,7 @@ impl Event<'_> {
                     .iter()
                     .map(|term| self.design.predict(&[*term], row).max(0.0))
                     .sum::<f32>();
-            (wrong_path[row] > 0.0).then_some(excess / (self.model.terms[0].1 * wrong_path[row]))
+            (wrong_path[row] > 0.0).then_some(excess / (self.factor * wrong_path[row]))
         })?;
         // A loose fit says nothing about a small excess, unless the same error is absent elsewhere.
         let error_elsewhere = self.typical(|row, _| {
@@ -114,27 +115,24 @@ impl Event<'_> {
             self.target.is_telling(predicted).then(|| (self.net(row) / predicted - 1.0).abs())
         })?;
         match excess {
-            _ if error_elsewhere > 0.05 && self.main.is_exact() => None,
+            _ if error_elsewhere > LOOSE_FIT && self.main.is_exact() => None,
             // The wrong path is only sure to miss the first level.
-            excess if excess.abs() <= WRONG_PATH_SHARE.0 => (!self.counts_load_misses()
-                || name.starts_with("l1d_"))
-            .then_some(Qualifier::Retired),
-            excess if excess >= WRONG_PATH_SHARE.1 => Some(Qualifier::Speculative),
+            excess if excess.abs() <= RETIRED_WRONG_PATH => {
+                matches!(self.missed, None | Some(Structure::L1d)).then_some(Qualifier::Retired)
+            }
+            excess if excess >= SPECULATIVE_WRONG_PATH => Some(Qualifier::Speculative),
             _ => None,
         }
     }
 
     /// Looks at software prefetches that miss, and at sequential loads that hardware can prefetch.
     fn prefetches(&self) -> Option<Qualifier> {
-        if !self.counts_load_misses() {
-            return None;
-        }
-        let level = self.main.behaviour.name().split('_').next()?;
-        let misses = &self.design.column(&format!("{level}_prefetch_misses"))?.values;
+        let misses = Effect::new(self.missed?, Cause::Prefetch, Kind::Miss).behaviour();
+        let misses = &self.design.column(misses.name())?.values;
         let software = self.typical(|row, _| {
-            (misses[row] > 0.0).then(|| self.net(row) / (self.model.terms[0].1 * misses[row]))
+            (misses[row] > 0.0).then(|| self.net(row) / (self.factor * misses[row]))
         })?;
-        if software > 0.5 {
+        if software > COUNTED {
             return Some(Qualifier::WithPrefetches);
         }
         // Sequential loads that still count may be misses or may be hardware prefetches.
@@ -142,7 +140,8 @@ impl Event<'_> {
             self.against_plain_chase(row)
                 .filter(|_| workload.param(param::PATTERN) == Some(param::PATTERN_SEQUENTIAL))
         });
-        (software < 0.1 && sequential.is_some_and(|share| share < 0.6)).then_some(Qualifier::Demand)
+        (software < IGNORED_PREFETCHES && sequential.is_some_and(|share| share < HIDDEN))
+            .then_some(Qualifier::Demand)
     }
 
     /// Several loads to each missing line are several misses, but one fill.
@@ -151,10 +150,10 @@ impl Event<'_> {
             let loads = workload.number(param::LOADS_PER_LINE).filter(|loads| *loads > 1.0)? as f32;
             Some((self.against_plain_chase(row)? - 1.0) / (loads - 1.0))
         });
-        let is_a_cache = !self.main.behaviour.name().contains("tlb");
-        match extra_loads_counted.filter(|_| is_a_cache && self.counts_load_misses())? {
-            share if share.abs() < 0.15 => Some(Qualifier::PerLine),
-            share if share > 0.5 => Some(Qualifier::PerAccess),
+
+        match extra_loads_counted.filter(|_| self.missed.is_some_and(Structure::is_cache))? {
+            share if share.abs() < IGNORED_LOADS => Some(Qualifier::PerLine),
+            share if share > COUNTED => Some(Qualifier::PerAccess),
             _ => None,
         }
     }
@@ -165,11 +164,11 @@ impl Event<'_> {
             workload.number(param::CHAINS).filter(|chains| *chains > 1.0)?;
             self.against_plain_chase(row)
         });
-        let is_slow = !is_identified && self.model.terms[0].1 >= CYCLES_PER_MISS;
-        match overlapped.filter(|_| self.counts_load_misses())? {
-            share if is_slow && share < 0.6 => Some(Qualifier::Cycles),
-            share if is_slow && share > 0.8 => Some(Qualifier::Occupancy),
-            share if !is_slow && (share - 1.0).abs() < 0.2 => Some(Qualifier::Occurrences),
+        let is_slow = !is_identified && self.factor >= CYCLES_PER_MISS;
+        match overlapped.filter(|_| self.missed.is_some())? {
+            share if is_slow && share < HIDDEN => Some(Qualifier::Cycles),
+            share if is_slow && share > 1.0 - UNCHANGED => Some(Qualifier::Occupancy),
+            share if !is_slow && (share - 1.0).abs() < UNCHANGED => Some(Qualifier::Occurrences),
             _ => None,
         }
     }

@@ -12,7 +12,8 @@ use crate::design::Design;
 use crate::signal::Signal;
 use crate::stats::{median, scramble, share};
 use crate::threshold::{
-    DECISIVE_ROWS, ESTIMATED_AGREEMENT, EXACT_TOLERANCE, HARNESS_COUNTS, QUIET_SHARE,
+    CYCLE_TOLERANCE, DECISIVE_ROWS, ESTIMATED_AGREEMENT, EXACT_TOLERANCE, HARNESS_COUNTS,
+    QUIET_SHARE,
 };
 use crate::verdict::Explanation;
 
@@ -20,20 +21,35 @@ use crate::verdict::Explanation;
 const RECIPES_PER_BEHAVIOUR: usize = 6;
 /// How many events with one formula are tried, the most faithful first.
 const ALIASES: usize = 3;
-/// A core-cycle counter is this close on chains of one-cycle operations.
-const CYCLE_TOLERANCE: f32 = 0.05;
 
-/// A recipe whose events are indices into the signals.
+/// One event of a recipe, by its index into the signals.
+#[derive(Clone, Copy, PartialEq)]
+struct Ingredient {
+    factor: f32,
+    event: usize,
+}
+
+impl Ingredient {
+    fn plus(event: usize) -> Self {
+        Self { factor: 1.0, event }
+    }
+
+    fn minus(event: usize) -> Self {
+        Self { factor: -1.0, event }
+    }
+}
+
+/// A recipe that does not yet know its events' IDs.
 pub struct BlindRecipe {
     behaviour: Behaviour,
-    terms: Vec<(f32, usize)>,
+    terms: Vec<Ingredient>,
     agreement: f32,
     error: f32,
 }
 
 impl BlindRecipe {
     pub fn named(self, events: &[EventId]) -> Recipe {
-        let term = |&(factor, index): &(f32, usize)| (f64::from(factor), events[index].clone());
+        let term = |term: &Ingredient| (f64::from(term.factor), events[term.event].clone());
         let terms = self.terms.iter().map(term).collect();
         Recipe::new(self.behaviour, terms, f64::from(self.agreement), f64::from(self.error))
     }
@@ -78,7 +94,7 @@ fn fingerprint(behaviour: &Behaviour) -> u64 {
 struct Pantry {
     events: BTreeMap<u64, Vec<usize>>,
     /// Each formula with either sign, by the fingerprint that it then has.
-    signed: HashMap<u64, (f32, usize)>,
+    signed: HashMap<u64, Ingredient>,
 }
 
 impl Pantry {
@@ -92,8 +108,7 @@ impl Pantry {
         for (index, explanation) in explanations.iter().enumerate() {
             if explanation.verdict == Verdict::Identified {
                 let terms = explanation.model.terms.iter();
-                let print =
-                    terms.map(|&(column, factor)| prints[column].wrapping_mul(factor as u64));
+                let print = terms.map(|term| prints[term.column].wrapping_mul(term.factor as u64));
                 events.entry(print.fold(0, u64::wrapping_add)).or_default().push(index);
             }
         }
@@ -106,30 +121,37 @@ impl Pantry {
             aliases.truncate(ALIASES);
         }
         let signed = events.iter().flat_map(|(&print, aliases)| {
-            [(print, (1.0, aliases[0])), (print.wrapping_neg(), (-1.0, aliases[0]))]
+            [
+                (print, Ingredient::plus(aliases[0])),
+                (print.wrapping_neg(), Ingredient::minus(aliases[0])),
+            ]
         });
         Self { signed: signed.collect(), events }
     }
 
     /// Signed sums of up to three events whose formulas add up to `wanted`.
-    fn sums(&self, wanted: u64) -> Vec<Vec<(f32, usize)>> {
+    fn sums(&self, wanted: u64) -> Vec<Vec<Ingredient>> {
         let singles = |print: u64, factor: f32| {
-            self.events.get(&print).into_iter().flatten().map(move |&event| vec![(factor, event)])
+            self.events
+                .get(&print)
+                .into_iter()
+                .flatten()
+                .map(move |&event| vec![Ingredient { factor, event }])
         };
         let mut sums: Vec<_> =
             singles(wanted, 1.0).chain(singles(wanted.wrapping_mul(2), 0.5)).collect();
-        let complete = |sums: &mut Vec<_>, start: &[(f32, usize)], rest: u64| {
+        let complete = |sums: &mut Vec<_>, start: &[Ingredient], rest: u64| {
             let Some(&last) = self.signed.get(&rest) else { return };
             let mut sum = [start, &[last]].concat();
-            sum.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-            let repeats_an_event =
-                (1..sum.len()).any(|end| sum[..end].iter().any(|term| term.1 == sum[end].1));
+            sum.sort_by(|a, b| b.factor.total_cmp(&a.factor).then(a.event.cmp(&b.event)));
+            let repeats_an_event = (1..sum.len())
+                .any(|end| sum[..end].iter().any(|term| term.event == sum[end].event));
             if !repeats_an_event && !sums.contains(&sum) && sums.len() < 4 * RECIPES_PER_BEHAVIOUR {
                 sums.push(sum);
             }
         };
         for (&print, aliases) in &self.events {
-            complete(&mut sums, &[(1.0, aliases[0])], wanted.wrapping_sub(print));
+            complete(&mut sums, &[Ingredient::plus(aliases[0])], wanted.wrapping_sub(print));
         }
         if sums.is_empty() && self.events.len() <= Self::MOST_FOR_TRIPLES {
             for ((&first, added), (&second, taken)) in self
@@ -138,10 +160,14 @@ impl Pantry {
                 .flat_map(|first| self.events.iter().map(move |second| (first, second)))
             {
                 let rest = wanted.wrapping_sub(first);
-                complete(&mut sums, &[(1.0, added[0]), (1.0, taken[0])], rest.wrapping_sub(second));
                 complete(
                     &mut sums,
-                    &[(1.0, added[0]), (-1.0, taken[0])],
+                    &[Ingredient::plus(added[0]), Ingredient::plus(taken[0])],
+                    rest.wrapping_sub(second),
+                );
+                complete(
+                    &mut sums,
+                    &[Ingredient::plus(added[0]), Ingredient::minus(taken[0])],
                     rest.wrapping_add(second),
                 );
             }
@@ -154,7 +180,7 @@ impl Pantry {
 fn check(
     design: &Design,
     column: usize,
-    terms: Vec<(f32, usize)>,
+    terms: Vec<Ingredient>,
     signals: &[Signal],
     explanations: &[Explanation],
 ) -> Option<BlindRecipe> {
@@ -163,7 +189,7 @@ fn check(
     let floor = HARNESS_COUNTS * design.unit * terms.len() as f32 + QUIET_SHARE * typical;
     let (mut telling, mut agreeing, mut errors) = (0, 0, Vec::new());
     for (row, &expected) in column.values.iter().enumerate() {
-        let count = |&(factor, event): &(f32, usize)| {
+        let count = |&Ingredient { factor, event }: &Ingredient| {
             factor * (signals[event].counts[row] - explanations[event].model.intercept)
         };
         let measured: f32 = terms.iter().map(count).sum();
@@ -196,7 +222,7 @@ fn core_cycles(
         let agreement = explanation.agreement? as f32;
         (error <= CYCLE_TOLERANCE).then(|| BlindRecipe {
             behaviour,
-            terms: vec![(1.0, index)],
+            terms: vec![Ingredient::plus(index)],
             agreement,
             error,
         })

@@ -7,8 +7,8 @@ use pmuscope_dataset::Caveat;
 use crate::design::Design;
 use crate::stats::{median, quantile, quantile_of};
 use crate::threshold::{
-    DECISIVE_ROWS, EXACT_TOLERANCE, HARNESS_COUNTS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS,
-    TELLING_FLOORS,
+    DECISIVE_ROWS, EXACT_TOLERANCE, HARNESS_COUNTS, LOWEST_QUANTILE, NOISE_DEVIATIONS,
+    OFFSET_DEVIATIONS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS, TELLING_FLOORS,
 };
 
 /// Every slice has one value for each workload; NaN is unknown.
@@ -75,12 +75,13 @@ impl<'a> Target<'a> {
         let all = || signal.counts.iter().copied().zip(signal.spread.iter().copied());
         let harness = HARNESS_COUNTS * design.unit;
         let level = |share| quantile_of(signal.counts.iter().copied(), share).unwrap_or(0.0);
-        let (lowest, low) = (level(0.05).max(0.0), level(0.25).max(0.0));
+        let (lowest, low) = (level(LOWEST_QUANTILE).max(0.0), level(0.25).max(0.0));
         let quiet_noise = median(all().filter(|row| row.0 <= low).map(|row| row.1)).unwrap_or(0.0);
-        let is_plateau = low - lowest <= harness + 2.0 * quiet_noise + OFFSET_WANDER * lowest;
+        let is_plateau =
+            low - lowest <= harness + NOISE_DEVIATIONS * quiet_noise + OFFSET_WANDER * lowest;
         let offset = if is_plateau { (lowest + low) / 2.0 } else { 0.0 };
 
-        let threshold = lowest.max(offset) * (1.0 + OFFSET_WANDER) + 3.0 * harness;
+        let threshold = lowest.max(offset) * (1.0 + OFFSET_WANDER) + TELLING_FLOORS * harness;
         let active: Vec<_> = all()
             .map(|(count, spread)| count > threshold + spread.max(SIGNAL_DEVIATIONS * quiet_noise))
             .collect();
@@ -89,8 +90,12 @@ impl<'a> Target<'a> {
         let strong_rows = active_rows().filter(|row| row.0 - offset >= weak);
         let relative_noise = median(strong_rows.map(|row| row.1 / row.0)).unwrap_or(0.0);
 
-        let wobble =
-            harness + if is_plateau { 3.0 * quiet_noise + EXACT_TOLERANCE * offset } else { 0.0 };
+        let wobble = harness
+            + if is_plateau {
+                OFFSET_DEVIATIONS * quiet_noise + EXACT_TOLERANCE * offset
+            } else {
+                0.0
+            };
         let floor_at = |size: &f32| wobble + QUIET_SHARE * weak.min(*size);
         let fitted = |(count, fitted): (&f32, &bool)| if *fitted { *count } else { f32::NAN };
         Self {

@@ -4,11 +4,13 @@ use pmuscope_dataset::{Behaviour, Caveat, Formula, Qualifier, Rival, Term, Verdi
 
 use crate::capacity::Geometry;
 use crate::clock::{self, Clock};
-use crate::design::{Design, Terms};
+use crate::design::Design;
 use crate::identify::{self, Identification, Judgement};
-use crate::related::{self, Model, Relation};
+use crate::model::{Addend, Model};
+use crate::related::{self, Relation};
 use crate::signal::{Signal, Target};
 use crate::stats::median;
+use crate::threshold::regression::CLOSE_TOLERANCE;
 use crate::threshold::{DECISIVE_ROWS, QUIET_SHARE, TELLING_FLOORS, THIN_SUPPORT};
 use crate::{meaning, qualifier};
 
@@ -114,7 +116,11 @@ fn identified(design: &Design, target: &Target, found: Identification) -> Explan
     // A store that bypasses the cache may well be called a miss, so that is no rival.
     let is_a_miss = |extra: &usize| design.columns[*extra].behaviour.name() == "nt_stores";
     let (misses, extras): (Vec<_>, Vec<_>) = extras.into_iter().partition(is_a_miss);
-    open_rivals.extend(extras.iter().map(|&extra| [&model.terms[..], &[(extra, 1.0)]].concat()));
+    open_rivals.extend(
+        extras
+            .iter()
+            .map(|&extra| [&model.terms[..], &[Addend { column: extra, factor: 1.0 }]].concat()),
+    );
     let confirmation = identify::confirm(design, target, &model);
     let predicted = held_out.predictions(design);
     let mut explanation = Explanation::of(design, Verdict::Identified, model, agreement, predicted);
@@ -139,7 +145,7 @@ fn related(design: &Design, target: &Target, relation: Relation) -> Explanation 
     let Relation { model, predicted, agreement } = relation;
     let error = identify::confirm(design, target, &model).error;
     let twins = twins(design, &model);
-    let is_near_whole = model.terms.iter().all(|term| (term.1 - 1.0).abs() < 0.1);
+    let is_near_whole = model.terms.iter().all(|term| (term.factor - 1.0).abs() < CLOSE_TOLERANCE);
     let veto = Judgement::new(design, target, &model, |_| &model).vetoing_family(design);
     let mut explanation = Explanation::of(design, Verdict::Related, model, agreement, predicted);
     explanation.confirmation_error = error.map(f64::from);
@@ -151,14 +157,15 @@ fn related(design: &Design, target: &Target, relation: Relation) -> Explanation 
 }
 
 /// The formulas whose main term is another behaviour that no workload separates from this one's.
-fn twins(design: &Design, model: &Model) -> Vec<Terms> {
-    let main = &design.columns[model.terms[0].0];
+fn twins(design: &Design, model: &Model) -> Vec<Vec<Addend>> {
+    let main = &design.columns[model.terms[0].column];
     let is_twin = |&&other: &&usize| {
         let pairs = main.values.iter().zip(&design.columns[other].values);
         pairs.filter(|(a, b)| (*a - *b).abs() > 0.0).count() == 0
     };
-    let swap = |&other: &usize| [&[(other, model.terms[0].1)], &model.terms[1..]].concat();
-    design.neighbours(model.terms[0].0).iter().filter(is_twin).map(swap).collect()
+    let swap =
+        |&column: &usize| [&[Addend { column, ..model.terms[0] }], &model.terms[1..]].concat();
+    design.neighbours(model.terms[0].column).iter().filter(is_twin).map(swap).collect()
 }
 
 fn timed(clock: Clock) -> Explanation {
@@ -200,7 +207,7 @@ impl Explanation {
         agreement: f32,
         predicted: Vec<f32>,
     ) -> Self {
-        let doubt = |term: &(usize, f32)| design.columns[term.0].doubt.clone();
+        let doubt = |term: &Addend| design.columns[term.column].doubt.clone();
         let notes: Vec<_> = model.terms.iter().filter_map(doubt).collect();
         let verdict = match model.terms.first().and_then(doubt) {
             Some(_) => Verdict::Ambiguous,
@@ -212,7 +219,7 @@ impl Explanation {
         let main = model.terms.first().filter(|_| is_named);
         Self {
             formula: is_named.then(|| design.formula(&model.terms)),
-            behaviour: main.map(|main| design.columns[main.0].behaviour.clone()),
+            behaviour: main.map(|main| design.columns[main.column].behaviour.clone()),
             agreement: Some(f64::from(agreement)),
             notes,
             predicted,
@@ -231,10 +238,11 @@ impl Explanation {
         self.noting(reason)
     }
 
-    fn torn_between(mut self, design: &Design, rivals: &[Terms]) -> Self {
+    fn torn_between(mut self, design: &Design, rivals: &[Vec<Addend>]) -> Self {
         self.verdict = Verdict::Ambiguous;
         self.behaviour = None;
-        let rival = |terms: &Terms| Rival { formula: design.formula(terms), refuted_by: None };
+        let rival =
+            |terms: &Vec<Addend>| Rival { formula: design.formula(terms), refuted_by: None };
         self.rivals = rivals.iter().take(LISTED_RIVALS).map(rival).collect();
         let formulas = [design.formula(&self.model.terms)].into_iter();
         let formulas = formulas.chain(self.rivals.iter().map(|rival| rival.formula.clone()));

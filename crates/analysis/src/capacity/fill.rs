@@ -2,8 +2,11 @@
 
 use pmuscope_dataset::{Behaviour, Structure, Workload};
 
+use super::effect::{Cause, Effect, Kind};
+use super::miss_rate::MissRate;
 use super::traffic::{self, Access, Axis, Traffic};
 use super::{Geometry, Level};
+use crate::threshold::capacity::{MOST_DIRTY, ORDER_EFFECT};
 use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
 
 /// A behaviour over all workloads. `None` is unknown.
@@ -46,14 +49,15 @@ struct Table<'a> {
 }
 
 impl Table<'_> {
-    fn add(&mut self, name: &str, cells: Cells) {
-        self.derived.push(Derived { behaviour: Behaviour::new(name), doubt: None, cells });
+    fn add(&mut self, effect: Effect, cells: Cells) {
+        self.derived.push(Derived { behaviour: effect.behaviour(), doubt: None, cells });
     }
 
-    fn cells(&self, name: &str) -> Option<&Cells> {
+    fn cells(&self, effect: Effect) -> Option<&Cells> {
+        let behaviour = effect.behaviour();
         self.derived
             .iter()
-            .find(|derived| derived.behaviour.name() == name)
+            .find(|derived| derived.behaviour == behaviour)
             .map(|derived| &derived.cells)
     }
 
@@ -67,10 +71,10 @@ impl Table<'_> {
         let cell = |workload: &Workload| {
             let accesses = count(Traffic::of(workload), access)
                 .filter(|_| !traffic::is_disturbed(workload))?;
-            let (rate, uncertainty) = if accesses > 0.0 {
+            let MissRate { rate, uncertainty } = if accesses > 0.0 {
                 self.geometry.miss_rate(access, level, workload)?
             } else {
-                (0.0, 0.0)
+                MissRate::NEVER
             };
             let every_access = match access {
                 Access::Fetch => workload.count("branches_taken"),
@@ -95,11 +99,7 @@ impl Table<'_> {
                 Access::Store => traffic::walks_with_atomics(workload),
                 Access::Fetch => false,
             };
-            !is_blurred
-                || self
-                    .geometry
-                    .miss_rate(access, level, workload)
-                    .is_some_and(|rate| rate.0 == 0.0)
+            !is_blurred || self.geometry.miss_rate(access, level, workload) == Some(MissRate::NEVER)
         };
         cells.map(|(cell, workload)| cell.filter(|_| is_clear(workload))).collect()
     }
@@ -107,10 +107,10 @@ impl Table<'_> {
     fn add_misses(&mut self, access: Access, axis: Axis) {
         for &structure in access.path(axis) {
             let Some(level) = self.geometry.level(access, structure) else { continue };
-            self.add(&miss_name(structure, access), self.misses(access, level));
+            self.add(Effect::miss(structure, access), self.misses(access, level));
             if access == Access::Load {
                 let prefetches = self.line_misses(access, level, |traffic, _| traffic.prefetches);
-                self.add(&format!("{structure}_prefetch_misses"), prefetches);
+                self.add(Effect::new(structure, Cause::Prefetch, Kind::Miss), prefetches);
             }
         }
     }
@@ -120,9 +120,10 @@ impl Table<'_> {
             |workload: &Workload| Some(Cell { count: workload.count("loads")? as f32, slack: 0.0 });
         let mut arriving: Option<Cells> = Some(self.workloads.iter().map(exact).collect());
         for structure in Access::Load.path(Axis::Lines) {
-            let misses = self.cells(&miss_name(*structure, Access::Load)).cloned();
+            let misses = self.cells(Effect::miss(*structure, Access::Load)).cloned();
             if let (Some(arriving), Some(misses)) = (&arriving, &misses) {
-                self.add(&format!("{structure}_load_hits"), difference(arriving, misses));
+                let hits = Effect::new(*structure, Cause::Demand(Access::Load), Kind::Hit);
+                self.add(hits, difference(arriving, misses));
             }
             arriving = misses;
         }
@@ -139,7 +140,7 @@ impl Table<'_> {
         if is_exercised(&prefetches) && self.workloads.iter().any(traffic::repeats_lines) {
             let stores = self.line_misses(Access::Store, stores, Traffic::by);
             let fills = sum(&sum(&loads, &stores), &prefetches);
-            self.add("l1d_fills", fills);
+            self.add(Effect::new(Structure::L1d, Cause::Any, Kind::Fill), fills);
         }
     }
 
@@ -170,16 +171,20 @@ impl Table<'_> {
                 [by_loads, by_stores].map(|part| apportioned(&part, &both, &dirty));
             // Without the workloads that separate them, these would only be rivals of the misses.
             let differs = |cells: &Cells, access| {
-                self.cells(&miss_name(structure, access))
+                self.cells(Effect::miss(structure, access))
                     .is_some_and(|misses| are_separated(cells, misses))
             };
             let wanted = [
-                ("", differs(&both, Access::Load) && differs(&both, Access::Store), both),
-                ("load_", differs(&by_loads, Access::Load) && is_exercised(&by_stores), by_loads),
-                ("store_", differs(&by_stores, Access::Store), by_stores),
+                (Cause::Any, differs(&both, Access::Load) && differs(&both, Access::Store), both),
+                (
+                    Cause::Demand(Access::Load),
+                    differs(&by_loads, Access::Load) && is_exercised(&by_stores),
+                    by_loads,
+                ),
+                (Cause::Demand(Access::Store), differs(&by_stores, Access::Store), by_stores),
             ];
             for (cause, _, cells) in wanted.into_iter().filter(|entry| entry.1) {
-                self.add(&format!("{structure}_{cause}writebacks"), cells);
+                self.add(Effect::new(structure, cause, Kind::Writeback), cells);
             }
         }
     }
@@ -192,7 +197,7 @@ impl Table<'_> {
                 .access
                 .path(level.axis)
                 .iter()
-                .map(|&name| miss_name(name, level.access))
+                .map(|&name| Effect::miss(name, level.access).behaviour().to_string())
                 .collect();
             let doubt = format!(
                 "the level is unknown: {} that miss something of {}, which may be {}",
@@ -229,15 +234,6 @@ impl Table<'_> {
     }
 }
 
-pub(super) fn miss_name(structure: Structure, access: Access) -> String {
-    match (structure, access) {
-        (Structure::L1i | Structure::Itlb, _) => format!("{structure}_misses"),
-        (_, Access::Load) => format!("{structure}_load_misses"),
-        (_, Access::Store) => format!("{structure}_store_misses"),
-        (_, Access::Fetch) => format!("{structure}_fetch_misses"),
-    }
-}
-
 fn combine(first: &Cells, second: &Cells, join: impl Fn(Cell, Cell) -> Cell) -> Cells {
     first.iter().zip(second).map(|(first, second)| Some(join((*first)?, (*second)?))).collect()
 }
@@ -256,8 +252,6 @@ fn difference(arriving: &Cells, leaving: &Cells) -> Cells {
 /// Where loads and stores mix, which of them evicts a dirty line depends on their order. The
 /// split is only roughly that of chance, and unknown once most lines are dirty.
 fn apportioned(part: &Cells, whole: &Cells, dirty: &[f32]) -> Cells {
-    const MOST_DIRTY: f32 = 0.5;
-    const ORDER_EFFECT: f32 = 0.2;
     let cell =
         |((part, whole), &dirty): ((&Option<Cell>, &Option<Cell>), &f32)| match (*part, *whole) {
             (Some(part), Some(whole)) if part.count > 0.0 && part.count < whole.count => {

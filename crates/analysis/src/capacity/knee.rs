@@ -5,29 +5,17 @@
 
 use rayon::prelude::*;
 
+use super::factor_between;
 use super::ladder::{Ladder, Rung};
 use super::traffic::Axis;
-use super::{SAME_STRUCTURE, factor_between};
 use crate::signal::Signal;
 use crate::stats::{median, quantile, quantile_of};
-use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
-
-/// A level has changed once the rate is this close to the other one.
-const SETTLED: f32 = CAPACITY_TOLERANCE;
-/// The ramp ends where the rate has made this much of its step.
-const RAMP_END: f32 = 0.92;
-/// The capacity is the last footprint with less than this much of the step. Random replacement
-/// passes it just above the capacity, and a few interfering lines do not reach it.
-const RAMP_AT_CAPACITY: f32 = 0.3;
-/// A cache that keeps all it can of a larger footprint still misses on 92% at twelve times its size.
-const WIDEST_RAMP: f64 = 14.0;
-/// The same for events that count something other than one for each miss, whose steps may be
-/// those of several levels run together.
-const WIDEST_SCALED_RAMP: f64 = 5.0;
-/// Rungs further apart than this leave the capacity somewhere between them.
-const FINE_LADDER: f64 = 1.3;
-/// The share of a long ladder's rungs that may contradict a step.
-const ODD_RUNGS: f32 = 0.02;
+use crate::threshold::DECISIVE_ROWS;
+use crate::threshold::capacity::{
+    FINE_LADDER, NOISY_RAMP_START, ODD_LAYOUTS, ODD_RUNGS, PACKED_SOFTNESS, RAMP_AT_CAPACITY,
+    RAMP_END, RAMP_START, SAME_STRUCTURE, SETTLED, SMALLEST_STEP, WIDEST_RAMP, WIDEST_SCALED_RAMP,
+    WRONG_LEVEL,
+};
 
 /// Sizes are in lines or pages.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,7 +59,8 @@ impl Point {
     fn new(size: f64, rungs: &[Rung], signal: &Signal) -> Option<Self> {
         let rates = rungs.iter().map(|rung| signal.counts[rung.row] / rung.accesses);
         let mut rates: Vec<_> = rates.filter(|rate| rate.is_finite()).collect();
-        let [low, middle, high] = [0.15, 0.5, 0.85].map(|share| quantile(&mut rates, share));
+        let [low, middle, high] =
+            [ODD_LAYOUTS, 0.5, 1.0 - ODD_LAYOUTS].map(|share| quantile(&mut rates, share));
         middle.is_finite().then_some(Self { size, low, middle, high })
     }
 }
@@ -94,14 +83,14 @@ fn votes(curve: &[Point], ladder: &Ladder, axis: Axis, signal: &Signal) -> Vec<K
     let first = median(rates.iter().copied().take(DECISIVE_ROWS));
     rates.sort_by(|a, b| b.total_cmp(a));
     let (Some(first), Some(&top)) = (first, rates.get(1)) else { return Vec::new() };
-    // Misses or hits alone; misses on top of something that every access counts; a latency of misses alone.
-    let scales = [(0.0, 1.0), (first.round(), 1.0), (first, top - first)];
-    let is_new = |index: usize| {
-        index == 0 || (index == 1 && first > 0.5) || (index == 2 && first < SETTLED && top > 0.3)
-    };
-    (0..scales.len())
-        .filter(|&index| is_new(index))
-        .map(|index| Scale { base: scales[index].0, amplitude: scales[index].1 })
+    let alone = Some(Scale { base: 0.0, amplitude: 1.0 });
+    let on_top_of_every_access =
+        (first > 0.5).then(|| Scale { base: first.round(), amplitude: 1.0 });
+    let as_a_latency = (first < SETTLED && top > SMALLEST_STEP)
+        .then_some(Scale { base: first, amplitude: top - first });
+    [alone, on_top_of_every_access, as_a_latency]
+        .into_iter()
+        .flatten()
         .find_map(|scale| {
             let (starts_high, knees) = steps(curve, scale)?;
             holds_in_every_layout(&knees, starts_high, scale, ladder, axis, signal).then_some(knees)
@@ -139,8 +128,8 @@ fn measure(curve: &[Point], before: &[usize], after: &[usize], scale: Scale) -> 
     let progress = |rate: f32| (rate - from) / (to - from);
     let least = |index: usize| progress(curve[index].low).min(progress(curve[index].high));
     let most = |index: usize| progress(curve[index].low).max(progress(curve[index].high));
-    // Counts near zero are steady; a plateau of many counts carries their noise.
-    let start = if from.abs() <= SETTLED * scale.amplitude { 0.75 * STRAY_MISSES } else { 0.1 };
+
+    let start = if from.abs() <= SETTLED * scale.amplitude { RAMP_START } else { NOISY_RAMP_START };
 
     let steady = |indices: Vec<usize>, is_flat: &dyn Fn(usize) -> bool| {
         let pair = indices.windows(2).find(|pair| is_flat(pair[0]) && is_flat(pair[1]));
@@ -178,12 +167,12 @@ fn holds_in_every_layout(
 ) -> bool {
     let contradicts = |rung: &&Rung| {
         let Some(size) = rung.size(axis) else { return false };
-        // 1 - capacity/pages reaches two thirds at three times the capacity.
-        let softness = if axis == Axis::Pages && !rung.is_sparse() { 3.0 } else { 1.0 };
+        let softness = if axis == Axis::Pages && !rung.is_sparse() { PACKED_SOFTNESS } else { 1.0 };
         let is_on_a_ramp = knees.iter().any(|knee| size > knee.fits && size < softness * knee.full);
         let passed = knees.iter().filter(|knee| size > knee.fits).count();
         let level = scale.level(signal.counts[rung.row] / rung.accesses);
-        !is_on_a_ramp && if starts_high == (passed % 2 == 0) { level < 0.4 } else { level > 0.6 }
+        let should_be_high = starts_high == (passed % 2 == 0);
+        !is_on_a_ramp && if should_be_high { 1.0 - level } else { level } > WRONG_LEVEL
     };
     // An event that is far from both levels all along a ramp has layouts that disagree there.
     let splits = |knee: &Knee| {
@@ -194,9 +183,9 @@ fn holds_in_every_layout(
             .map(|(size, rung)| (size, scale.level(signal.counts[rung.row] / rung.accesses)))
             .collect();
         let sizes = |is_high: bool| {
-            let chosen = levels
-                .iter()
-                .filter(move |(_, level)| if is_high { *level > 0.85 } else { *level < 0.15 });
+            let chosen = levels.iter().filter(move |(_, level)| {
+                if is_high { *level > 1.0 - SETTLED } else { *level < SETTLED }
+            });
             chosen.map(|(size, _)| *size)
         };
         let overlap = sizes(true).fold(0.0, f64::max).min(sizes(false).fold(0.0, f64::max))

@@ -6,13 +6,9 @@ use super::traffic::{self, Access, Axis, Traffic};
 use crate::signal::Signal;
 use crate::stats::median;
 use crate::threshold::DECISIVE_ROWS;
-
-/// A footprint of this many lines fits any first-level cache, so it misses nowhere.
-pub const TINY_LINES: f64 = 64.0;
-/// Other kinds of access below this share leave a miss rate within its tolerance.
-const IMPURITY: f64 = 0.1;
-/// With at most this many lines to a page, every access is to another page.
-pub const SPARSE_LINES_PER_PAGE: f64 = 1.5;
+use crate::threshold::capacity::{
+    COUNTED_MISPREDICTS, IMPURITY, SPARSE_LINES_PER_PAGE, TINY_LINES,
+};
 
 pub struct Ladder {
     pub access: Access,
@@ -68,7 +64,7 @@ impl Ladder {
         let counts_mispredicts = |signal: &Signal| {
             kinds.iter().any(|rows| {
                 median(rows.iter().map(|&(row, count)| signal.counts[row] / count))
-                    .is_some_and(|rate| rate > 0.5)
+                    .is_some_and(|rate| rate > COUNTED_MISPREDICTS)
             })
         };
         signals.iter().filter(|signal| !counts_mispredicts(signal)).collect()

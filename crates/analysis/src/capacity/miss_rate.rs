@@ -2,27 +2,34 @@
 
 use pmuscope_dataset::{Workload, param};
 
-use super::ladder::{SPARSE_LINES_PER_PAGE, TINY_LINES};
 use super::traffic::{self, Access, Axis};
 use super::{Geometry, Level};
+use crate::threshold::capacity::{
+    CAPACITY_UNCERTAINTY, DENSE_LINES_PER_PAGE, MOST_DENSE_HITS, MOST_SPARSE_HITS, NEGLIGIBLE,
+    PREFETCH_OVERRUN, SPARSE_LINES_PER_PAGE, TINY_LINES, TINY_PAGES,
+};
 
-/// With this many lines to a page, the pages are visited as good as independently.
-const DENSE_LINES_PER_PAGE: f64 = 8.0;
-/// A footprint of this many pages fits any first-level TLB.
-const TINY_PAGES: f64 = 8.0;
-/// The other footprint is ignored in a shared level if it is below this share of the capacity.
-const NEGLIGIBLE: f64 = 0.05;
-/// A prefetcher runs past the end of a footprint, which then needs this much more room.
-const PREFETCH_OVERRUN: f64 = 1.25;
+#[derive(Clone, Copy, PartialEq)]
+pub struct MissRate {
+    /// The share of accesses that miss.
+    pub rate: f64,
+    /// How far the measured capacity may put it out.
+    pub uncertainty: f64,
+}
+
+impl MissRate {
+    pub const NEVER: Self = Self { rate: 0.0, uncertainty: 0.0 };
+    const ALWAYS: Self = Self { rate: 1.0, uncertainty: 0.0 };
+}
 
 impl Geometry {
-    /// The share of accesses that miss a level, and how uncertain the capacity makes that.
+    /// `None` on the ramp of the knee, and where the access pattern decides.
     pub(super) fn miss_rate(
         &self,
         access: Access,
         level: &Level,
         workload: &Workload,
-    ) -> Option<(f64, f64)> {
+    ) -> Option<MissRate> {
         let (axis, knee) = (level.axis, level.knee);
         let pattern = if access == Access::Fetch {
             param::PATTERN_RANDOM
@@ -50,18 +57,20 @@ impl Geometry {
                 .contains(&pattern);
         let occupied = own * if is_random { 1.0 } else { PREFETCH_OVERRUN };
         if occupied + if is_private { 0.0 } else { competing } <= knee.fits {
-            return Some((0.0, 0.0));
+            return Some(MissRate::NEVER);
         }
         if own < knee.full || !is_random {
             return None;
         }
         let lines_per_page = access.footprints(workload, Axis::Lines).0? / own;
         if axis == Axis::Lines || lines_per_page <= SPARSE_LINES_PER_PAGE {
-            return Some((1.0, 0.0));
+            return Some(MissRate::ALWAYS);
         }
         // Some accesses find their page still there. Near the knee that share is too uncertain.
         let hits = knee.capacity / own;
-        let limit = if lines_per_page >= DENSE_LINES_PER_PAGE { 0.5 } else { 0.1 };
-        (hits <= limit).then_some((1.0 - hits, 0.25 * hits))
+        let limit =
+            if lines_per_page >= DENSE_LINES_PER_PAGE { MOST_DENSE_HITS } else { MOST_SPARSE_HITS };
+        (hits <= limit)
+            .then_some(MissRate { rate: 1.0 - hits, uncertainty: CAPACITY_UNCERTAINTY * hits })
     }
 }

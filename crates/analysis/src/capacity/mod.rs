@@ -1,5 +1,6 @@
 //! Measures caches and TLBs from knees in the counts, names them, and derives the capacity behaviours.
 
+mod effect;
 mod fill;
 mod knee;
 mod ladder;
@@ -12,17 +13,17 @@ use std::collections::BTreeMap;
 
 use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Workload};
 
-pub use self::fill::Derived;
+pub use self::effect::{Cause, Effect, Kind};
+pub use self::fill::{Cell, Derived};
 use self::knee::Knee;
 use self::ladder::Ladder;
-pub use self::ladder::TINY_LINES;
-use self::traffic::{Access, Axis};
+pub use self::traffic::Access;
+use self::traffic::Axis;
 use crate::signal::Signal;
 use crate::threshold::DECISIVE_ROWS;
+use crate::threshold::capacity::{SAME_STRUCTURE, WELL_BEYOND};
 
 const DEFAULT_LINE_SIZE: u64 = 64;
-/// Knees of one name that are further apart than this belong to separate structures.
-const SAME_STRUCTURE: f64 = 1.6;
 
 /// A knee on one ladder.
 #[derive(Clone, Debug)]
@@ -118,18 +119,8 @@ impl Geometry {
 
     /// The structure that a capacity behaviour is about, and its measured size.
     pub fn capacity_behind(&self, behaviour: &Behaviour) -> Option<(Structure, u64)> {
-        let name = behaviour.name();
-        let access = match name {
-            _ if name.contains("_store_") => Access::Store,
-            _ if name.contains("_fetch_") => Access::Fetch,
-            _ => Access::Load,
-        };
-        let prefix = name.split('_').next()?;
-        let structure = self
-            .levels
-            .iter()
-            .filter_map(|level| level.name)
-            .find(|known| known.name() == prefix)?;
+        let Effect { structure, cause, .. } = Effect::of(behaviour)?;
+        let access = if let Cause::Demand(access) = cause { access } else { Access::Load };
         let level = self.level(access, structure)?;
         Some((structure, self.in_units(level.axis, level.knee.capacity)))
     }
@@ -174,7 +165,6 @@ fn provoked(
     steps: &timing::Steps,
     line_size: u64,
 ) -> Vec<Behaviour> {
-    const WELL_BEYOND: f64 = 2.0;
     let is_outgrown = |axis: Axis, structure: &Structure| {
         let unit = if axis == Axis::Lines { line_size as f64 } else { 1.0 };
         let reported =
@@ -188,7 +178,7 @@ fn provoked(
         .flat_map(|axis| {
             ladder.access.path(axis).iter().filter(move |structure| is_outgrown(axis, structure))
         })
-        .map(|&structure| Behaviour::new(&fill::miss_name(structure, ladder.access)))
+        .map(|&structure| Effect::miss(structure, ladder.access).behaviour())
         .collect()
 }
 

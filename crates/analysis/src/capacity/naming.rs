@@ -7,8 +7,8 @@ use pmuscope_dataset::Structure;
 
 use super::timing::Steps;
 use super::traffic::{Access, Axis};
-use super::{Level, SAME_STRUCTURE, factor_between};
-use crate::threshold::ANCHOR_FACTOR;
+use super::{Level, factor_between};
+use crate::threshold::capacity::{ANCHOR_FACTOR, SAME_STRUCTURE};
 
 /// Branch-target buffers and the like make many knees. A few without a name are kept for each
 /// ladder, so that their events are `ambiguous` rather than `unexplained`.

@@ -11,18 +11,8 @@ use super::ladder::{Ladder, Rung};
 use super::traffic::{Access, Axis};
 use crate::signal::Signal;
 use crate::stats::median;
+use crate::threshold::capacity::{FIRST_BYTES, FIRST_PAGES, RISE, RUN, WHOLE_RISE, WIDEST_STEP};
 
-/// A step raises the latency by this factor...
-const RISE: f32 = 1.5;
-/// ...within this factor of footprint. The TLB misses that ride along a cache ladder rise more slowly.
-const RUN: f64 = 2.2;
-/// Every level is at least this much slower than the one before.
-const WHOLE_RISE: f32 = 1.7;
-/// A rise over a wider range of footprints than this may be two levels, so counting stops there.
-const WIDEST_STEP: f64 = 20.0;
-/// A ladder that starts above these sizes may have skipped the first level.
-const FIRST_BYTES: f64 = 8192.0;
-const FIRST_PAGES: f64 = 16.0;
 /// Enough groups' window times for a steady median.
 const SAMPLED_GROUPS: usize = 32;
 

@@ -1,12 +1,13 @@
 //! Decides whether one formula predicts an event count for count.
 
 use crate::design::{Column, Design};
-use crate::related::Model;
+use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::{median, quantile_of, share, weighted_median};
 use crate::threshold::{
     CONFIRMATION_FAILURES, DECISIVE_ROWS, ESTIMATED_AGREEMENT, EXACT_AGREEMENT, EXACT_TOLERANCE,
-    FAMILY_VETO_SHARE, SCATTERED_VETO_SHARE, TELLING_FLOORS, WIDEST_BOUNDS,
+    FAMILY_VETO_SHARE, LOWEST_QUANTILE, NOISE_DEVIATIONS, OPEN_TOLERANCE, REFUTING_EXCESS,
+    REFUTING_FLOORS, SCATTERED_VETO_SHARE, STRAY_WEIGHT, TELLING_FLOORS, TIE_BREAK, WIDEST_BOUNDS,
 };
 
 /// What one workload says about a formula.
@@ -32,7 +33,7 @@ impl Outcome {
 /// How far a count may lie outside a formula's bounds. Noise widens it, but by no more than the
 /// tightest tolerance again, or a noisy event would agree with anything.
 pub fn leeway(target: &Target, row: usize, count: f32) -> f32 {
-    target.floors[row] + (2.0 * target.noise[row]).min(EXACT_TOLERANCE * count.abs())
+    target.floors[row] + (NOISE_DEVIATIONS * target.noise[row]).min(EXACT_TOLERANCE * count.abs())
 }
 
 pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, count: f32) -> Outcome {
@@ -43,9 +44,12 @@ pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, coun
     let (least, most) = design.bounds(&model.terms, row);
     // An unknown term cannot be negative, so the known ones still set a lower bound.
     let excess = (least - net).max(net - most);
-    let tolerance = if most.is_finite() { (most - least) / 2.0 } else { least.max(0.0) / 4.0 };
-    // Two deviations of one repeat are nearly four of the median of five.
-    if excess > 2.0 * target.floors[row] + tolerance / 4.0 + 2.0 * target.noise[row] {
+    let tolerance =
+        if most.is_finite() { (most - least) / 2.0 } else { OPEN_TOLERANCE * least.max(0.0) };
+    let decisive = REFUTING_FLOORS * target.floors[row]
+        + REFUTING_EXCESS * tolerance
+        + NOISE_DEVIATIONS * target.noise[row];
+    if excess > decisive {
         Outcome::Refuted
     } else if excess > leeway(target, row, count) {
         Outcome::Strays
@@ -59,7 +63,7 @@ pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, coun
 }
 
 /// The constant that the harness adds to the terms. The workloads that pin it down best weigh most.
-pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[(usize, f32)]) -> f32 {
+pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[Addend]) -> f32 {
     let mut residuals: Vec<_> = (counts.iter().enumerate())
         .map(|(row, count)| {
             let (least, most) = design.bounds(terms, row);
@@ -68,7 +72,7 @@ pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[(usize, f
         .filter(|(residual, _)| residual.is_finite())
         .collect();
     // Stray misses raise the residuals, but no workload counts less than the harness does.
-    let lowest = quantile_of(counts.iter().copied(), 0.05).unwrap_or(0.0);
+    let lowest = quantile_of(counts.iter().copied(), LOWEST_QUANTILE).unwrap_or(0.0);
     weighted_median(&mut residuals).unwrap_or(0.0).min(lowest).max(0.0)
 }
 
@@ -97,7 +101,7 @@ impl Judgement {
         let outcomes: Vec<_> = (0..design.rows()).map(|row| judge(model_for(row), row)).collect();
         let is_supported = (0..model.terms.len()).all(|index| {
             let mut without = model.clone();
-            let (column, _) = without.terms.remove(index);
+            let column = without.terms.remove(index).column;
             let needs_it = |&&row: &&usize| {
                 outcomes[row] == Outcome::Agrees && judge(&without, row) == Outcome::Refuted
             };
@@ -129,7 +133,7 @@ impl Judgement {
     }
 
     pub fn is_accepted(&self, design: &Design) -> bool {
-        let is_exact = self.model.terms.iter().all(|term| design.columns[term.0].is_exact());
+        let is_exact = self.model.terms.iter().all(|term| design.columns[term.column].is_exact());
         let known = self.outcomes.len() - self.count(Outcome::Unknown);
         let is_scattered = self.refutations() >= DECISIVE_ROWS
             && share(self.refutations(), known) >= SCATTERED_VETO_SHARE;
@@ -158,25 +162,28 @@ impl Judgement {
 
     /// A workload of the designed contrast that the formula fails repeatably, if there is one.
     pub fn vetoing_family(&self, design: &Design) -> Option<usize> {
-        let mut tally = vec![(0, 0); design.families];
+        let (mut refuted, mut known) = (vec![0; design.families], vec![0; design.families]);
         for (outcome, &family) in self.outcomes.iter().zip(&design.family) {
-            tally[family].0 += usize::from(*outcome == Outcome::Refuted);
-            tally[family].1 += usize::from(*outcome != Outcome::Unknown);
+            refuted[family] += usize::from(*outcome == Outcome::Refuted);
+            known[family] += usize::from(*outcome != Outcome::Unknown);
         }
-        let vetoes = |(refuted, known): (usize, usize)| {
+        let vetoes = |family: usize| {
+            let (refuted, known) = (refuted[family], known[family]);
             let is_substantial = design.families == 1 || share(refuted, known) >= FAMILY_VETO_SHARE;
             (refuted >= DECISIVE_ROWS && is_substantial) || (refuted == known && known > 1)
         };
-        (0..self.outcomes.len()).find(|&row| {
-            self.outcomes[row] == Outcome::Refuted && vetoes(tally[design.family[row]])
-        })
+        (0..self.outcomes.len())
+            .find(|&row| self.outcomes[row] == Outcome::Refuted && vetoes(design.family[row]))
     }
 
     /// Lower is better. A term must save nearly the decisive number of failures; the error only
     /// breaks ties.
     pub fn cost(&self) -> f32 {
-        let failures = self.refutations() as f32 + 0.25 * self.count(Outcome::Strays) as f32;
-        failures + (DECISIVE_ROWS as f32 - 0.5) * self.model.terms.len() as f32 + 0.1 * self.error
+        let failures =
+            self.refutations() as f32 + STRAY_WEIGHT * self.count(Outcome::Strays) as f32;
+        failures
+            + (DECISIVE_ROWS as f32 - 0.5) * self.model.terms.len() as f32
+            + TIE_BREAK * self.error
     }
 
     /// Whether enough workloads side with this formula against the other.

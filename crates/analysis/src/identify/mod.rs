@@ -7,11 +7,12 @@ use pmuscope_dataset::{Knowledge, Rival};
 
 pub use self::judge::{Judgement, confirm};
 use self::judge::{Outcome, intercept, leeway, outcome};
-use crate::design::{Column, Design, Terms};
+use crate::design::{Column, Design};
 use crate::folds::HeldOut;
-use crate::related::Model;
+use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::threshold::DECISIVE_ROWS;
+use crate::threshold::regression::ABSOLUTE_FLOORS;
 
 /// How many ruled-out rivals are kept as evidence.
 const REFUTED_RIVALS: usize = 3;
@@ -22,7 +23,7 @@ pub struct Identification {
     pub held_out: HeldOut,
     pub agreement: f32,
     /// Equally short formulas that no workload rules out.
-    pub open_rivals: Vec<Terms>,
+    pub open_rivals: Vec<Vec<Addend>>,
 }
 
 /// The best count-for-count formula, if one holds on held-out workloads.
@@ -34,8 +35,8 @@ pub fn identify(design: &Design, target: &Target, offset: f32) -> Option<Identif
     let model = Model { terms: design.by_contribution(&best.model.terms), ..best.model };
 
     let held_out = HeldOut::fit(design, target, &model, |fitted, counts| {
-        let whole = |&(column, factor): &(usize, f32)| (column, factor.round());
-        let terms: Terms = fitted.terms.iter().map(whole).collect();
+        let whole = |term: &Addend| Addend { factor: term.factor.round(), ..*term };
+        let terms: Vec<Addend> = fitted.terms.iter().map(whole).collect();
         Model { intercept: intercept(design, counts, target.floor, &terms), terms }
     });
     let judged = Judgement::new(design, target, &model, |row| held_out.model(row));
@@ -69,15 +70,15 @@ pub fn unchecked_extras(design: &Design, target: &Target, model: &Model) -> Vec<
 
 /// The formulas that differ in their main term and come closest, each with its worst workload.
 pub fn refuted_rivals(design: &Design, target: &Target, model: &Model) -> Vec<Rival> {
-    let Some(&(main, _)) = model.terms.first() else { return Vec::new() };
-    let mut rivals: Vec<_> = (design.neighbours(main).iter())
-        .filter(|&&column| model.terms.iter().all(|term| term.0 != column))
+    let Some(main) = model.terms.first() else { return Vec::new() };
+    let mut rivals: Vec<_> = (design.neighbours(main.column).iter())
+        .filter(|&&column| model.terms.iter().all(|term| term.column != column))
         .filter_map(|&column| {
             let mut rival = model.clone();
-            rival.terms[0].0 = column;
+            rival.terms[0].column = column;
             let error = |model: &Model, row: usize| {
                 let (count, predicted) = (target.counts[row], model.predict(design, row));
-                (count - predicted).abs() / (count.max(predicted) + 10.0 * target.floor)
+                (count - predicted).abs() / (count.max(predicted) + ABSOLUTE_FLOORS * target.floor)
             };
             let judge = |model, row| outcome(design, target, model, row, target.counts[row]);
             let decisive: Vec<_> = (0..design.rows())
@@ -90,7 +91,7 @@ pub fn refuted_rivals(design: &Design, target: &Target, model: &Model) -> Vec<Ri
         })
         .collect();
     rivals.sort_by_key(|rival| rival.0);
-    let rival = |(_, terms, worst): (usize, Terms, usize)| Rival {
+    let rival = |(_, terms, worst): (usize, Vec<Addend>, usize)| Rival {
         formula: design.formula(&terms),
         refuted_by: Some(design.workloads[worst].name.clone()),
     };

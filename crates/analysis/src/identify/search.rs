@@ -1,6 +1,6 @@
 //! A beam search over sums with coefficients of 1 or 2.
 //!
-//! Terms are never negative, so a term that overshoots the event cannot be part of any formula.
+//! Vec<Addend> are never negative, so a term that overshoots the event cannot be part of any formula.
 //! That leaves few candidates, and nothing has to be fitted to rank them.
 
 use std::collections::HashSet;
@@ -8,22 +8,20 @@ use std::collections::HashSet;
 use pmuscope_dataset::Knowledge;
 
 use super::judge::{Judgement, intercept, leeway};
-use crate::design::{Design, Terms};
-use crate::related::Model;
+use crate::design::Design;
+use crate::model::{Addend, Model};
 use crate::signal::Target;
-use crate::threshold::{DECISIVE_ROWS, MAX_TERMS};
+use crate::threshold::{DECISIVE_ROWS, MAX_TERMS, PLAUSIBLE_FAILURES};
 
 /// The partial sums that are extended at each length.
 const BEAM_WIDTH: usize = 10;
 /// The most sums that are judged at each length. Rivals are among them.
 const FINALISTS: usize = 24;
-/// A sum is worth judging if it misses at most this share of the active workloads.
-const PLAUSIBLE_FAILURES: f32 = 0.15;
 
 /// What is left of an event's counts once some terms are taken off.
 #[derive(Clone)]
 struct Remainder {
-    terms: Terms,
+    terms: Vec<Addend>,
     /// The rest of the formula must give at least `needed`, and at most `room`.
     needed: Vec<f32>,
     room: Vec<f32>,
@@ -31,7 +29,7 @@ struct Remainder {
 
 struct Extension {
     parent: usize,
-    term: (usize, f32),
+    term: Addend,
     failures: f32,
     /// The sum over workloads of the share of the count that is not explained.
     shortfall: f32,
@@ -78,13 +76,13 @@ pub fn accepted_formulas(design: &Design, target: &Target, offset: f32) -> Vec<J
 
 /// A 14-cycle stall must not pass as 14 misses, nor two device reads as a context switch, so
 /// only what the generated code does may be doubled.
-fn admissible_terms(design: &Design, root: &Remainder) -> Terms {
+fn admissible_terms(design: &Design, root: &Remainder) -> Vec<Addend> {
     (design.columns.iter().enumerate())
         .filter(|(_, column)| !matches!(column.knowledge, Knowledge::Nominal | Knowledge::Time))
         .flat_map(|(index, column)| {
-            [(index, 1.0), (index, 2.0)]
-                .into_iter()
-                .take(1 + usize::from(column.knowledge == Knowledge::Exact))
+            let factors: &[f32] =
+                if column.knowledge == Knowledge::Exact { &[1.0, 2.0] } else { &[1.0] };
+            factors.iter().map(move |&factor| Addend { column: index, factor })
         })
         .filter(|&term| root.has_room_for(design, term))
         .collect()
@@ -93,7 +91,7 @@ fn admissible_terms(design: &Design, root: &Remainder) -> Terms {
 fn extend(
     design: &Design,
     beam: &[Remainder],
-    candidates: &Terms,
+    candidates: &[Addend],
     weights: &[f32],
 ) -> Vec<Extension> {
     let mut seen = HashSet::new();
@@ -103,8 +101,12 @@ fn extend(
             if !remainder.may_add(design, term) || !remainder.has_room_for(design, term) {
                 continue;
             }
-            let mut key: Vec<_> =
-                remainder.terms.iter().chain([&term]).map(|term| (term.0, term.1 as u8)).collect();
+            let mut key: Vec<_> = remainder
+                .terms
+                .iter()
+                .chain([&term])
+                .map(|term| (term.column, term.factor as u8))
+                .collect();
             key.sort_unstable();
             if remainder.is_helped_by(design, term) && seen.insert(key) {
                 let (failures, shortfall) = remainder.score(design, term, weights);
@@ -116,20 +118,21 @@ fn extend(
 }
 
 impl Remainder {
-    fn may_add(&self, design: &Design, (column, factor): (usize, f32)) -> bool {
-        self.terms.iter().all(|&(other, other_factor)| {
-            other != column && !(other_factor == factor && design.clashes[column].contains(&other))
+    fn may_add(&self, design: &Design, Addend { column, factor }: Addend) -> bool {
+        self.terms.iter().all(|other| {
+            other.column != column
+                && !(other.factor == factor && design.clashes[column].contains(&other.column))
         })
     }
 
-    fn has_room_for(&self, design: &Design, (column, factor): (usize, f32)) -> bool {
+    fn has_room_for(&self, design: &Design, Addend { column, factor }: Addend) -> bool {
         let column = &design.columns[column];
         let tolerated = (PLAUSIBLE_FAILURES * column.active.len() as f32) as usize;
         let overshoots = |&&row: &&usize| factor * column.least[row] > self.room[row];
         column.active.iter().filter(overshoots).nth(tolerated).is_none()
     }
 
-    fn is_helped_by(&self, design: &Design, (column, _): (usize, f32)) -> bool {
+    fn is_helped_by(&self, design: &Design, Addend { column, .. }: Addend) -> bool {
         let rows = design.columns[column].active.iter();
         rows.filter(|&&row| self.needed[row] > 0.0).nth(DECISIVE_ROWS - 1).is_some()
     }
@@ -138,7 +141,7 @@ impl Remainder {
     fn score(
         &self,
         design: &Design,
-        (column, factor): (usize, f32),
+        Addend { column, factor }: Addend,
         weights: &[f32],
     ) -> (f32, f32) {
         const LANES: usize = 8;
@@ -160,10 +163,10 @@ impl Remainder {
         (failures.iter().sum(), shortfall.iter().sum())
     }
 
-    fn less(&self, design: &Design, term: (usize, f32)) -> Self {
-        let column = &design.columns[term.0];
+    fn less(&self, design: &Design, term: Addend) -> Self {
+        let column = &design.columns[term.column];
         let subtract = |from: &[f32], values: &[f32]| {
-            from.iter().zip(values).map(|(from, value)| from - term.1 * value).collect()
+            from.iter().zip(values).map(|(from, value)| from - term.factor * value).collect()
         };
         Self {
             terms: [&self.terms[..], &[term]].concat(),

@@ -2,21 +2,14 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::{Model, nnls};
+use super::nnls;
 use crate::design::Design;
+use crate::model::{Addend, Model};
 use crate::threshold::MAX_TERMS;
+use crate::threshold::regression::{ABSOLUTE_FLOORS, LOSS_SCALE, STRAY_COST, UNKNOWN_COST};
 
-/// The relative error at which the Cauchy loss turns from quadratic to logarithmic.
-const LOSS_SCALE: f32 = 0.05;
-/// What a workload with an unknown term costs at most: as much as an error of a fifth. Free, and a
-/// column would be picked to hide awkward rows; dearer, and no capacity behaviour would ever be.
-const UNKNOWN_COST: f32 = 17.0;
-/// The same where stray misses can account for the count.
-const STRAY_COST: f32 = 5.0;
 /// Reweighting starts wide, so that rows which the starting point misses still pull on it.
 const ANNEALING: [f32; 4] = [0.5, 0.2, 0.1, LOSS_SCALE];
-/// Counts within this many floors of zero are judged by their absolute error.
-const FLOORS: f32 = 10.0;
 
 /// The terms and the intercept.
 const UNKNOWNS: usize = MAX_TERMS + 1;
@@ -36,7 +29,7 @@ impl Expectation {
     pub fn of_every_workload(design: &Design, model: &Model) -> Vec<Self> {
         let constant = Self { known_part: model.intercept, has_unknown: false, strays: 0.0 };
         let mut all = vec![constant; design.rows()];
-        for &(column, factor) in &model.terms {
+        for &Addend { column, factor } in &model.terms {
             let column = &design.columns[column];
             column
                 .active
@@ -57,7 +50,7 @@ impl Expectation {
             return 1.0;
         }
         let excess = count - self.known_part;
-        let scale = if excess > 0.0 { count } else { self.known_part } + FLOORS * floor;
+        let scale = if excess > 0.0 { count } else { self.known_part } + ABSOLUTE_FLOORS * floor;
         let error = excess / (LOSS_SCALE * scale);
         let limit = match self {
             _ if excess <= 0.0 => f32::MAX,
@@ -88,7 +81,7 @@ pub fn refit(design: &Design, counts: &[f32], floor: f32, start: &Model) -> Mode
     let unknowns = start.terms.len() + 1;
     let mut factors = [0.0; UNKNOWNS];
     for (factor, value) in
-        factors.iter_mut().zip(start.terms.iter().map(|term| term.1).chain([start.intercept]))
+        factors.iter_mut().zip(start.terms.iter().map(|term| term.factor).chain([start.intercept]))
     {
         *factor = value;
     }
@@ -99,7 +92,12 @@ pub fn refit(design: &Design, counts: &[f32], floor: f32, start: &Model) -> Mode
         factors.iter_mut().zip(solution).for_each(|(factor, value)| *factor = value as f32);
     }
     Model {
-        terms: start.terms.iter().zip(factors).map(|(term, factor)| (term.0, factor)).collect(),
+        terms: start
+            .terms
+            .iter()
+            .zip(factors)
+            .map(|(term, factor)| Addend { factor, ..*term })
+            .collect(),
         intercept: factors[unknowns - 1],
     }
 }
@@ -117,7 +115,7 @@ struct Block {
 impl Rows {
     fn gather(design: &Design, counts: &[f32], model: &Model) -> Self {
         let columns: Vec<&[f32]> =
-            model.terms.iter().map(|term| &design.columns[term.0].values[..]).collect();
+            model.terms.iter().map(|term| &design.columns[term.column].values[..]).collect();
         let mut blocks = vec![Block::default(); counts.len().div_ceil(LANES)];
         for (row, &count) in counts.iter().enumerate() {
             if count.is_nan() || columns.iter().any(|values| values[row].is_nan()) {
@@ -148,7 +146,8 @@ impl Rows {
             }
             let weights: [f32; LANES] = std::array::from_fn(|lane| {
                 let (count, predicted) = (block.counts[lane], predicted[lane]);
-                let scale = if count > predicted { count } else { predicted } + FLOORS * floor;
+                let scale =
+                    if count > predicted { count } else { predicted } + ABSOLUTE_FLOORS * floor;
                 let error = (count - predicted) / cauchy;
                 1.0 / (scale * scale + error * error)
             });

@@ -8,28 +8,17 @@ use pmuscope_dataset::Knowledge;
 
 pub use self::fit::refit;
 pub use self::select::select;
-use crate::capacity::TINY_LINES;
-use crate::design::{Design, Terms};
+use crate::design::Design;
 use crate::folds::HeldOut;
+use crate::model::Model;
 use crate::signal::Target;
 use crate::stats::{median, share};
-use crate::threshold::{
-    CLOSE_AGREEMENT, CLOSE_TOLERANCE, DECISIVE_ROWS, FAINTEST_RELATION, RELATED_AGREEMENT,
-    RELATED_GAIN, RELATED_TOLERANCE,
+use crate::threshold::DECISIVE_ROWS;
+use crate::threshold::capacity::TINY_LINES;
+use crate::threshold::regression::{
+    CLOSE_AGREEMENT, CLOSE_TOLERANCE, FAINTEST_RELATION, RELATED_AGREEMENT, RELATED_GAIN,
+    RELATED_TOLERANCE,
 };
-
-#[derive(Clone, Debug, Default)]
-pub struct Model {
-    pub terms: Terms,
-    pub intercept: f32,
-}
-
-impl Model {
-    /// NaN if a term is unknown in that workload.
-    pub fn predict(&self, design: &Design, row: usize) -> f32 {
-        self.intercept + design.predict(&self.terms, row)
-    }
-}
 
 pub struct Relation {
     /// Its terms are in order of contribution.
@@ -47,7 +36,8 @@ pub fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relat
     let predicted = HeldOut::fit(design, target, &model, |fitted, _| fitted).predictions(design);
     // Some cores count a jump that overflows the branch-target buffer as a mispredict, and no
     // behaviour says how many do.
-    let counts_mispredicts = design.columns[model.terms[0].0].knowledge == Knowledge::Probability;
+    let counts_mispredicts =
+        design.columns[model.terms[0].column].knowledge == Knowledge::Probability;
     let is_a_long_chain = |row: usize| {
         design.workloads[row].footprint.code_lines.is_some_and(|lines| lines as f64 > TINY_LINES)
     };
@@ -82,6 +72,9 @@ pub fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relat
         known().filter(|&row| !is_within(RELATED_TOLERANCE, row, constant)).count();
     let beats_a_constant =
         ((telling.len() - loose) as f32) < RELATED_GAIN * constant_failures as f32;
-    (loose >= DECISIVE_ROWS && fits && beats_a_constant && model.terms[0].1 >= FAINTEST_RELATION)
+    (loose >= DECISIVE_ROWS
+        && fits
+        && beats_a_constant
+        && model.terms[0].factor >= FAINTEST_RELATION)
         .then_some(Relation { model, predicted, agreement })
 }

@@ -4,21 +4,20 @@ use std::collections::HashSet;
 
 use pmuscope_dataset::Knowledge;
 
-use super::Model;
 use super::fit::{Expectation, refit, total_loss};
 use crate::design::{Column, Design};
+use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::{quantile, quantile_of};
-use crate::threshold::{DECISIVE_ROWS, MAX_TERMS, TERM_SHARE};
+use crate::threshold::regression::{TERM_PENALTY, TERM_PRICE, TERM_SHARE};
+use crate::threshold::{DECISIVE_ROWS, LOWEST_QUANTILE, MAX_TERMS};
 
-/// Each term must cut the loss by this factor, and by [`TERM_PRICE`].
-const TERM_PENALTY: f64 = 1.04;
-/// Less than mending three workloads gains, more than mending two does.
-const TERM_PRICE: f64 = 12.5;
 /// How many of the most promising additions are fitted in full.
 const SHORTLIST: usize = 3;
 /// Enough rows to estimate a coefficient's starting point from.
 const SAMPLE: usize = 24;
+/// A second starting point is worth trying if it is below this share of the first.
+const DISTINCT_GUESS: f32 = 0.8;
 /// A bound on the number of moves; each one lowers the cost, so few are ever made.
 const MAX_MOVES: usize = 3 * MAX_TERMS;
 
@@ -26,7 +25,8 @@ pub fn select(design: &Design, target: &Target) -> Model {
     let mut search = Search { design, target, tried: HashSet::new() };
     // Counts that all lie close to their lowest are mostly intercept, such as a process's start-up.
     let level = |share| quantile_of(target.counts.iter().copied(), share).unwrap_or(0.0);
-    let intercept = if 2.0 * level(0.05) > level(0.5) { level(0.05) } else { target.offset };
+    let lowest = level(LOWEST_QUANTILE);
+    let intercept = if 2.0 * lowest > level(0.5) { lowest } else { target.offset };
     let constant = Model { terms: Vec::new(), intercept };
     let mut best = (search.price(&constant), constant);
     for _ in 0..MAX_MOVES {
@@ -52,7 +52,7 @@ impl Search<'_> {
     fn best_of(&mut self, starts: Vec<Model>) -> Option<(f64, Model)> {
         let mut fitted = Vec::new();
         for start in starts {
-            let mut columns: Vec<_> = start.terms.iter().map(|term| term.0).collect();
+            let mut columns: Vec<_> = start.terms.iter().map(|term| term.column).collect();
             columns.sort_unstable();
             if self.tried.insert(columns) {
                 let model = self.fit(&start);
@@ -67,7 +67,7 @@ impl Search<'_> {
         let mut model = refit(self.design, &self.target.counts, self.target.floor, start);
         let expected = Expectation::of_every_workload(self.design, &model);
         let terms = model.terms.len();
-        model.terms.retain(|&(column, factor)| {
+        model.terms.retain(|&Addend { column, factor }| {
             let column = &self.design.columns[column];
             let matters = |&&row: &&usize| {
                 let part = factor * column.values[row];
@@ -109,7 +109,8 @@ impl Search<'_> {
         if self.target.is_telling(model.intercept) {
             let residual =
                 |(row, count): (usize, &f32)| count - self.design.predict(&model.terms, row);
-            let lowest = quantile_of(self.target.counts.iter().enumerate().map(residual), 0.05);
+            let lowest =
+                quantile_of(self.target.counts.iter().enumerate().map(residual), LOWEST_QUANTILE);
             let intercept = lowest.unwrap_or(0.0).max(0.0);
             moves.extend(self.additions(&Model { intercept, ..model.clone() }, SHORTLIST));
         }
@@ -127,12 +128,12 @@ impl Search<'_> {
             .filter(|(index, column)| {
                 // A knee without a name may be what an event is about, but not a correction to it.
                 let is_a_doubtful_extra = column.doubt.is_some() && !model.terms.is_empty();
-                let is_new = model.terms.iter().all(|term| term.0 != *index);
+                let is_new = model.terms.iter().all(|term| term.column != *index);
                 is_new && column.knowledge != Knowledge::Time && !is_a_doubtful_extra
             })
             .filter_map(|(index, column)| {
                 let (change, factor) = self.try_column(column, &expected, &inverse_costs)?;
-                Some((change, (index, factor)))
+                Some((change, Addend { column: index, factor }))
             })
             .collect();
         gains.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -160,7 +161,7 @@ impl Search<'_> {
 
         // The median suits a term that is all of what is left; the lower quartile, a part of it.
         let guesses = [0.5, 0.25].map(|share| quantile(&mut sample[..filled], share));
-        let distinct = if guesses[1] < 0.8 * guesses[0] { 2 } else { 1 };
+        let distinct = if guesses[1] < DISTINCT_GUESS * guesses[0] { 2 } else { 1 };
         let (direct, factor) = (guesses.into_iter().take(distinct))
             .filter(|factor| *factor > 0.0)
             .map(|factor| {

@@ -1,4 +1,10 @@
 //! The thresholds that decide verdicts, each with its reason.
+//!
+//! Constants that only bound the work, such as the width of a search, stay beside their code.
+
+pub mod capacity;
+pub mod qualifier;
+pub mod regression;
 
 /// One workload can be an accident and two a coincidence. Three support a term, refute a formula
 /// or split a cluster.
@@ -38,6 +44,28 @@ pub const WIDEST_BOUNDS: f32 = 3.0;
 pub const SIGNAL_DEVIATIONS: f32 = 4.0;
 /// A constant offset from the harness wanders by up to this share from one workload to the next.
 pub const OFFSET_WANDER: f32 = 0.05;
+/// Taking an offset away leaves its noise behind, which stays within this many deviations.
+pub const OFFSET_DEVIATIONS: f32 = 3.0;
+/// What noise may add to a count. Two deviations of one repeat are nearly four of the median of five.
+pub const NOISE_DEVIATIONS: f32 = 2.0;
+/// This quantile stands for an event's lowest count, so that a few lost windows do not set it.
+pub const LOWEST_QUANTILE: f32 = 0.05;
+/// Below this share of its highest rate an event is faint, and a workload says little about which
+/// term is the main one.
+pub const FAINT_SHARE: f32 = 0.05;
+
+/// A count refutes a formula once it is outside the bounds by this many floors...
+pub const REFUTING_FLOORS: f32 = 2.0;
+/// ...and by this share of the tolerance again, so that a count at the edge is only a stray.
+pub const REFUTING_EXCESS: f32 = 0.25;
+/// The tolerance of a prediction that has only a lower bound: the widest that any term has.
+pub const OPEN_TOLERANCE: f32 = MISPREDICT_TOLERANCE;
+/// A stray costs a formula this share of a refutation, because noise alone makes some.
+pub const STRAY_WEIGHT: f32 = 0.25;
+/// The weight of a formula's relative error, too small to outweigh one stray.
+pub const TIE_BREAK: f32 = 0.1;
+/// A sum is worth judging if it misses at most this share of the active workloads.
+pub const PLAUSIBLE_FAILURES: f32 = 0.15;
 
 /// The share of its active workloads that an exact formula must predict.
 pub const EXACT_AGREEMENT: f32 = 0.95;
@@ -51,26 +79,12 @@ pub const SCATTERED_VETO_SHARE: f32 = 0.01;
 /// The share of confirmation workloads that a formula may miss. A mixture near a knee can be off.
 pub const CONFIRMATION_FAILURES: f32 = 0.15;
 
-/// Latencies and micro-op counts vary this much between workloads that do the same thing.
-pub const RELATED_TOLERANCE: f32 = 0.25;
-/// The share of its active workloads that a `related` formula must predict.
-pub const RELATED_AGREEMENT: f32 = 0.7;
-/// Or it may predict this smaller share within a tenth: a micro-op count is exact for most
-/// instructions and several times as large for the rest.
-pub const CLOSE_AGREEMENT: f32 = 0.6;
-pub const CLOSE_TOLERANCE: f32 = 0.1;
-/// An event that follows a behaviour less often than this only happens to fire in its workloads.
-pub const FAINTEST_RELATION: f32 = 0.01;
-/// A related formula may have at most this share of the failures of a constant, or it has found
-/// only that workloads are of similar length.
-pub const RELATED_GAIN: f32 = 0.7;
-/// A term matters in a workload where it gives this share of the prediction.
-pub const TERM_SHARE: f32 = 0.2;
-
 /// Frequency scaling moves cycles against time by about this much.
 pub const TIME_TOLERANCE: f32 = 0.2;
 /// The share of user-mode workloads in which an event must follow time.
 pub const TIME_AGREEMENT: f32 = 0.85;
+/// A core-cycle counter is this close on chains of one-cycle operations.
+pub const CYCLE_TOLERANCE: f32 = 0.05;
 
 /// Events of one cluster agree within this tolerance...
 pub const CLUSTER_TOLERANCE: f32 = 0.05;
@@ -78,6 +92,3 @@ pub const CLUSTER_TOLERANCE: f32 = 0.05;
 pub const CLUSTER_AGREEMENT: f32 = 0.9;
 /// ...and differ by more than this on fewer than the decisive number of workloads.
 pub const CLUSTER_SPLIT: f32 = 0.25;
-
-/// A knee takes a name from a reported size within this factor. Levels lie further apart.
-pub const ANCHOR_FACTOR: f64 = 3.0;
