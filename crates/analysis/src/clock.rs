@@ -5,7 +5,7 @@ use pmuscope_dataset::param;
 use crate::design::Design;
 use crate::signal::Target;
 use crate::stats::{median, share};
-use crate::threshold::{DECISIVE_ROWS, TIME_AGREEMENT, TIME_TOLERANCE};
+use crate::threshold::{DECISIVE_ROWS, FOLDS, TIME_AGREEMENT, TIME_TOLERANCE};
 
 pub struct Clock {
     pub per_nanosecond: f32,
@@ -15,19 +15,26 @@ pub struct Clock {
 
 pub fn follow(design: &Design, target: &Target) -> Option<Clock> {
     let nanoseconds = target.signal.nanoseconds.as_deref()?;
-    let rates: Vec<f32> = (0..design.rows())
-        .filter(|&row| !design.enters_kernel[row] && nanoseconds[row] > 0.0)
-        .map(|row| target.counts[row] / nanoseconds[row])
-        .filter(|rate| rate.is_finite())
+    let rate = |row: usize| target.counts[row] / nanoseconds[row];
+    let rows: Vec<usize> = (0..design.rows())
+        .filter(|&row| {
+            !design.enters_kernel[row] && nanoseconds[row] > 0.0 && rate(row).is_finite()
+        })
         .collect();
-    let per_nanosecond = median(rates.iter().copied()).filter(|rate| *rate > 0.0)?;
-    let agreeing =
-        rates.iter().filter(|&rate| (rate / per_nanosecond - 1.0).abs() <= TIME_TOLERANCE).count();
-    let agreement = share(agreeing, rates.len());
+    let per_nanosecond = median(rows.iter().map(|&row| rate(row))).filter(|rate| *rate > 0.0)?;
+    // As in every other fit, a workload is predicted by a rate that was found without it.
+    let without_fold: [f32; FOLDS] = std::array::from_fn(|fold| {
+        let others = rows.iter().filter(|&row| row % FOLDS != fold);
+        median(others.map(|&row| rate(row))).unwrap_or(f32::NAN)
+    });
+    let held_out = |row: usize| without_fold[row % FOLDS];
+    let agrees = |&&row: &&usize| (rate(row) / held_out(row) - 1.0).abs() <= TIME_TOLERANCE;
+    let agreeing = rows.iter().filter(agrees).count();
+    let agreement = share(agreeing, rows.len());
     (agreeing >= DECISIVE_ROWS && agreement >= TIME_AGREEMENT).then(|| Clock {
         per_nanosecond,
         agreement,
-        predicted: nanoseconds.iter().map(|time| time * per_nanosecond).collect(),
+        predicted: (0..design.rows()).map(|row| nanoseconds[row] * held_out(row)).collect(),
     })
 }
 
