@@ -36,12 +36,6 @@ use pmuscope_mappings::{Comparison, Table, compare};
 pub use contrast::ContrastReport;
 pub use error::Error;
 use pmu::Pmu;
-#[doc(hidden)]
-pub use spreadsheet::spreadsheet_text;
-
-/// The page's style sheet, for pmuscope's other pages.
-#[doc(hidden)]
-pub const STYLE: &str = include_str!("../assets/base.css");
 
 /// The findings of every PMU in a run folder, joined with what is published about them.
 pub struct Report<'a> {

@@ -1,10 +1,27 @@
-//! Keeps imported names from becoming formulas when a CSV file is opened in a spreadsheet.
+//! CSV text in which no imported name becomes a formula when a spreadsheet opens it.
+
+use std::io;
+
+pub(crate) fn encode(
+    header: &[&str],
+    rows: impl Iterator<Item = impl AsRef<[String]>>,
+) -> io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(header)?;
+    for row in rows {
+        writer.write_record(row.as_ref().iter().map(|text| disarmed(text)))?;
+    }
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+}
 
 /// Puts an apostrophe before `=`, `+`, `-` or `@` wherever a spreadsheet could start a cell.
 ///
 /// That is not only the start of the text: in many locales a semicolon separates cells, whatever
 /// the quotes around it.
-pub fn spreadsheet_text(text: &str) -> String {
+fn disarmed(text: &str) -> String {
+    if text.strip_prefix('-').is_some_and(is_plain_number) {
+        return text.to_owned();
+    }
     let mut safe = String::with_capacity(text.len());
     for piece in text.split_inclusive([';', '\t', '\r', '\n']) {
         let start =
@@ -18,6 +35,10 @@ pub fn spreadsheet_text(text: &str) -> String {
     safe
 }
 
+fn is_plain_number(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') && text.parse::<f64>().is_ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -28,18 +49,21 @@ mod tests {
             ("=1+1", "'=1+1"),
             ("  @SUM(A1)", "'  @SUM(A1)"),
             ("-2*x", "'-2*x"),
+            ("-1-1", "'-1-1"),
+            ("-inf", "'-inf"),
             ("a;=1", "a;'=1"),
             ("a\n+1", "a\n'+1"),
             ("\t=1", "'\t'=1"),
         ] {
-            assert_eq!(spreadsheet_text(text), safe);
+            assert_eq!(disarmed(text), safe);
         }
     }
 
     #[test]
     fn ordinary_cells_are_left_alone() {
-        for text in ["", "0x02", "cache.D1mr - cache.DLmr", "cpu/event=0x24/u", "one; two"] {
-            assert_eq!(spreadsheet_text(text), text);
+        for text in ["", "-12.5", "0x02", "cache.D1mr - cache.DLmr", "cpu/event=0x24/u", "one; two"]
+        {
+            assert_eq!(disarmed(text), text);
         }
     }
 }

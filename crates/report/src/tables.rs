@@ -1,14 +1,15 @@
 //! The CSV files. Their first columns are a contract; new columns go at the end.
 
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
 use pmuscope_dataset::{Capacity, EventFinding, write_atomically};
 use pmuscope_mappings::{Comparison, perf_event};
 
 use crate::answer::Answer;
 use crate::pmu::{self, Pmu};
-use crate::{Error, spreadsheet_text, wording};
+use crate::spreadsheet::encode;
+use crate::{Error, wording};
 
 #[rustfmt::skip]
 const EVENTS: [&str; 19] = [
@@ -116,16 +117,4 @@ fn cell(value: Option<impl ToString>) -> String {
 /// Four decimals hide the last bits, which differ between processors.
 fn number(value: Option<f64>) -> String {
     cell(value.filter(|value| value.is_finite()).map(|value| wording::decimal(value, 4)))
-}
-
-fn encode(
-    header: &[&str],
-    rows: impl Iterator<Item = impl AsRef<[String]>>,
-) -> io::Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(header)?;
-    for row in rows {
-        writer.write_record(row.as_ref().iter().map(|text| spreadsheet_text(text)))?;
-    }
-    writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }

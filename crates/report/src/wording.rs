@@ -71,6 +71,11 @@ pub(crate) fn sentence(text: &str) -> String {
     sentence
 }
 
+/// Imported names must not be able to move the cursor or recolour the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

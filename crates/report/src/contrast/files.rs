@@ -8,8 +8,9 @@ use pmuscope_dataset::{Sides, Status, write_atomically};
 
 use super::ContrastReport;
 use super::row::Row;
+use crate::html::STYLE;
 use crate::wording::decimal;
-use crate::{Error, STYLE, spreadsheet_text};
+use crate::{Error, spreadsheet};
 
 const COLUMNS: [&str; 13] = [
     "pmu",
@@ -32,7 +33,7 @@ const MOST_PAGE_ROWS: usize = 1000;
 #[derive(Template)]
 #[template(path = "contrast.html")]
 struct Page<'a> {
-    style: String,
+    style: &'static str,
     names: [&'a str; 2],
     headline: String,
     remarks: Vec<String>,
@@ -54,11 +55,7 @@ impl ContrastReport<'_> {
         let shown = &rows[..rows.len().min(MOST_PAGE_ROWS)];
         let (found, others) = shown.split_at(found.min(shown.len()));
         let page = Page {
-            // The verdict's colour is unused here, and a search for that word should find nothing.
-            style: STYLE
-                .split_inclusive('\n')
-                .filter(|line| !line.contains("--identified:"))
-                .collect(),
+            style: STYLE,
             names: self.names,
             headline: self.headline(),
             remarks: self.remarks(),
@@ -77,8 +74,8 @@ fn record(row: &Row) -> [String; COLUMNS.len()] {
     let [a, b] = difference.means;
     let number = |value: f64| decimal(value, 2);
     [
-        spreadsheet_text(row.pmu),
-        spreadsheet_text(&difference.event.to_string()),
+        row.pmu.to_owned(),
+        difference.event.to_string(),
         if difference.differs { "differs" } else { "no difference" }.to_owned(),
         number(a),
         number(b),
@@ -86,9 +83,9 @@ fn record(row: &Row) -> [String; COLUMNS.len()] {
         number(difference.score),
         format!("{:.1e}", difference.q_value),
         row.pairs.len().to_string(),
-        spreadsheet_text(&row.published),
-        spreadsheet_text(&row.label),
-        spreadsheet_text(&row.perf_event),
+        row.published.clone(),
+        row.label.clone(),
+        row.perf_event.clone(),
         String::new(),
     ]
 }
@@ -108,9 +105,9 @@ fn inactive_records(sides: &Sides) -> Vec<[String; COLUMNS.len()]> {
     let records = events.into_iter().map(|(event, outcome, note)| {
         let mut record: [String; COLUMNS.len()] = Default::default();
         record[..3].clone_from_slice(
-            &[&sides.metadata.pmu, &event.to_string(), outcome].map(spreadsheet_text),
+            &[&sides.metadata.pmu, &event.to_string(), outcome].map(str::to_owned),
         );
-        record[COLUMNS.len() - 1] = spreadsheet_text(note);
+        record[COLUMNS.len() - 1] = note.to_owned();
         record
     });
     records.collect()
@@ -120,9 +117,5 @@ fn write_csv(
     path: &Path,
     records: impl Iterator<Item = [String; COLUMNS.len()]>,
 ) -> Result<(), Error> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for record in [COLUMNS.map(str::to_owned)].into_iter().chain(records) {
-        writer.write_record(record).map_err(io::Error::from)?;
-    }
-    Ok(write_atomically(path, &writer.into_inner().map_err(csv::IntoInnerError::into_error)?)?)
+    Ok(write_atomically(path, &spreadsheet::encode(&COLUMNS, records)?)?)
 }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use pmuscope_dataset::{Difference, Findings, Sides, Status, Strictness};
 
-use crate::wording::{counted, decimal};
+use crate::wording::{counted, decimal, printable};
 use row::Row;
 
 /// The terminal shows this many differences; the files hold all.
@@ -45,7 +45,7 @@ impl ContrastReport<'_> {
         }
         text.push('\n');
         text.extend(self.remarks().iter().map(|remark| format!("{remark}\n")));
-        text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+        text.split_terminator('\n').map(|line| printable(line) + "\n").collect()
     }
 
     fn rows(&self) -> Vec<Row<'_>> {

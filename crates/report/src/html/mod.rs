@@ -15,15 +15,20 @@ use askama::Template;
 use pmuscope_dataset::{EventId, Verdict};
 
 use crate::pmu::Pmu;
-use crate::{STYLE, evidence, pmu, wording};
+use crate::{evidence, pmu, wording};
 use listing::Listing;
 use side_by_side::SideBySide;
 
 /// The response curves are stored more coarsely as the page nears this size.
 const PAGE_BYTES: usize = 18_500_000;
 
-const PAGE_STYLE: &str =
-    concat!(include_str!("../../assets/page.css"), include_str!("../../assets/event.css"));
+/// What every page of pmuscope shares.
+pub(crate) const STYLE: &str = include_str!("../../assets/base.css");
+const PAGE_STYLE: &str = concat!(
+    include_str!("../../assets/verdicts.css"),
+    include_str!("../../assets/page.css"),
+    include_str!("../../assets/event.css")
+);
 const SCRIPT: &str = concat!(
     include_str!("../../assets/dom.js"),
     include_str!("../../assets/data.js"),

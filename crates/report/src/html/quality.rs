@@ -21,10 +21,11 @@ pub(super) fn facts(pmu: &Pmu) -> Vec<Fact> {
     let mixtures =
         pmu.findings.workloads.iter().filter(|workload| workload.is_confirmation()).count();
     let workloads = wording::grouped(pmu.findings.workloads.len() as u64);
-    facts.push(Fact(
-        "Workloads",
-        format!("{workloads}, of which {mixtures} only confirm and are never fitted"),
-    ));
+    let workloads = match mixtures {
+        0 => workloads,
+        _ => format!("{workloads}, with {mixtures} kept for confirmation and never fitted"),
+    };
+    facts.push(Fact("Workloads", workloads));
     if quality.windows > 0 {
         let rejected: u64 =
             quality.rejected_windows.values().fold(0, |sum, count| sum.saturating_add(*count));

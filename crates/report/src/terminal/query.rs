@@ -3,9 +3,9 @@
 use pmuscope_dataset::{Behaviour, EventFinding, EventId};
 use pmuscope_mappings::perf_event;
 
-use super::text::printable;
 use crate::pmu::Pmu;
 use crate::topic::Topic;
+use crate::wording::printable;
 use crate::{Error, wording};
 
 const SUGGESTIONS: usize = 6;

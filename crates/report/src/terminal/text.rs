@@ -1,6 +1,7 @@
 //! Lines, paragraphs and aligned columns.
 
 use crate::pmu::Pmu;
+use crate::wording::printable;
 
 const WIDTH: usize = 100;
 /// A longer cell pushes the rest of its own row aside, not the whole column.
@@ -80,9 +81,4 @@ impl Text {
     pub fn finish(self) -> String {
         self.0.trim_end().to_owned() + "\n"
     }
-}
-
-/// Imported names must not be able to move the cursor or recolour the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
