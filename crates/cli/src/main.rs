@@ -1,6 +1,7 @@
 //! The `pmuscope` binary: arguments and messages only.
 
 mod cmd;
+mod console;
 mod findings;
 
 use std::process::ExitCode;

@@ -1,18 +1,20 @@
 //! `run` and `merge`, from the first count to the verdicts.
 
+mod binary;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use pmuscope_prerequisites::program;
 use pmuscope_workloads::{Catalogue, Preset, Target};
 
+use crate::binary::pmuscope_in;
+
 /// Runs pmuscope in `folder`, and returns all that it printed.
 #[track_caller]
 fn pmuscope(folder: &Path, status: i32, words: &str, more: &[String]) -> String {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pmuscope"));
-    let output = command.current_dir(folder).args(words.split(' ')).args(more).output().unwrap();
+    let output = pmuscope_in(folder, words).args(more).output().unwrap();
     let text = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
     assert_eq!(output.status.code(), Some(status), "{text}");
     text

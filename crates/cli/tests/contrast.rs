@@ -1,6 +1,7 @@
 //! `contrast`, on real programs, through perf's software events and under Valgrind.
 
-use std::collections::BTreeMap;
+mod binary;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -8,7 +9,8 @@ use std::process::{Command, Output};
 use pmuscope_prerequisites::{checkout, program, require};
 use tempfile::TempDir;
 
-const PMUSCOPE: &str = env!("CARGO_BIN_EXE_pmuscope");
+use crate::binary::{Record, pmuscope};
+
 const FAULT_COUNTERS: [&str; 2] = ["0x02", "0x05"];
 const CLOCKS: [&str; 2] = ["0x00", "0x01"];
 /// Stores to 1,024 addresses that lie `STEP` bytes apart, as a command and as a shared object.
@@ -29,8 +31,6 @@ int main(void) { run(1); }
 const OBJECT: [&str; 2] = ["-shared", "-fPIC"];
 
 struct Scratch(TempDir);
-
-type Record = BTreeMap<String, String>;
 
 impl Scratch {
     fn new() -> Self {
@@ -57,7 +57,7 @@ impl Scratch {
     }
 
     fn contrast(&self, sides: [&str; 2], options: &str) -> Output {
-        let mut command = Command::new(PMUSCOPE);
+        let mut command = pmuscope();
         command.current_dir(self.path()).arg("contrast").args(sides).args(options.split(' '));
         command.output().unwrap()
     }
@@ -177,7 +177,7 @@ fn an_earlier_sweep_labels_the_events_and_a_command_s_text_is_escaped() {
     .unwrap();
     let import = "import table --workloads w.csv --counts c.csv --pmu software --out sweep";
     assert!(
-        Command::new(PMUSCOPE)
+        pmuscope()
             .current_dir(scratch.path())
             .args(import.split(' '))
             .output()

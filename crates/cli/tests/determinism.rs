@@ -1,22 +1,21 @@
 //! `--determinism` on the kernel's own events, each of which counts one of the disturbances.
 
-use std::collections::BTreeMap;
+mod binary;
+
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use pmuscope_pmu::{Host, tracepoints};
 use pmuscope_prerequisites::require;
 use tempfile::TempDir;
 
-const PAGE_FAULTS: &str = "--pmu software --events 0x02,0x06 --workloads page-fault-*";
+use crate::binary::{Record, pmuscope_in, records};
 
-type Record = BTreeMap<String, String>;
+const PAGE_FAULTS: &str = "--pmu software --events 0x02,0x06 --workloads page-fault-*";
 
 /// Returns whether it succeeded.
 fn pmuscope(folder: &Path, arguments: &str) -> bool {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pmuscope"));
-    command.current_dir(folder).args(arguments.split(' ')).output().unwrap().status.success()
+    pmuscope_in(folder, arguments).output().unwrap().status.success()
 }
 
 /// `None` without permission to count.
@@ -27,9 +26,7 @@ fn scratch(options: &str) -> Option<TempDir> {
 }
 
 fn finding(run: &Path, event: &str) -> Record {
-    let mut table = csv::Reader::from_path(run.join("report/events.csv")).unwrap();
-    let mut records = table.deserialize::<Record>().map(Result::unwrap);
-    records.find(|record| record["event"] == event).unwrap()
+    records(&run.join("report/events.csv"), "event").remove(event).unwrap()
 }
 
 fn verdict(record: &Record) -> [&str; 4] {

@@ -1,30 +1,20 @@
 //! `doctor` and `counters` on whatever machine runs the tests.
 
-use std::process::{Command, Stdio};
+mod binary;
 
 use serde_json::Value;
 
-fn pmuscope(arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pmuscope"));
-    command.args(arguments);
-    command
-}
-
-fn output(arguments: &[&str]) -> String {
-    let output = pmuscope(arguments).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
+use crate::binary::{closed_pipe, pmuscope, stdout};
 
 fn json(command: &str) -> Value {
-    serde_json::from_str(&output(&[command, "--json"])).unwrap()
+    serde_json::from_str(&stdout(pmuscope().args([command, "--json"]))).unwrap()
 }
 
 #[test]
 fn doctor_lists_every_pmu_and_gives_a_fix_unless_a_core_pmu_counts() {
     let diagnosis = json("doctor");
     let pmus = diagnosis["pmus"].as_array().unwrap();
-    let text = output(&["doctor"]);
+    let text = stdout(pmuscope().arg("doctor"));
     for entry in std::fs::read_dir("/sys/bus/event_source/devices").into_iter().flatten() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         assert!(pmus.iter().any(|pmu| pmu["name"] == name.as_str()), "{name}");
@@ -52,9 +42,7 @@ fn counters_accounts_for_every_register_at_each_stage() {
 #[test]
 fn a_closed_pipe_is_no_failure() {
     for command in ["doctor", "counters"] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output = pmuscope(&[command]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        let output = pmuscope().arg(command).stdout(closed_pipe()).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
 }

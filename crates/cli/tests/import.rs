@@ -1,11 +1,15 @@
 //! The `import` command's arguments, messages and exit statuses.
 
+mod binary;
+
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use pmuscope_dataset::{RunFolder, Structure};
 use tempfile::TempDir;
+
+use crate::binary::{closed_pipe, pmuscope_in};
 
 const TABLE: &str = "table --workloads w.csv --counts c.csv --out run";
 
@@ -17,8 +21,7 @@ fn folder_with(counts: &str) -> TempDir {
 }
 
 fn import(folder: &Path, arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pmuscope"));
-    command.current_dir(folder).arg("import").args(arguments.split(' ')).output().unwrap()
+    pmuscope_in(folder, &format!("import {arguments}")).output().unwrap()
 }
 
 fn failure(output: &Output, status: i32) -> String {
@@ -80,4 +83,12 @@ fn sizes_without_a_unit_are_bad_usage() {
     let folder = folder_with("workload,0x01\nchase,7\n");
     let message = failure(&import(folder.path(), &format!("{TABLE} --caches 48,1280")), 2);
     assert!(message.contains("add a unit"), "{message}");
+}
+
+#[test]
+fn an_import_is_written_although_nobody_reads_its_messages() {
+    let folder = folder_with("workload,0x01\nchase,7\n");
+    let mut command = pmuscope_in(folder.path(), &format!("import {TABLE}"));
+    assert!(command.stdout(closed_pipe()).stderr(closed_pipe()).status().unwrap().success());
+    assert_eq!(RunFolder::open(&folder.path().join("run")).unwrap().pmus().unwrap(), ["table"]);
 }

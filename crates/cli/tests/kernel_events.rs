@@ -1,15 +1,15 @@
 //! The kernel's own events, swept blind through the real `perf_event_open`.
 
+mod binary;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use assert_cmd::Command;
 use pmuscope_dataset::{EventId, RunFolder};
 use pmuscope_pmu::{Access, Host, Pmu, Privilege, ReadMode, tracepoints};
 use pmuscope_prerequisites::require;
 
-/// A row of `events.csv`, by column.
-type Finding = BTreeMap<String, String>;
+use crate::binary::{Record, pmuscope, records, stdout};
 
 /// Which modes this user may count, if any.
 fn privilege(pmu: &str) -> Option<Privilege> {
@@ -18,15 +18,13 @@ fn privilege(pmu: &str) -> Option<Privilege> {
     Some(Access::negotiate(&Host, &pmu, cpu, false, ReadMode::Syscall).ok()?.options.privilege)
 }
 
-fn run(out: &Path, arguments: &[&str]) -> BTreeMap<u64, Finding> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pmuscope"));
-    command.arg("run").args(arguments).arg("--out").arg(out).assert().success();
-    let mut reader = csv::Reader::from_path(out.join("report/events.csv")).unwrap();
-    let findings = reader.deserialize().map(Result::unwrap);
-    findings.map(|row: Finding| (EventId::new(&row["event"]).config().unwrap(), row)).collect()
+fn run(out: &Path, arguments: &[&str]) -> BTreeMap<u64, Record> {
+    stdout(pmuscope().arg("run").args(arguments).arg("--out").arg(out));
+    let findings = records(&out.join("report/events.csv"), "event").into_iter();
+    findings.map(|(event, row)| (EventId::new(&event).config().unwrap(), row)).collect()
 }
 
-fn verdict(finding: &Finding) -> (&str, &str) {
+fn verdict(finding: &Record) -> (&str, &str) {
     (&finding["verdict"], &finding["behaviour"])
 }
 

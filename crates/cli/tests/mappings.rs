@@ -1,5 +1,7 @@
 //! `compare`, `export` and `diff`, and the lines that they give to the real `perf`.
 
+mod binary;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
@@ -8,11 +10,11 @@ use std::process::{Command, Output};
 use pmuscope_prerequisites::{program, reference_data, require};
 use tempfile::TempDir;
 
-const PMUSCOPE: &str = env!("CARGO_BIN_EXE_pmuscope");
+use crate::binary::{pmuscope_in, records};
 
 /// Runs a command line that has no quoted words, and checks its exit status.
 fn pmuscope(folder: &Path, line: &str, status: i32) -> String {
-    let output = Command::new(PMUSCOPE).args(line.split(' ')).current_dir(folder).output().unwrap();
+    let output = pmuscope_in(folder, line).output().unwrap();
     let [stdout, stderr] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     assert_eq!(output.status.code(), Some(status), "{line}\n{stdout}{stderr}");
@@ -25,8 +27,7 @@ fn shell(folder: &Path, line: &str) -> Output {
 
 /// One column of a CSV file, by another.
 fn column(path: &Path, key: &str, value: &str) -> BTreeMap<String, String> {
-    let rows = csv::Reader::from_path(path).unwrap().into_deserialize::<BTreeMap<String, String>>();
-    rows.map(Result::unwrap).map(|row| (row[key].clone(), row[value].clone())).collect()
+    records(path, key).into_iter().map(|(key, row)| (key, row[value].clone())).collect()
 }
 
 /// Imports a run whose events count loads, stores, branches and nothing, in the order of `events`.

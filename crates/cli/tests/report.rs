@@ -1,5 +1,7 @@
 //! `analyze`, `explain`, `completions` and `--help`, on the recordings in `datasets/`.
 
+mod binary;
+
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -7,15 +9,7 @@ use std::process::{Command, Output};
 use pmuscope_prerequisites::{checkout, program};
 use tempfile::TempDir;
 
-fn pmuscope() -> Command {
-    Command::new(env!("CARGO_BIN_EXE_pmuscope"))
-}
-
-fn stdout(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
-}
+use crate::binary::{PMUSCOPE, closed_pipe, pmuscope, pmuscope_in, stdout};
 
 fn failure(output: Output) -> String {
     assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{output:?}");
@@ -73,10 +67,26 @@ fn what_cannot_be_read_found_or_written_is_named() {
 
 #[test]
 fn a_closed_pipe_is_no_failure() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = pmuscope().args(["completions", "zsh"]).stdout(writer).output().unwrap();
+    let output = pmuscope().args(["completions", "zsh"]).stdout(closed_pipe()).output().unwrap();
     assert_eq!((output.status.code(), output.stderr.len()), (Some(0), 0), "{output:?}");
+}
+
+#[test]
+fn no_command_needs_a_reader_for_its_remarks() {
+    let run = copy_of("software");
+    for line in ["workloads", "export .", "compare . --mapping valgrind"] {
+        let mut command = pmuscope_in(run.path(), line);
+        assert!(!command.output().unwrap().stderr.is_empty(), "{line}");
+        assert!(command.stderr(closed_pipe()).output().unwrap().status.success(), "{line}");
+    }
+}
+
+#[test]
+fn the_suggested_next_command_quotes_its_folder() {
+    let (run, parent) = (copy_of("software"), TempDir::new().unwrap());
+    std::os::unix::fs::symlink(run.path(), parent.path().join("last night")).unwrap();
+    let summary = stdout(pmuscope_in(parent.path(), "analyze").arg("last night"));
+    assert!(summary.contains("pmuscope explain 'last night' EVENT"), "{summary}");
 }
 
 #[test]
@@ -84,9 +94,8 @@ fn bash_completes_commands_and_options() {
     let Some(bash) = program("bash") else { return };
     let script = "source <(\"$0\" completions bash); COMP_WORDS=(pmuscope \"$@\"); COMP_CWORD=$#
         _pmuscope pmuscope \"${COMP_WORDS[-1]}\" \"${COMP_WORDS[-2]}\"; echo \"${COMPREPLY[@]}\"";
-    let complete = |words: &[&str]| {
-        stdout(Command::new(&bash).args(["-c", script, env!("CARGO_BIN_EXE_pmuscope")]).args(words))
-    };
+    let complete =
+        |words: &[&str]| stdout(Command::new(&bash).args(["-c", script, PMUSCOPE]).args(words));
     assert_eq!(complete(&["ana"]), "analyze\n");
     assert_eq!(complete(&["run", "--require-h"]), "--require-hardware\n");
 }

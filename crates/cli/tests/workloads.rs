@@ -1,12 +1,15 @@
 //! The `workloads` command.
 
+mod binary;
+
 use std::process::Output;
 
-use assert_cmd::Command;
 use serde_json::Value;
 
+use crate::binary::pmuscope;
+
 fn workloads(arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_pmuscope")).arg("workloads").args(arguments).output().unwrap()
+    pmuscope().arg("workloads").args(arguments).output().unwrap()
 }
 
 fn json(arguments: &[&str]) -> Value {

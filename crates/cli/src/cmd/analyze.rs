@@ -1,10 +1,10 @@
-use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use pmuscope_dataset::RunFolder;
 use pmuscope_report::Report;
+
+use crate::console::{print, shell_word};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -37,14 +37,6 @@ pub fn report_on(folder: &RunFolder) -> anyhow::Result<()> {
         "{}\nReport: {}, with CSV files beside it\nNext:   pmuscope explain {} EVENT|BEHAVIOUR\n",
         report.summary(),
         folder.report_path().join("index.html").display(),
-        folder.path().display(),
+        shell_word(&folder.path().to_string_lossy()),
     ))
-}
-
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
-pub(super) fn print(text: &str) -> anyhow::Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write to standard output"),
-    }
 }

@@ -6,7 +6,8 @@ use pmuscope_dataset::{Findings, RunFolder};
 use pmuscope_mappings::{Comparison, ComparisonRow, Outcome, Table, compare};
 use pmuscope_report::Report;
 
-use super::analyze::print;
+use crate::console::{print, printable, remark};
+use crate::findings::require_pmu;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -79,14 +80,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn require_pmu(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<()> {
-    let (names, path) = (folder.pmus()?, folder.path().display());
-    match pmu.filter(|pmu| !names.iter().any(|name| name == pmu)) {
-        Some(pmu) => anyhow::bail!("{path} has no dataset {pmu}; it has {}", names.join(", ")),
-        None => Ok(()),
-    }
-}
-
 /// A table for each dataset that may be compared, with the dataset's name.
 fn tables(folder: &RunFolder, args: &Args) -> anyhow::Result<Vec<(String, Table)>> {
     let mut tables = Vec::new();
@@ -143,23 +136,18 @@ fn describe_row(row: &ComparisonRow) -> String {
     format!("  {}\n", printable(&line))
 }
 
-/// Names come from files, and must not drive the terminal.
-pub(super) fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
-}
-
 fn warn(comparisons: &[Comparison], args: &Args) {
     let judged =
         [Outcome::Reproduced, Outcome::Consistent, Outcome::Contradicted, Outcome::Missing];
     for comparison in comparisons {
         if judged.iter().all(|outcome| comparison.count(*outcome) == 0) {
             let Comparison { pmu, mapping, .. } = comparison;
-            eprintln!(
+            remark(format_args!(
                 "warning: no event of {mapping} could be checked on {pmu}; is it the right table?"
-            );
+            ));
         }
     }
     if comparisons.len() > 1 && args.mapping.is_some() {
-        eprintln!("note: if the table is for one of these PMUs only, choose it with --pmu");
+        remark("note: if the table is for one of these PMUs only, choose it with --pmu");
     }
 }

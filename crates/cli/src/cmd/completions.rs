@@ -3,6 +3,8 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
+use crate::console::print;
+
 const EXAMPLES: &str = "\
 Examples:
   pmuscope completions bash > ~/.local/share/bash-completion/completions/pmuscope
@@ -21,6 +23,6 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     // The generator panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut crate::Cli::command(), "pmuscope", &mut script);
-    super::analyze::print(&String::from_utf8(script)?)?;
+    print(&String::from_utf8(script)?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,6 +8,8 @@ use pmuscope_collect::{CollectArgs, Error};
 use pmuscope_dataset::{Findings, RunFolder, Sides, Strictness};
 use pmuscope_report::ContrastReport;
 
+use crate::console::print;
+
 const DEFAULT_OUT: &str = "pmuscope-contrast";
 const EXAMPLES: &str = "\
 Examples:
@@ -91,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     };
     report.write(&out)?;
     let page = out.join("contrast.html");
-    super::analyze::print(&format!(
+    print(&format!(
         "{}\nReport: {}, with CSV files beside it\n",
         report.summary(),
         page.display()

@@ -5,8 +5,8 @@ use anyhow::ensure;
 use pmuscope_dataset::{EventId, Findings, RunFolder};
 use pmuscope_mappings::{Diff, diff};
 
-use super::analyze::print;
-use super::compare::{printable, require_pmu};
+use crate::console::{print, printable, remark};
+use crate::findings::{analyze_chosen, require_pmu};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +35,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.pmu.len() > 2 {
-        eprintln!("error: give --pmu once or twice");
+        remark("error: give --pmu once or twice");
         return Ok(ExitCode::from(2));
     }
     let folders = [RunFolder::open(&args.first)?, RunFolder::open(&args.second)?];
@@ -78,8 +78,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn analyze(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<Vec<Findings>> {
-    let mut findings = crate::findings::analyze(folder)?;
-    findings.retain(|found| pmu.is_none_or(|pmu| pmu == found.metadata.pmu));
+    let mut findings = analyze_chosen(folder, pmu)?;
     // The counts are most of the memory, and the second run needs as much again.
     findings.iter_mut().flat_map(|found| &mut found.events).for_each(|event| event.response = None);
     Ok(findings)

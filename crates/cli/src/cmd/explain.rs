@@ -4,6 +4,8 @@ use std::process::ExitCode;
 use pmuscope_dataset::RunFolder;
 use pmuscope_report::Report;
 
+use crate::console::print;
+
 const EXAMPLES: &str = "\
 Examples:
   pmuscope explain pmuscope-run 0xbf             What 0xbf counts, and why to believe it
@@ -25,6 +27,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let findings = crate::findings::analyze(&RunFolder::open(&args.dir)?)?;
-    super::analyze::print(&Report::new(&findings).explain(&args.query.join(" "))?)?;
+    print(&Report::new(&findings).explain(&args.query.join(" "))?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,8 +8,8 @@ use pmuscope_dataset::{RunFolder, write_atomically};
 use pmuscope_mappings::{PerfJson, Table};
 use serde_json::Value;
 
-use super::analyze::print;
-use super::compare::require_pmu;
+use crate::console::{counted, print, remark};
+use crate::findings::{analyze_chosen, require_pmu};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,8 +50,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = RunFolder::open(&args.dir)?;
     require_pmu(&folder, args.pmu.as_deref())?;
     let names = args.names.as_ref().map(Table::open).transpose()?;
-    let mut findings = crate::findings::analyze(&folder)?;
-    findings.retain(|found| args.pmu.as_ref().is_none_or(|pmu| *pmu == found.metadata.pmu));
+    let findings = analyze_chosen(&folder, args.pmu.as_deref())?;
     let candidates: Vec<_> = findings
         .iter()
         .filter_map(|found| Some((found.metadata.pmu.clone(), names.clone()?)))
@@ -70,23 +69,27 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     anyhow::ensure!(!tables.is_empty(), "{}", skipped.join("; "));
-    skipped.iter().for_each(|reason| eprintln!("warning: {reason}"));
+    skipped.iter().for_each(|reason| remark(format_args!("warning: {reason}")));
 
     let out = args.out.clone().unwrap_or_else(|| args.dir.join("export"));
     let mut listing = String::new();
     for (metadata, table) in &tables {
         let path = out.join(&metadata.pmu);
         write(table, &path)?;
-        let (events, metrics) = (table.events.len(), table.metrics.len());
-        listing += &format!("{}: {events} events, {metrics} metrics\n", path.display());
+        let (events, metrics) =
+            (counted(table.events.len(), "event"), counted(table.metrics.len(), "metric"));
+        listing += &format!("{}: {events}, {metrics}\n", path.display());
         if metadata.simulated {
-            eprintln!("warning: {} was simulated, so its table is not one to submit", metadata.pmu);
+            remark(format_args!(
+                "warning: {} was simulated, so its table is not one to submit",
+                metadata.pmu
+            ));
         }
     }
     if args.out.is_some() {
         print(&listing)?;
     } else {
-        eprint!("{listing}");
+        listing.lines().for_each(remark);
         let all = tables.iter().flat_map(|(_, table)| table.events.iter().chain(&table.metrics));
         print(&to_json(&all.cloned().collect::<Vec<_>>()))?;
     }

@@ -3,6 +3,8 @@ use std::process::ExitCode;
 
 use pmuscope_import::{Capacities, DecimalMark, Options, Written};
 
+use crate::console::{counted, print, remark, shell_word};
+
 /// Turn other tools' measurements into a run folder
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -133,10 +135,6 @@ fn without_folders(word: &str) -> String {
     name.map_or_else(|| word.to_owned(), |name| format!("{flag}{}", name.display()))
 }
 
-fn shell_word(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
-}
-
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (import, target) = match &args.format {
         Format::Table { table, counts, target } => {
@@ -152,18 +150,16 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     };
     for warning in import.warnings() {
-        eprintln!("warning: {warning}");
+        remark(format_args!("warning: {warning}"));
     }
     for written in import.write(&target.out)? {
-        super::analyze::print(&summary(&written))?;
+        print(&summary(&written))?;
     }
-    eprintln!("Next: pmuscope analyze {}", shell_word(&target.out.to_string_lossy()));
+    remark(format_args!("Next: pmuscope analyze {}", shell_word(&target.out.to_string_lossy())));
     Ok(ExitCode::SUCCESS)
 }
 
 fn summary(written: &Written) -> String {
-    let counted =
-        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let unmeasured = match written.unmeasured {
         0 => String::new(),
         count => format!(" ({count} without counts)"),

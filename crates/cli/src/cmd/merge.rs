@@ -1,8 +1,9 @@
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use pmuscope_dataset::RunFolder;
+
+use crate::console::{counted, print, remark};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,19 +33,18 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         args.parts.iter().map(|part| RunFolder::open(part)).collect::<Result<Vec<_>, _>>()?;
     let mut status = ExitCode::SUCCESS;
     for merged in RunFolder::merge(&parts, &args.out)? {
-        let mut text =
-            format!("{}: {} events from {} folders", merged.pmu, merged.events, merged.parts);
+        let (events, folders) = (counted(merged.events, "event"), counted(merged.parts, "folder"));
+        let mut text = format!("{}: {events} from {folders}", merged.pmu);
         if merged.duplicates > 0 {
             text += &format!("; {} were in more than one, and are kept once", merged.duplicates);
         }
         for gap in &merged.gaps {
             text += &format!("\n  gap: {gap}");
         }
-        let _ = writeln!(io::stdout(), "{text}");
+        print(&format!("{text}\n"))?;
         if !merged.gaps.is_empty() {
             let label = if args.require_complete { "error" } else { "warning" };
-            let _ =
-                writeln!(io::stderr(), "{label}: {} has gaps, and is marked partial", merged.pmu);
+            remark(format_args!("{label}: {} has gaps, and is marked partial", merged.pmu));
             status = ExitCode::from(u8::from(args.require_complete));
         }
     }

@@ -5,6 +5,8 @@ use std::process::ExitCode;
 use pmuscope_dataset::{Structure, Workload};
 use pmuscope_workloads::{Catalogue, Entry, Preset, Target};
 
+use crate::console::{print, remark};
+
 const EXAMPLES: &str = "\
 Examples:
   pmuscope workloads                     Every workload that a sweep of this machine runs
@@ -24,7 +26,7 @@ pub struct Args {
     cpu: Option<usize>,
     /// The catalogue to list
     #[arg(long, default_value = "default", conflicts_with = "verify")]
-    preset: Size,
+    preset: PresetName,
     /// The seed of the random orders and mixtures
     #[arg(long, value_name = "N", default_value_t = Target::DEFAULT_SEED)]
     seed: u64,
@@ -34,7 +36,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Size {
+enum PresetName {
     /// Sized for the machine's own caches
     Default,
     /// What `--source valgrind` runs
@@ -45,12 +47,12 @@ enum Size {
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = if args.verify { verify(&args)? } else { list(&args)? };
-    super::analyze::print(&text)?;
+    print(&text)?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn verify(args: &Args) -> anyhow::Result<String> {
-    eprintln!("Timing the workloads, which takes a few seconds.");
+    remark("Timing the workloads, which takes a few seconds.");
     let verification = pmuscope_workloads::verify(args.cpu, args.seed)?;
     Ok(if args.json {
         format!("{:#}\n", serde_json::json!(verification))
@@ -65,17 +67,21 @@ fn list(args: &Args) -> anyhow::Result<String> {
         anyhow::ensure!(exists, "this machine has no CPU {cpu}; `pmuscope doctor` lists its CPUs");
     }
     let preset = match args.preset {
-        Size::Default => Preset::Hardware,
-        Size::Valgrind => Preset::Valgrind,
-        Size::Simulator => Preset::Tiny,
+        PresetName::Default => Preset::Hardware,
+        PresetName::Valgrind => Preset::Valgrind,
+        PresetName::Simulator => Preset::Tiny,
     };
     let mut target = Target::host(preset, args.cpu.unwrap_or(0));
     target.seed = args.seed;
     let catalogue = Catalogue::new(&target)?;
     let entries = catalogue.entries();
     let screening = entries.iter().filter(|entry| entry.is_screening()).count();
-    eprintln!("{} workloads for {}, of which {screening} screen.", entries.len(), target.arch);
-    catalogue.notes().iter().for_each(|note| eprintln!("note: {note}"));
+    remark(format_args!(
+        "{} workloads for {}, of which {screening} screen.",
+        entries.len(),
+        target.arch
+    ));
+    catalogue.notes().iter().for_each(|note| remark(format_args!("note: {note}")));
     if args.json {
         let rows: Vec<&Workload> = entries.iter().map(Entry::workload).collect();
         return Ok(format!("{:#}\n", serde_json::json!(rows)));

@@ -10,7 +10,8 @@ use flate2::read::GzDecoder;
 use pmuscope_dataset::Formula;
 use pmuscope_prerequisites::reference_data;
 
-use crate::run::{Record, analyze, pmuscope, records, succeed};
+use crate::binary::{Record, pmuscope, records, stdout};
+use crate::run::analyze;
 
 fn counts(data: &Path) -> String {
     let mut text = String::new();
@@ -25,7 +26,7 @@ fn import_and_analyze(workloads: &str, counts: &str) -> BTreeMap<String, Record>
     fs::write(scratch.path().join("w.csv"), workloads).unwrap();
     fs::write(scratch.path().join("c.csv"), counts).unwrap();
     let import = "import table --workloads w.csv --counts c.csv --out run";
-    succeed(pmuscope().args(import.split(' ')).current_dir(scratch.path()));
+    stdout(pmuscope().args(import.split(' ')).current_dir(scratch.path()));
     analyze(&scratch.path().join("run"))
 }
 

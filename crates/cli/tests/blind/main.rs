@@ -1,6 +1,8 @@
 //! The analysis, blind, on counts that this project did not make up.
 
 mod apple_m1;
+#[path = "../binary/mod.rs"]
+mod binary;
 mod papi_cat;
 mod run;
 mod valgrind;

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_prerequisites::reference_data;
 
-use crate::run::{analyze, pmuscope, succeed, summary};
+use crate::binary::{pmuscope, stdout};
+use crate::run::{analyze, summary};
 
 /// The events' summaries, in order of name.
 fn import_and_analyze(files: &[PathBuf], options: &[&str], run: &Path) -> Vec<String> {
-    succeed(pmuscope().args(["import", "cat"]).args(files).args(options).arg("--out").arg(run));
+    stdout(pmuscope().args(["import", "cat"]).args(files).args(options).arg("--out").arg(run));
     analyze(run).values().map(summary).collect()
 }
 

@@ -7,7 +7,8 @@ use std::{env, fs};
 
 use pmuscope_prerequisites::program;
 
-use crate::run::{Record, analyze, pmuscope, records, succeed, summary};
+use crate::binary::{Record, pmuscope, records, stdout};
+use crate::run::{analyze, summary};
 
 const IN_BOTH_PASSES: [(&str, &str); 7] = [
     ("Ir", "instructions"),
@@ -86,7 +87,7 @@ impl Sweep {
 
         let run: &Path = &scratch.path().join("run");
         let collect = ["collect", "--source", "valgrind", "--out"];
-        succeed(pmuscope().args(collect).arg(run).args(options).env("PATH", path));
+        stdout(pmuscope().args(collect).arg(run).args(options).env("PATH", path));
         let events = analyze(run);
         Some(Self {
             eighths,
