@@ -7,10 +7,10 @@ scripts/python-env python scripts/report_picture.py reports/valgrind/index.html 
 
 import argparse
 import base64
-import shutil
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
+from report_browser import address, chromium, load
 
 WIDTH, HEIGHT, GAP = 1120, 900, 16
 
@@ -20,9 +20,7 @@ def photograph(browser: Browser, url: str, dark: bool) -> str:
     page = browser.new_page(
         viewport={"width": WIDTH, "height": HEIGHT}, color_scheme="dark" if dark else "light"
     )
-    page.set_default_timeout(300_000)
-    page.goto(url)
-    page.wait_for_selector("body[data-ready]")
+    load(page, url)
     if "#event/" in url:
         page.wait_for_selector("dialog .cards > :last-child .main-svg")
     picture = base64.b64encode(page.screenshot()).decode()
@@ -35,13 +33,9 @@ def main() -> None:
     parser.add_argument("event", help="PMU/EVENT")
     parser.add_argument("picture", type=Path, help="the PNG file to write")
     arguments = parser.parse_args()
-    chromium = shutil.which("chromium")
-    if chromium is None or not arguments.report.is_file():
-        parser.error(f"needs `chromium` on PATH, and {arguments.report}")
 
-    url = arguments.report.resolve().as_uri()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+    url = address(arguments.report)
+    with chromium() as browser:
         overview = photograph(browser, url, dark=False)
         event = photograph(browser, f"{url}#event/{arguments.event}", dark=True)
         sheet = browser.new_page(viewport={"width": 2 * WIDTH + GAP, "height": HEIGHT})

@@ -4,13 +4,13 @@ scripts/python-env python scripts/time_report.py DIR/report/index.html
 """
 
 import argparse
-import shutil
 import statistics
 import time
 from itertools import pairwise
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser
+from report_browser import address, chromium, load
 
 STAGES = ["load until usable", "first search", "first chart"]
 
@@ -26,9 +26,7 @@ def visit(browser: Browser, url: str) -> list[tuple[float, float]]:
         return time.monotonic(), next(m["value"] for m in metrics if m["name"] == "ProcessTime")
 
     marks = [(time.monotonic(), 0.0)]
-    page.set_default_timeout(300_000)
-    page.goto(url)
-    page.wait_for_selector("body[data-ready]")
+    load(page, url)
     marks.append(clocks())
     page.fill("#search", "identified")
     marks.append(clocks())
@@ -44,13 +42,9 @@ def main() -> None:
     parser.add_argument("report", type=Path, help="an index.html with an identified event")
     parser.add_argument("--visits", type=int, default=3)
     arguments = parser.parse_args()
-    chromium = shutil.which("chromium")
-    if chromium is None or not arguments.report.is_file():
-        parser.error(f"needs `chromium` on PATH, and {arguments.report}")
 
-    url = arguments.report.resolve().as_uri()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+    url = address(arguments.report)
+    with chromium() as browser:
         visits = [visit(browser, url) for _ in range(arguments.visits)]
     for stage, times in zip(STAGES, zip(*visits, strict=True), strict=True):
         elapsed, cpu = (statistics.median(clock) for clock in zip(*times, strict=True))
