@@ -7,13 +7,13 @@ use crate::signal::Target;
 use crate::stats::{median, share};
 use crate::threshold::{DECISIVE_ROWS, FOLDS, TIME_AGREEMENT, TIME_TOLERANCE};
 
-pub struct Clock {
+pub(crate) struct Clock {
     pub per_nanosecond: f32,
     pub agreement: f32,
     pub predicted: Vec<f32>,
 }
 
-pub fn follow(design: &Design, target: &Target) -> Option<Clock> {
+pub(crate) fn follow(design: &Design, target: &Target) -> Option<Clock> {
     let nanoseconds = target.signal.nanoseconds.as_deref()?;
     let rate = |row: usize| target.counts[row] / nanoseconds[row];
     let rows: Vec<usize> = (0..design.rows())
@@ -40,7 +40,7 @@ pub fn follow(design: &Design, target: &Target) -> Option<Clock> {
 
 /// The median relative error of reading the counts as core cycles, in the workloads that take a
 /// known number. Issue slots and reference clocks follow time just as well, but fail here.
-pub fn core_cycle_error(design: &Design, counts: &[f32]) -> Option<f32> {
+pub(crate) fn core_cycle_error(design: &Design, counts: &[f32]) -> Option<f32> {
     let errors = design.workloads.iter().zip(counts).filter_map(|(workload, count)| {
         let cycles = workload.number(param::DEPENDENT_OPS).filter(|ops| *ops > 0.0)?;
         Some((count / cycles as f32 - 1.0).abs())

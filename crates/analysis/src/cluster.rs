@@ -34,7 +34,7 @@ struct Profile<'a> {
 }
 
 /// Each signal's cluster, numbered from 1 in order of first member; `None` if it is alone or silent.
-pub fn assign(design: &Design, signals: &[Signal]) -> Vec<Option<u32>> {
+pub(crate) fn assign(design: &Design, signals: &[Signal]) -> Vec<Option<u32>> {
     let profiles: Vec<_> = (signals.par_iter().enumerate())
         .filter_map(|(index, signal)| Profile::new(design, index, signal))
         .collect();

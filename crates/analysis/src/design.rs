@@ -12,7 +12,7 @@ use crate::threshold::{
     MISPREDICT_TOLERANCE, ORDINARY_LENGTH, STRAY_MISPREDICTS, STRAY_MISSES,
 };
 
-pub struct Design {
+pub(crate) struct Design {
     /// With the capacity behaviours filled in.
     pub workloads: Vec<Workload>,
     /// Only those that enough workloads exercise.
@@ -32,7 +32,7 @@ pub struct Design {
     neighbours: Vec<Vec<usize>>,
 }
 
-pub struct Column {
+pub(crate) struct Column {
     pub behaviour: Behaviour,
     pub knowledge: Knowledge,
     /// What to tell the user if the column comes from a knee that has no name.
@@ -50,13 +50,13 @@ pub struct Column {
 }
 
 impl Column {
-    pub fn is_exact(&self) -> bool {
+    pub(crate) fn is_exact(&self) -> bool {
         matches!(self.knowledge, Knowledge::Exact | Knowledge::System)
     }
 }
 
 impl Design {
-    pub fn new(stored: &[Workload], geometry: &Geometry, includes_kernel: bool) -> Self {
+    pub(crate) fn new(stored: &[Workload], geometry: &Geometry, includes_kernel: bool) -> Self {
         let mut workloads = stored.to_vec();
         let fitted: Vec<_> = stored.iter().map(|workload| !workload.is_confirmation()).collect();
         let mut others: BTreeSet<_> =
@@ -110,21 +110,21 @@ impl Design {
         }
     }
 
-    pub fn rows(&self) -> usize {
+    pub(crate) fn rows(&self) -> usize {
         self.workloads.len()
     }
 
-    pub fn column(&self, name: &str) -> Option<&Column> {
+    pub(crate) fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.behaviour.name() == name)
     }
 
     /// The few columns that are most easily mistaken for this one.
-    pub fn neighbours(&self, column: usize) -> &[usize] {
+    pub(crate) fn neighbours(&self, column: usize) -> &[usize] {
         &self.neighbours[column]
     }
 
     /// NaN if a term is unknown in that workload.
-    pub fn predict(&self, terms: &[Addend], row: usize) -> f32 {
+    pub(crate) fn predict(&self, terms: &[Addend], row: usize) -> f32 {
         terms
             .iter()
             .map(|&Addend { column, factor }| factor * self.columns[column].values[row])
@@ -132,7 +132,7 @@ impl Design {
     }
 
     /// The least and the most that agree with the terms in a workload.
-    pub fn bounds(&self, terms: &[Addend], row: usize) -> (f32, f32) {
+    pub(crate) fn bounds(&self, terms: &[Addend], row: usize) -> (f32, f32) {
         terms.iter().fold((0.0, 0.0), |(least, most), &Addend { column, factor }| {
             let column = &self.columns[column];
             (least + factor * column.least[row], most + factor * column.most[row])
@@ -141,7 +141,7 @@ impl Design {
 
     /// Sorts terms by their shares of the predictions, summed over workloads. A workload in which
     /// the event is faint counts for less, or a term that fits only strays could come first.
-    pub fn by_contribution(&self, terms: &[Addend]) -> Vec<Addend> {
+    pub(crate) fn by_contribution(&self, terms: &[Addend]) -> Vec<Addend> {
         let length = |row: usize| self.size[row].max(self.unit);
         let peak =
             (0..self.rows()).map(|row| self.predict(terms, row) / length(row)).fold(0.0, f32::max);
@@ -158,7 +158,7 @@ impl Design {
         weighed.into_iter().map(|(_, term)| term).collect()
     }
 
-    pub fn formula(&self, terms: &[Addend]) -> Formula {
+    pub(crate) fn formula(&self, terms: &[Addend]) -> Formula {
         let term = |&Addend { column, factor }: &Addend| Term {
             coefficient: f64::from(factor),
             behaviour: self.columns[column].behaviour.clone(),
@@ -166,7 +166,7 @@ impl Design {
         Formula::new(terms.iter().map(term).collect())
     }
 
-    pub fn exercised(&self) -> BTreeSet<Behaviour> {
+    pub(crate) fn exercised(&self) -> BTreeSet<Behaviour> {
         let named = self.columns.iter().filter(|column| column.doubt.is_none());
         named.map(|column| column.behaviour.clone()).collect()
     }

@@ -7,14 +7,14 @@ use crate::signal::Target;
 use crate::threshold::FOLDS;
 
 /// A formula fitted once for each fold, and the fold that each workload is held out in.
-pub struct HeldOut {
+pub(crate) struct HeldOut {
     fold: Vec<usize>,
     models: Vec<Model>,
 }
 
 impl HeldOut {
     /// `tidy` adjusts each fold's fit before it predicts, knowing only that fold's training counts.
-    pub fn fit(
+    pub(crate) fn fit(
         design: &Design,
         target: &Target,
         start: &Model,
@@ -31,11 +31,11 @@ impl HeldOut {
     }
 
     /// A fit that never saw this workload.
-    pub fn model(&self, row: usize) -> &Model {
+    pub(crate) fn model(&self, row: usize) -> &Model {
         &self.models[self.fold[row]]
     }
 
-    pub fn predictions(&self, design: &Design) -> Vec<f32> {
+    pub(crate) fn predictions(&self, design: &Design) -> Vec<f32> {
         (0..design.rows()).map(|row| self.model(row).predict(design, row)).collect()
     }
 }

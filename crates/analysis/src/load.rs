@@ -14,7 +14,7 @@ const WORKLOAD: &str = "workload";
 const REPEAT: &str = "repeat";
 
 /// Every event that has counts, in order of ID.
-pub fn signals(dataset: &Dataset) -> Result<BTreeMap<EventId, Signal>, Error> {
+pub(crate) fn signals(dataset: &Dataset) -> Result<BTreeMap<EventId, Signal>, Error> {
     let rows: HashMap<&str, usize> = dataset
         .workloads
         .iter()

@@ -5,7 +5,7 @@ use pmuscope_dataset::{Behaviour, Qualifier, Term, Verdict};
 use crate::capacity::Geometry;
 use crate::verdict::Explanation;
 
-pub fn without_formula(verdict: Verdict) -> &'static str {
+pub(crate) fn without_formula(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Silent => "never rose above the noise",
         Verdict::Unmeasured => "was not measured",
@@ -15,7 +15,7 @@ pub fn without_formula(verdict: Verdict) -> &'static str {
 }
 
 /// The predicate of a sentence about the event.
-pub fn sentence(explanation: &Explanation, geometry: &Geometry) -> String {
+pub(crate) fn sentence(explanation: &Explanation, geometry: &Geometry) -> String {
     let (Some(formula), Some(main)) = (&explanation.formula, &explanation.behaviour) else {
         return without_formula(explanation.verdict).to_owned();
     };

@@ -4,13 +4,13 @@ use crate::design::Design;
 
 /// One column of the design, times a coefficient.
 #[derive(Clone, Copy, Debug)]
-pub struct Addend {
+pub(crate) struct Addend {
     pub column: usize,
     pub factor: f32,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Model {
+pub(crate) struct Model {
     pub terms: Vec<Addend>,
     /// What the harness adds to every workload.
     pub intercept: f32,
@@ -18,7 +18,7 @@ pub struct Model {
 
 impl Model {
     /// NaN if a term is unknown in that workload.
-    pub fn predict(&self, design: &Design, row: usize) -> f32 {
+    pub(crate) fn predict(&self, design: &Design, row: usize) -> f32 {
         self.intercept + design.predict(&self.terms, row)
     }
 }

@@ -13,7 +13,7 @@ use crate::threshold::qualifier::{
     RETIRED_WRONG_PATH, SPECULATIVE_WRONG_PATH, UNCHANGED,
 };
 
-pub fn settle(
+pub(crate) fn settle(
     design: &Design,
     target: &Target,
     model: &Model,

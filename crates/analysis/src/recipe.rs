@@ -40,7 +40,7 @@ impl Ingredient {
 }
 
 /// A recipe that does not yet know its events' IDs.
-pub struct BlindRecipe {
+pub(crate) struct BlindRecipe {
     behaviour: Behaviour,
     terms: Vec<Ingredient>,
     agreement: f32,
@@ -48,14 +48,18 @@ pub struct BlindRecipe {
 }
 
 impl BlindRecipe {
-    pub fn named(self, events: &[EventId]) -> Recipe {
+    pub(crate) fn named(self, events: &[EventId]) -> Recipe {
         let term = |term: &Ingredient| (f64::from(term.factor), events[term.event].clone());
         let terms = self.terms.iter().map(term).collect();
         Recipe::new(self.behaviour, terms, f64::from(self.agreement), f64::from(self.error))
     }
 }
 
-pub fn find(design: &Design, signals: &[Signal], explanations: &[Explanation]) -> Vec<BlindRecipe> {
+pub(crate) fn find(
+    design: &Design,
+    signals: &[Signal],
+    explanations: &[Explanation],
+) -> Vec<BlindRecipe> {
     let pantry = Pantry::new(design, explanations);
     let mut recipes = Vec::new();
     for (index, column) in

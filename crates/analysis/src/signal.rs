@@ -13,7 +13,7 @@ use crate::threshold::{
 
 /// Every slice has one value for each workload; NaN is unknown.
 #[derive(Clone, Debug, Default)]
-pub struct Signal {
+pub(crate) struct Signal {
     pub counts: Vec<f32>,
     /// The robust standard deviation of the repeats.
     pub spread: Vec<f32>,
@@ -26,7 +26,7 @@ pub struct Signal {
 ///
 /// A plain median gives way to a cold first repeat and two outliers. This one is taken over the
 /// repeats that lie near the tightest half.
-pub fn reduce(repeats: &mut [f32]) -> (f32, f32) {
+pub(crate) fn reduce(repeats: &mut [f32]) -> (f32, f32) {
     /// Turns a median absolute deviation into the standard deviation of normal noise.
     const MAD_TO_DEVIATION: f32 = 1.4826;
     /// How many widths of the tightest half a repeat may lie outside it.
@@ -53,7 +53,7 @@ pub fn reduce(repeats: &mut [f32]) -> (f32, f32) {
 }
 
 /// A signal as the fits see it.
-pub struct Target<'a> {
+pub(crate) struct Target<'a> {
     pub signal: &'a Signal,
     /// The counts of the workloads that may be fitted; NaN elsewhere.
     pub counts: Vec<f32>,
@@ -71,7 +71,7 @@ pub struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(design: &Design, signal: &'a Signal) -> Self {
+    pub(crate) fn new(design: &Design, signal: &'a Signal) -> Self {
         let all = || signal.counts.iter().copied().zip(signal.spread.iter().copied());
         let harness = HARNESS_COUNTS * design.unit;
         let level = |share| quantile_of(signal.counts.iter().copied(), share).unwrap_or(0.0);
@@ -109,12 +109,12 @@ impl<'a> Target<'a> {
         }
     }
 
-    pub fn active_rows(&self) -> usize {
+    pub(crate) fn active_rows(&self) -> usize {
         self.active.iter().filter(|active| **active).count()
     }
 
     /// Whether a count, less its intercept, is large enough to judge a formula by.
-    pub fn is_telling(&self, count: f32) -> bool {
+    pub(crate) fn is_telling(&self, count: f32) -> bool {
         count > TELLING_FLOORS * self.floor
     }
 }

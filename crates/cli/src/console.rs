@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use anyhow::Context;
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
-pub fn print(text: &str) -> anyhow::Result<()> {
+pub(crate) fn print(text: &str) -> anyhow::Result<()> {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.context("cannot write to standard output"),
@@ -14,21 +14,21 @@ pub fn print(text: &str) -> anyhow::Result<()> {
 }
 
 /// Writes one line to standard error. The work goes on whether or not anyone can read it.
-pub fn remark(line: impl Display) {
+pub(crate) fn remark(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", printable(&line.to_string()));
 }
 
 /// Names come from files, and must not drive the terminal.
-pub fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
 /// A word as a shell must be given it.
-pub fn shell_word(word: &str) -> String {
+pub(crate) fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }
 
 /// `1 event`, `2 events`.
-pub fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

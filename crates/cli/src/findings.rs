@@ -4,12 +4,15 @@ use anyhow::{Context, ensure};
 use pmuscope_dataset::{Findings, RunFolder};
 
 /// Analyses every dataset of a run folder.
-pub fn analyze(folder: &RunFolder) -> anyhow::Result<Vec<Findings>> {
+pub(crate) fn analyze(folder: &RunFolder) -> anyhow::Result<Vec<Findings>> {
     analyze_chosen(folder, None)
 }
 
 /// Analyses the dataset that `--pmu` names, or every one.
-pub fn analyze_chosen(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<Vec<Findings>> {
+pub(crate) fn analyze_chosen(
+    folder: &RunFolder,
+    pmu: Option<&str>,
+) -> anyhow::Result<Vec<Findings>> {
     let datasets = match pmu {
         Some(pmu) => vec![folder.dataset(pmu)?],
         None => folder.datasets()?,
@@ -24,7 +27,7 @@ pub fn analyze_chosen(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<V
 }
 
 /// Checks `--pmu` before any slow work, and lists the choices if it is wrong.
-pub fn require_pmu(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<()> {
+pub(crate) fn require_pmu(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<()> {
     let Some(pmu) = pmu else { return Ok(()) };
     let (names, path) = (folder.pmus()?, folder.path().display());
     ensure!(

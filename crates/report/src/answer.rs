@@ -21,7 +21,7 @@ pub(crate) struct Answer<'a> {
 
 impl<'a> Answer<'a> {
     /// One for every built-in behaviour, then for those that an imported table brought.
-    pub fn all(findings: &'a Findings) -> Vec<Self> {
+    pub(crate) fn all(findings: &'a Findings) -> Vec<Self> {
         let mut behaviours: Vec<_> = Behaviour::built_in().collect();
         let with_recipe = findings.recipes.iter().map(|recipe| &recipe.behaviour);
         for behaviour in findings.exercised.iter().chain(with_recipe) {
@@ -55,7 +55,7 @@ impl<'a> Answer<'a> {
         behaviours.into_iter().map(answer).collect()
     }
 
-    pub fn status(&self) -> &'static str {
+    pub(crate) fn status(&self) -> &'static str {
         match (&self.best, self.exercised) {
             (Some(_), _) => "measurable",
             (None, true) => "not measurable",
@@ -64,7 +64,7 @@ impl<'a> Answer<'a> {
     }
 
     /// What to know about the recipe, or why there is none.
-    pub fn note(&self) -> String {
+    pub(crate) fn note(&self) -> String {
         if let Some(best) = &self.best {
             return best.note.clone();
         }

@@ -28,7 +28,7 @@ pub(crate) enum Origin {
 
 impl Origin {
     /// Its class in the page's style sheet.
-    pub fn class(self) -> &'static str {
+    pub(crate) fn class(self) -> &'static str {
         match self {
             Self::Hardware => "hardware",
             Self::Simulated => "simulated",
@@ -36,7 +36,7 @@ impl Origin {
         }
     }
 
-    pub fn label(self) -> &'static str {
+    pub(crate) fn label(self) -> &'static str {
         match self {
             Self::Hardware => "real hardware counters",
             Self::Kernel => "real counters, not a core PMU",
@@ -47,7 +47,7 @@ impl Origin {
 }
 
 impl<'a> Pmu<'a> {
-    pub fn new(findings: &'a Findings, comparison: Option<Comparison>) -> Self {
+    pub(crate) fn new(findings: &'a Findings, comparison: Option<Comparison>) -> Self {
         let mut published = HashMap::new();
         for (index, row) in comparison.iter().flat_map(|all| &all.rows).enumerate() {
             if let Some(id) = &row.id {
@@ -64,11 +64,11 @@ impl<'a> Pmu<'a> {
         Self { findings, comparison, masks, answers, published, clusters }
     }
 
-    pub fn name(&self) -> &'a str {
+    pub(crate) fn name(&self) -> &'a str {
         &self.findings.metadata.pmu
     }
 
-    pub fn origin(&self) -> Origin {
+    pub(crate) fn origin(&self) -> Origin {
         let metadata = &self.findings.metadata;
         match metadata.source {
             _ if metadata.simulated => Origin::Simulated,
@@ -82,30 +82,30 @@ impl<'a> Pmu<'a> {
     }
 
     /// The verdicts that occur, with their numbers of events.
-    pub fn totals(&self) -> Vec<(Verdict, usize)> {
+    pub(crate) fn totals(&self) -> Vec<(Verdict, usize)> {
         let total = |verdict| {
             (verdict, self.findings.events.iter().filter(|event| event.verdict == verdict).count())
         };
         Verdict::ALL.into_iter().map(total).filter(|(_, total)| *total > 0).collect()
     }
 
-    pub fn active(&self) -> impl Iterator<Item = &'a EventFinding> + use<'a> {
+    pub(crate) fn active(&self) -> impl Iterator<Item = &'a EventFinding> + use<'a> {
         self.findings.events.iter().filter(|event| event.verdict.is_active())
     }
 
     /// The event's row in the comparison with a published table.
-    pub fn published(&self, event: &EventId) -> Option<&ComparisonRow> {
+    pub(crate) fn published(&self, event: &EventId) -> Option<&ComparisonRow> {
         self.comparison.as_ref()?.rows.get(*self.published.get(event)?)
     }
 
     /// The other members of the event's cluster.
-    pub fn aliases(&self, event: &EventFinding) -> impl Iterator<Item = &'a EventFinding> {
+    pub(crate) fn aliases(&self, event: &EventFinding) -> impl Iterator<Item = &'a EventFinding> {
         let members = event.cluster.and_then(|cluster| self.clusters.get(&cluster));
         members.into_iter().flatten().copied().filter(|other| other.event != event.event)
     }
 
     /// What a reader must know before trusting any verdict.
-    pub fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self) -> Vec<String> {
         let metadata = &self.findings.metadata;
         let mut warnings = Vec::new();
         if metadata.partial {
@@ -128,7 +128,7 @@ impl<'a> Pmu<'a> {
     }
 
     /// What the collection and the analysis said about their own limits.
-    pub fn notes(&self) -> Vec<String> {
+    pub(crate) fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for note in self.findings.metadata.notes.iter().chain(&self.findings.notes) {
             let note = wording::sentence(note);

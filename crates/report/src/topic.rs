@@ -31,10 +31,10 @@ const HEADLINES: &[&str] = &[
 ];
 
 impl Topic {
-    pub const ALL: [Self; 5] =
+    pub(crate) const ALL: [Self; 5] =
         [Self::Cache, Self::Tlb, Self::Branch, Self::Instruction, Self::System];
 
-    pub fn of(behaviour: &Behaviour) -> Self {
+    pub(crate) fn of(behaviour: &Behaviour) -> Self {
         let name = behaviour.name();
         let is_branch = ["branch", "mispredict", "call", "return", "wrong_path", "btb"]
             .iter()
@@ -49,7 +49,7 @@ impl Topic {
     }
 
     /// The topic that a loose word such as `caches` names.
-    pub fn named(word: &str) -> Option<Self> {
+    pub(crate) fn named(word: &str) -> Option<Self> {
         match word {
             "cache" | "caches" | "memory" => Some(Self::Cache),
             "tlb" | "tlbs" | "translation" | "walk" | "walks" => Some(Self::Tlb),
@@ -60,7 +60,7 @@ impl Topic {
         }
     }
 
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         match self {
             Self::Cache => "Caches",
             Self::Tlb => "TLBs",

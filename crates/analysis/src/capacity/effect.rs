@@ -5,21 +5,21 @@ use pmuscope_dataset::{Behaviour, Knowledge, Structure};
 use super::traffic::Access;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Effect {
+pub(crate) struct Effect {
     pub structure: Structure,
     pub cause: Cause,
     pub kind: Kind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub(crate) enum Cause {
     Demand(Access),
     Prefetch,
     Any,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     Hit,
     Miss,
     Fill,
@@ -27,16 +27,16 @@ pub enum Kind {
 }
 
 impl Effect {
-    pub fn new(structure: Structure, cause: Cause, kind: Kind) -> Self {
+    pub(crate) fn new(structure: Structure, cause: Cause, kind: Kind) -> Self {
         Self { structure, cause, kind }
     }
 
-    pub fn miss(structure: Structure, access: Access) -> Self {
+    pub(crate) fn miss(structure: Structure, access: Access) -> Self {
         Self::new(structure, Cause::Demand(access), Kind::Miss)
     }
 
     /// `None` for a behaviour that does not depend on a capacity.
-    pub fn of(behaviour: &Behaviour) -> Option<Self> {
+    pub(crate) fn of(behaviour: &Behaviour) -> Option<Self> {
         use Structure::{Dtlb, Itlb, L1d, L1i, L2, L3, Stlb};
         if behaviour.knowledge() != Knowledge::Capacity {
             return None;
@@ -58,7 +58,7 @@ impl Effect {
         Some(Self::new(structure, cause, kinds.into_iter().find(|known| known.plural() == kind)?))
     }
 
-    pub fn behaviour(self) -> Behaviour {
+    pub(crate) fn behaviour(self) -> Behaviour {
         let cause = match self.cause {
             _ if serves_only_fetches(self.structure) => "",
             Cause::Demand(Access::Load) => "load_",
@@ -71,7 +71,7 @@ impl Effect {
     }
 
     /// Whether it happens once for each load that misses some level. A hit in the L2 does.
-    pub fn follows_load_misses(self) -> bool {
+    pub(crate) fn follows_load_misses(self) -> bool {
         match (self.cause, self.kind) {
             (Cause::Demand(Access::Load), Kind::Miss) | (_, Kind::Fill) => true,
             (Cause::Demand(Access::Load), Kind::Hit) => self.structure != Structure::L1d,

@@ -10,7 +10,7 @@ use crate::threshold::capacity::{MOST_DIRTY, ORDER_EFFECT};
 use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
 
 /// A behaviour over all workloads. `None` is unknown.
-pub struct Derived {
+pub(crate) struct Derived {
     pub behaviour: Behaviour,
     /// What to tell the user if it rests on a knee that has no name.
     pub doubt: Option<String>,
@@ -20,14 +20,14 @@ pub struct Derived {
 type Cells = Vec<Option<Cell>>;
 
 #[derive(Clone, Copy, Default)]
-pub struct Cell {
+pub(crate) struct Cell {
     pub count: f32,
     /// How far an event may be from the count and still agree.
     pub slack: f32,
 }
 
 impl Geometry {
-    pub fn derive(&self, workloads: &[Workload]) -> Vec<Derived> {
+    pub(crate) fn derive(&self, workloads: &[Workload]) -> Vec<Derived> {
         let mut table = Table { geometry: self, workloads, derived: Vec::new() };
         for access in Access::ALL {
             for axis in [Axis::Lines, Axis::Pages] {

@@ -19,7 +19,7 @@ use crate::threshold::capacity::{
 
 /// Sizes are in lines or pages.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Knee {
+pub(crate) struct Knee {
     /// The largest footprint with no misses.
     pub fits: f64,
     pub capacity: f64,
@@ -30,7 +30,7 @@ pub struct Knee {
 }
 
 /// The ladder's knees along one axis, smallest first.
-pub fn find(ladder: &Ladder, axis: Axis, signals: &[&Signal]) -> Vec<Knee> {
+pub(crate) fn find(ladder: &Ladder, axis: Axis, signals: &[&Signal]) -> Vec<Knee> {
     // Packed lines place a cache, and one line to a page places a TLB. The other layout only checks.
     let has_packed = ladder.rungs.iter().any(|rung| !rung.is_sparse());
     let places = |rung: &&Rung| rung.is_sparse() == (axis == Axis::Pages || !has_packed);

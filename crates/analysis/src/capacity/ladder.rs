@@ -10,13 +10,13 @@ use crate::threshold::capacity::{
     COUNTED_MISPREDICTS, IMPURITY, SPARSE_LINES_PER_PAGE, TINY_LINES,
 };
 
-pub struct Ladder {
+pub(crate) struct Ladder {
     pub access: Access,
     pub rungs: Vec<Rung>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Rung {
+pub(crate) struct Rung {
     pub row: usize,
     pub accesses: f32,
     pub lines: f64,
@@ -24,20 +24,20 @@ pub struct Rung {
 }
 
 impl Rung {
-    pub fn size(&self, axis: Axis) -> Option<f64> {
+    pub(crate) fn size(&self, axis: Axis) -> Option<f64> {
         match axis {
             Axis::Lines => Some(self.lines),
             Axis::Pages => self.pages,
         }
     }
 
-    pub fn is_sparse(&self) -> bool {
+    pub(crate) fn is_sparse(&self) -> bool {
         self.pages.is_some_and(|pages| self.lines <= SPARSE_LINES_PER_PAGE * pages)
     }
 }
 
 impl Ladder {
-    pub fn new(workloads: &[Workload], access: Access) -> Self {
+    pub(crate) fn new(workloads: &[Workload], access: Access) -> Self {
         let rungs: Vec<_> = workloads
             .iter()
             .enumerate()
@@ -53,7 +53,11 @@ impl Ladder {
 
     /// The events whose steps may be those of a cache or TLB. One that counts mispredicts steps
     /// where the branch-target buffer overflows, and an aliasing one does so at a fixed code size.
-    pub fn voters<'s>(&self, workloads: &[Workload], signals: &'s [Signal]) -> Vec<&'s Signal> {
+    pub(crate) fn voters<'s>(
+        &self,
+        workloads: &[Workload],
+        signals: &'s [Signal],
+    ) -> Vec<&'s Signal> {
         let mispredicts = |name: &str| -> Vec<(usize, f32)> {
             let rows = workloads.iter().enumerate().filter(|row| !row.1.is_confirmation());
             let counts =

@@ -10,7 +10,7 @@ use crate::threshold::capacity::{
 };
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct MissRate {
+pub(crate) struct MissRate {
     /// The share of accesses that miss.
     pub rate: f64,
     /// How far the measured capacity may put it out.
@@ -18,7 +18,7 @@ pub struct MissRate {
 }
 
 impl MissRate {
-    pub const NEVER: Self = Self { rate: 0.0, uncertainty: 0.0 };
+    pub(crate) const NEVER: Self = Self { rate: 0.0, uncertainty: 0.0 };
     const ALWAYS: Self = Self { rate: 1.0, uncertainty: 0.0 };
 }
 

@@ -13,11 +13,11 @@ use std::collections::BTreeMap;
 
 use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Workload};
 
-pub use self::effect::{Cause, Effect, Kind};
-pub use self::fill::{Cell, Derived};
+pub(crate) use self::effect::{Cause, Effect, Kind};
+pub(crate) use self::fill::{Cell, Derived};
 use self::knee::Knee;
 use self::ladder::Ladder;
-pub use self::traffic::Access;
+pub(crate) use self::traffic::Access;
 use self::traffic::Axis;
 use crate::signal::Signal;
 use crate::threshold::DECISIVE_ROWS;
@@ -34,7 +34,7 @@ struct Level {
     name: Option<Structure>,
 }
 
-pub struct Geometry {
+pub(crate) struct Geometry {
     levels: Vec<Level>,
     line_size: u64,
     /// The caches that the system reports, but that no workload outgrows.
@@ -44,7 +44,7 @@ pub struct Geometry {
 }
 
 impl Geometry {
-    pub fn find(workloads: &[Workload], metadata: &Metadata, signals: &[Signal]) -> Self {
+    pub(crate) fn find(workloads: &[Workload], metadata: &Metadata, signals: &[Signal]) -> Self {
         let line_size =
             metadata.machine.line_size.filter(|size| *size > 0).unwrap_or(DEFAULT_LINE_SIZE);
         let ladders: Vec<_> = Access::ALL.map(|access| Ladder::new(workloads, access)).into();
@@ -90,7 +90,7 @@ impl Geometry {
         (size.round() as u64).saturating_mul(if axis == Axis::Lines { self.line_size } else { 1 })
     }
 
-    pub fn capacities(&self, metadata: &Metadata) -> Vec<Capacity> {
+    pub(crate) fn capacities(&self, metadata: &Metadata) -> Vec<Capacity> {
         let mut found: BTreeMap<Structure, &Level> = BTreeMap::new();
         for level in &self.levels {
             let Some(name) = level.name else { continue };
@@ -118,7 +118,7 @@ impl Geometry {
     }
 
     /// The structure that a capacity behaviour is about, and its measured size.
-    pub fn capacity_behind(&self, behaviour: &Behaviour) -> Option<(Structure, u64)> {
+    pub(crate) fn capacity_behind(&self, behaviour: &Behaviour) -> Option<(Structure, u64)> {
         let Effect { structure, cause, .. } = Effect::of(behaviour)?;
         let access = if let Cause::Demand(access) = cause { access } else { Access::Load };
         let level = self.level(access, structure)?;
@@ -126,7 +126,7 @@ impl Geometry {
     }
 
     /// What the workloads could not show about a behaviour.
-    pub fn limit(&self, behaviour: &Behaviour) -> Option<String> {
+    pub(crate) fn limit(&self, behaviour: &Behaviour) -> Option<String> {
         let next = match behaviour.name() {
             "l1d_load_misses" => Structure::L2,
             "l2_load_misses" => Structure::L3,
@@ -137,7 +137,7 @@ impl Geometry {
         })
     }
 
-    pub fn notes(&self) -> Vec<String> {
+    pub(crate) fn notes(&self) -> Vec<String> {
         let note = |level: &Level| {
             format!(
                 "Some events step at {} of {}, but neither a reported size nor a step in the timings \

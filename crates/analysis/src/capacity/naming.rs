@@ -14,7 +14,7 @@ use crate::threshold::capacity::{ANCHOR_FACTOR, SAME_STRUCTURE};
 /// ladder, so that their events are `ambiguous` rather than `unexplained`.
 const UNNAMED_PER_LADDER: usize = 3;
 
-pub fn name(
+pub(crate) fn name(
     levels: &mut Vec<Level>,
     reported: &BTreeMap<Structure, u64>,
     steps: &Steps,

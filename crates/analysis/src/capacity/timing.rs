@@ -17,9 +17,14 @@ use crate::threshold::capacity::{FIRST_BYTES, FIRST_PAGES, RISE, RUN, WHOLE_RISE
 const SAMPLED_GROUPS: usize = 32;
 
 /// The footprints, in lines or pages, over which each structure's latency step lies.
-pub type Steps = BTreeMap<Structure, RangeInclusive<f64>>;
+pub(crate) type Steps = BTreeMap<Structure, RangeInclusive<f64>>;
 
-pub fn steps(loads: &Ladder, workloads: &[Workload], signals: &[Signal], line_size: u64) -> Steps {
+pub(crate) fn steps(
+    loads: &Ladder,
+    workloads: &[Workload],
+    signals: &[Signal],
+    line_size: u64,
+) -> Steps {
     let mut times: Vec<&Arc<[f32]>> =
         signals.iter().filter_map(|signal| signal.nanoseconds.as_ref()).collect();
     times.dedup_by(|a, b| Arc::ptr_eq(a, b));

@@ -3,7 +3,7 @@
 use pmuscope_dataset::{Structure, Workload, param};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub(crate) enum Access {
     Load,
     Store,
     Fetch,
@@ -11,15 +11,15 @@ pub enum Access {
 
 /// What a footprint is measured in: lines for caches, pages for TLBs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Axis {
+pub(crate) enum Axis {
     Lines,
     Pages,
 }
 
 impl Access {
-    pub const ALL: [Self; 3] = [Self::Load, Self::Store, Self::Fetch];
+    pub(crate) const ALL: [Self; 3] = [Self::Load, Self::Store, Self::Fetch];
 
-    pub fn plural(self) -> &'static str {
+    pub(crate) fn plural(self) -> &'static str {
         match self {
             Self::Load => "loads",
             Self::Store => "stores",
@@ -28,7 +28,7 @@ impl Access {
     }
 
     /// The structures that this kind of access passes through, innermost first.
-    pub fn path(self, axis: Axis) -> &'static [Structure] {
+    pub(crate) fn path(self, axis: Axis) -> &'static [Structure] {
         match (self, axis) {
             (Self::Fetch, Axis::Lines) => &[Structure::L1i, Structure::L2, Structure::L3],
             (Self::Fetch, Axis::Pages) => &[Structure::Itlb, Structure::Stlb],
@@ -38,7 +38,7 @@ impl Access {
     }
 
     /// The footprint that it visits, and the other one, which shares the outer levels with it.
-    pub fn footprints(self, workload: &Workload, axis: Axis) -> (Option<f64>, Option<f64>) {
+    pub(crate) fn footprints(self, workload: &Workload, axis: Axis) -> (Option<f64>, Option<f64>) {
         let footprint = workload.footprint;
         let (data, code) = match axis {
             Axis::Lines => (footprint.data_lines, footprint.code_lines),
@@ -51,7 +51,7 @@ impl Access {
 
 /// The accesses that step to another line of a footprint. `None` is unknown.
 #[derive(Clone, Copy)]
-pub struct Traffic {
+pub(crate) struct Traffic {
     pub loads: Option<f64>,
     pub stores: Option<f64>,
     pub prefetches: Option<f64>,
@@ -61,7 +61,7 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    pub fn of(workload: &Workload) -> Self {
+    pub(crate) fn of(workload: &Workload) -> Self {
         let data =
             [param::DATA_LOADS, param::DATA_STORES, param::DATA_PREFETCHES, param::DATA_UPDATES];
         let is_stated = data.iter().any(|name| workload.param(name).is_some());
@@ -80,7 +80,7 @@ impl Traffic {
         }
     }
 
-    pub fn by(self, access: Access) -> Option<f64> {
+    pub(crate) fn by(self, access: Access) -> Option<f64> {
         match access {
             Access::Load => self.loads,
             Access::Store => self.stores,
@@ -88,25 +88,25 @@ impl Traffic {
         }
     }
 
-    pub fn data(self) -> f64 {
+    pub(crate) fn data(self) -> f64 {
         [self.loads, self.stores, self.prefetches].into_iter().flatten().sum()
     }
 }
 
-pub fn pattern(workload: &Workload) -> &str {
+pub(crate) fn pattern(workload: &Workload) -> &str {
     workload.param(param::PATTERN).unwrap_or(param::PATTERN_RANDOM)
 }
 
 /// Whether the kernel, or loads that never retire, make misses that no footprint accounts for.
-pub fn is_disturbed(workload: &Workload) -> bool {
+pub(crate) fn is_disturbed(workload: &Workload) -> bool {
     workload.kernel_entries() > 0.0 || workload.count("wrong_path_load_misses").unwrap_or(0.0) > 0.0
 }
 
-pub fn repeats_lines(workload: &Workload) -> bool {
+pub(crate) fn repeats_lines(workload: &Workload) -> bool {
     workload.number(param::LOADS_PER_LINE).unwrap_or(1.0) > 1.0
 }
 
-pub fn walks_with_atomics(workload: &Workload) -> bool {
+pub(crate) fn walks_with_atomics(workload: &Workload) -> bool {
     let count = |name| workload.count(name).unwrap_or(0.0);
     count("atomics") > 0.0
         && Traffic::of(workload).loads.is_some_and(|visits| visits > count("loads"))

@@ -16,7 +16,7 @@ struct Point {
 }
 
 impl Series {
-    pub fn extend(&mut self, group: &TrialGroup, count: impl Fn(&[u64]) -> i128) {
+    pub(crate) fn extend(&mut self, group: &TrialGroup, count: impl Fn(&[u64]) -> i128) {
         self.0.extend(group.trials.iter().map(|trial| Point {
             disturbance: trial.disturbance,
             injected: trial.injected.into(),
@@ -24,20 +24,20 @@ impl Series {
         }));
     }
 
-    pub fn is_zero(&self) -> bool {
+    pub(crate) fn is_zero(&self) -> bool {
         self.0.iter().all(|point| point.count == 0)
     }
 
-    pub fn is_positive(&self) -> bool {
+    pub(crate) fn is_positive(&self) -> bool {
         self.0.iter().all(|point| point.count > 0)
     }
 
-    pub fn is_exact(&self, is_user_only: bool) -> bool {
+    pub(crate) fn is_exact(&self, is_user_only: bool) -> bool {
         self.deviations(is_user_only).is_some_and(|(deviations, _)| deviations.is_zero())
     }
 
     /// `None` without an undisturbed trial to compare with.
-    pub fn judge(&self, is_user_only: bool) -> Option<Determinism> {
+    pub(crate) fn judge(&self, is_user_only: bool) -> Option<Determinism> {
         let (deviations, counts_calls) = self.deviations(is_user_only)?;
         let mut found = Determinism::default();
         found.deterministic = deviations.is_zero();

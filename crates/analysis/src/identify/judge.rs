@@ -12,7 +12,7 @@ use crate::threshold::{
 
 /// What one workload says about a formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
+pub(crate) enum Outcome {
     /// The count or the prediction is unknown.
     Unknown,
     /// They agree, but the prediction is too small or too loose for that to mean anything.
@@ -25,18 +25,24 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub fn agrees(self) -> bool {
+    pub(crate) fn agrees(self) -> bool {
         matches!(self, Self::Quiet | Self::Agrees)
     }
 }
 
 /// How far a count may lie outside a formula's bounds. Noise widens it, but by no more than the
 /// tightest tolerance again, or a noisy event would agree with anything.
-pub fn leeway(target: &Target, row: usize, count: f32) -> f32 {
+pub(crate) fn leeway(target: &Target, row: usize, count: f32) -> f32 {
     target.floors[row] + (NOISE_DEVIATIONS * target.noise[row]).min(EXACT_TOLERANCE * count.abs())
 }
 
-pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, count: f32) -> Outcome {
+pub(crate) fn outcome(
+    design: &Design,
+    target: &Target,
+    model: &Model,
+    row: usize,
+    count: f32,
+) -> Outcome {
     if count.is_nan() {
         return Outcome::Unknown;
     }
@@ -63,7 +69,7 @@ pub fn outcome(design: &Design, target: &Target, model: &Model, row: usize, coun
 }
 
 /// The constant that the harness adds to the terms. The workloads that pin it down best weigh most.
-pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[Addend]) -> f32 {
+pub(crate) fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[Addend]) -> f32 {
     let mut residuals: Vec<_> = (counts.iter().enumerate())
         .map(|(row, count)| {
             let (least, most) = design.bounds(terms, row);
@@ -77,7 +83,7 @@ pub fn intercept(design: &Design, counts: &[f32], floor: f32, terms: &[Addend]) 
 }
 
 /// What all the fitted workloads say about a formula.
-pub struct Judgement {
+pub(crate) struct Judgement {
     pub model: Model,
     outcomes: Vec<Outcome>,
     /// The workloads that count more than the formula allows.
@@ -90,7 +96,7 @@ pub struct Judgement {
 
 impl Judgement {
     /// `model_for` gives the fit of `model` that predicts each workload.
-    pub fn new<'m>(
+    pub(crate) fn new<'m>(
         design: &Design,
         target: &Target,
         model: &Model,
@@ -122,17 +128,17 @@ impl Judgement {
         self.outcomes.iter().filter(|outcome| **outcome == wanted).count()
     }
 
-    pub fn refutations(&self) -> usize {
+    pub(crate) fn refutations(&self) -> usize {
         self.count(Outcome::Refuted)
     }
 
     /// Quiet workloads are left out: "always zero" fits a rare event on nearly all of them.
-    pub fn agreement(&self) -> f32 {
+    pub(crate) fn agreement(&self) -> f32 {
         let agreeing = self.count(Outcome::Agrees);
         share(agreeing, agreeing + self.count(Outcome::Strays) + self.refutations())
     }
 
-    pub fn is_accepted(&self, design: &Design) -> bool {
+    pub(crate) fn is_accepted(&self, design: &Design) -> bool {
         let is_exact = self.model.terms.iter().all(|term| design.columns[term.column].is_exact());
         let known = self.outcomes.len() - self.count(Outcome::Unknown);
         let is_scattered = self.refutations() >= DECISIVE_ROWS
@@ -161,7 +167,7 @@ impl Judgement {
     }
 
     /// A workload of the designed contrast that the formula fails repeatably, if there is one.
-    pub fn vetoing_family(&self, design: &Design) -> Option<usize> {
+    pub(crate) fn vetoing_family(&self, design: &Design) -> Option<usize> {
         let (mut refuted, mut known) = (vec![0; design.families], vec![0; design.families]);
         for (outcome, &family) in self.outcomes.iter().zip(&design.family) {
             refuted[family] += usize::from(*outcome == Outcome::Refuted);
@@ -178,7 +184,7 @@ impl Judgement {
 
     /// Lower is better. A term must save nearly the decisive number of failures; the error only
     /// breaks ties.
-    pub fn cost(&self) -> f32 {
+    pub(crate) fn cost(&self) -> f32 {
         let failures =
             self.refutations() as f32 + STRAY_WEIGHT * self.count(Outcome::Strays) as f32;
         failures
@@ -187,7 +193,7 @@ impl Judgement {
     }
 
     /// Whether enough workloads side with this formula against the other.
-    pub fn refutes(&self, other: &Self) -> bool {
+    pub(crate) fn refutes(&self, other: &Self) -> bool {
         let wins = |winner: &Self, loser: &Self| {
             let pairs = winner.outcomes.iter().zip(&loser.outcomes);
             pairs.filter(|(ours, theirs)| ours.agrees() && **theirs == Outcome::Refuted).count()
@@ -197,7 +203,7 @@ impl Judgement {
 }
 
 /// How a formula fares on the workloads that no fit or search has seen.
-pub struct Confirmation {
+pub(crate) struct Confirmation {
     pub failed: usize,
     pub tried: usize,
     /// The median relative error where the event is active.
@@ -205,12 +211,12 @@ pub struct Confirmation {
 }
 
 impl Confirmation {
-    pub fn holds(&self) -> bool {
+    pub(crate) fn holds(&self) -> bool {
         self.failed <= 1 || share(self.failed, self.tried) <= CONFIRMATION_FAILURES
     }
 }
 
-pub fn confirm(design: &Design, target: &Target, model: &Model) -> Confirmation {
+pub(crate) fn confirm(design: &Design, target: &Target, model: &Model) -> Confirmation {
     let counts = &target.signal.counts;
     let telling: Vec<_> = (0..design.rows())
         .filter(|&row| !design.fitted[row])

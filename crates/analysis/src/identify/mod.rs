@@ -5,7 +5,7 @@ mod search;
 
 use pmuscope_dataset::{Knowledge, Rival};
 
-pub use self::judge::{Judgement, confirm};
+pub(crate) use self::judge::{Judgement, confirm};
 use self::judge::{Outcome, intercept, leeway, outcome};
 use crate::design::{Column, Design};
 use crate::folds::HeldOut;
@@ -17,7 +17,7 @@ use crate::threshold::regression::ABSOLUTE_FLOORS;
 /// How many ruled-out rivals are kept as evidence.
 const REFUTED_RIVALS: usize = 3;
 
-pub struct Identification {
+pub(crate) struct Identification {
     /// Its terms are in order of contribution.
     pub model: Model,
     pub held_out: HeldOut,
@@ -28,7 +28,7 @@ pub struct Identification {
 
 /// The best count-for-count formula, if one holds on held-out workloads.
 /// The search assumes that the harness adds `offset`.
-pub fn identify(design: &Design, target: &Target, offset: f32) -> Option<Identification> {
+pub(crate) fn identify(design: &Design, target: &Target, offset: f32) -> Option<Identification> {
     let mut accepted = search::accepted_formulas(design, target, offset);
     accepted.sort_by(|a, b| a.cost().total_cmp(&b.cost()));
     let (best, others) = accepted.split_first()?;
@@ -55,7 +55,7 @@ pub fn identify(design: &Design, target: &Target, offset: f32) -> Option<Identif
 }
 
 /// Exact behaviours that the event has room for, but that occur only where the formula is unknown.
-pub fn unchecked_extras(design: &Design, target: &Target, model: &Model) -> Vec<usize> {
+pub(crate) fn unchecked_extras(design: &Design, target: &Target, model: &Model) -> Vec<usize> {
     let is_unchecked = |column: &Column| {
         column.knowledge == Knowledge::Exact
             && column.active.iter().all(|&row| {
@@ -69,7 +69,7 @@ pub fn unchecked_extras(design: &Design, target: &Target, model: &Model) -> Vec<
 }
 
 /// The formulas that differ in their main term and come closest, each with its worst workload.
-pub fn refuted_rivals(design: &Design, target: &Target, model: &Model) -> Vec<Rival> {
+pub(crate) fn refuted_rivals(design: &Design, target: &Target, model: &Model) -> Vec<Rival> {
     let Some(main) = model.terms.first() else { return Vec::new() };
     let mut rivals: Vec<_> = (design.neighbours(main.column).iter())
         .filter(|&&column| model.terms.iter().all(|term| term.column != column))

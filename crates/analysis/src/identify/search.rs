@@ -36,7 +36,7 @@ struct Extension {
 }
 
 /// The shortest formulas that pass, and longer ones as long as a shorter one leaves decisive failures.
-pub fn accepted_formulas(design: &Design, target: &Target, offset: f32) -> Vec<Judgement> {
+pub(crate) fn accepted_formulas(design: &Design, target: &Target, offset: f32) -> Vec<Judgement> {
     let bound = |side: f32| -> Vec<f32> {
         (target.counts.iter().enumerate())
             .map(|(row, &count)| match count.is_nan() {

@@ -17,7 +17,7 @@ const LANES: usize = 8;
 
 /// What a model says about one workload.
 #[derive(Clone, Copy)]
-pub struct Expectation {
+pub(crate) struct Expectation {
     /// The prediction, with unknown terms left out.
     pub known_part: f32,
     pub has_unknown: bool,
@@ -26,7 +26,7 @@ pub struct Expectation {
 }
 
 impl Expectation {
-    pub fn of_every_workload(design: &Design, model: &Model) -> Vec<Self> {
+    pub(crate) fn of_every_workload(design: &Design, model: &Model) -> Vec<Self> {
         let constant = Self { known_part: model.intercept, has_unknown: false, strays: 0.0 };
         let mut all = vec![constant; design.rows()];
         for &Addend { column, factor } in &model.terms {
@@ -45,7 +45,7 @@ impl Expectation {
     ///
     /// The error is relative to the larger of count and prediction: dividing by the count alone
     /// would punish every true term wherever the event happens to be quiet.
-    pub fn cost(self, count: f32, floor: f32) -> f32 {
+    pub(crate) fn cost(self, count: f32, floor: f32) -> f32 {
         if count.is_nan() {
             return 1.0;
         }
@@ -63,7 +63,7 @@ impl Expectation {
 }
 
 /// The sum of the logarithms of costs.
-pub fn total_loss(costs: impl Iterator<Item = f32>) -> f64 {
+pub(crate) fn total_loss(costs: impl Iterator<Item = f32>) -> f64 {
     let (mut loss, mut product) = (0.0, 1.0_f64);
     for cost in costs {
         product *= f64::from(cost);
@@ -76,7 +76,7 @@ pub fn total_loss(costs: impl Iterator<Item = f32>) -> f64 {
 }
 
 /// Iteratively reweighted non-negative least squares, from `start`. Counts that are NaN are left out.
-pub fn refit(design: &Design, counts: &[f32], floor: f32, start: &Model) -> Model {
+pub(crate) fn refit(design: &Design, counts: &[f32], floor: f32, start: &Model) -> Model {
     let rows = Rows::gather(design, counts, start);
     let unknowns = start.terms.len() + 1;
     let mut factors = [0.0; UNKNOWNS];

@@ -6,8 +6,8 @@ mod select;
 
 use pmuscope_dataset::Knowledge;
 
-pub use self::fit::refit;
-pub use self::select::select;
+pub(crate) use self::fit::refit;
+pub(crate) use self::select::select;
 use crate::design::Design;
 use crate::folds::HeldOut;
 use crate::model::Model;
@@ -20,7 +20,7 @@ use crate::threshold::regression::{
     RELATED_TOLERANCE,
 };
 
-pub struct Relation {
+pub(crate) struct Relation {
     /// Its terms are in order of contribution.
     pub model: Model,
     pub predicted: Vec<f32>,
@@ -28,7 +28,7 @@ pub struct Relation {
 }
 
 /// Checks a selected model on held-out workloads.
-pub fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relation> {
+pub(crate) fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relation> {
     if model.terms.is_empty() {
         return None;
     }

@@ -5,7 +5,7 @@ use ndarray::{ArrayView1, ArrayView2};
 /// Minimises `x'Gx/2 - b'x` over `x >= 0`. A column that adds nothing to the others gets 0.
 ///
 /// With so few unknowns it is enough to solve, drop the most negative one, and solve again.
-pub fn solve(gram: ArrayView2<f64>, moments: ArrayView1<f64>) -> Vec<f64> {
+pub(crate) fn solve(gram: ArrayView2<f64>, moments: ArrayView1<f64>) -> Vec<f64> {
     let mut free: Vec<usize> = (0..moments.len()).collect();
     loop {
         let solution = solve_free(gram, moments, &free);

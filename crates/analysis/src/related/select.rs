@@ -21,7 +21,7 @@ const DISTINCT_GUESS: f32 = 0.8;
 /// A bound on the number of moves; each one lowers the cost, so few are ever made.
 const MAX_MOVES: usize = 3 * MAX_TERMS;
 
-pub fn select(design: &Design, target: &Target) -> Model {
+pub(crate) fn select(design: &Design, target: &Target) -> Model {
     let mut search = Search { design, target, tried: HashSet::new() };
     // Counts that all lie close to their lowest are mostly intercept, such as a process's start-up.
     let level = |share| quantile_of(target.counts.iter().copied(), share).unwrap_or(0.0);

@@ -3,80 +3,80 @@
 use super::{CAPACITY_TOLERANCE, STRAY_MISSES};
 
 /// A footprint of this many lines fits any first-level cache, so it misses nowhere.
-pub const TINY_LINES: f64 = 64.0;
+pub(crate) const TINY_LINES: f64 = 64.0;
 /// Other kinds of access below this share leave a miss rate within its tolerance.
-pub const IMPURITY: f64 = 0.1;
+pub(crate) const IMPURITY: f64 = 0.1;
 /// With at most this many lines to a page, every access is to another page.
-pub const SPARSE_LINES_PER_PAGE: f64 = 1.5;
+pub(crate) const SPARSE_LINES_PER_PAGE: f64 = 1.5;
 /// An event that counts more than this share of the mispredicts is no witness of a code knee.
-pub const COUNTED_MISPREDICTS: f32 = 0.5;
+pub(crate) const COUNTED_MISPREDICTS: f32 = 0.5;
 
 /// A level has changed once the rate is this close to the other one.
-pub const SETTLED: f32 = CAPACITY_TOLERANCE;
+pub(crate) const SETTLED: f32 = CAPACITY_TOLERANCE;
 /// The ramp ends where the rate has made this much of its step.
-pub const RAMP_END: f32 = 0.92;
+pub(crate) const RAMP_END: f32 = 0.92;
 /// The capacity is the last footprint with less than this much of the step. Random replacement
 /// passes it just above the capacity, and a few interfering lines do not reach it.
-pub const RAMP_AT_CAPACITY: f32 = 0.3;
+pub(crate) const RAMP_AT_CAPACITY: f32 = 0.3;
 /// A cache that keeps all it can of a larger footprint still misses on 92% at twelve times its size.
-pub const WIDEST_RAMP: f64 = 14.0;
+pub(crate) const WIDEST_RAMP: f64 = 14.0;
 /// The same for events that count something other than one for each miss, whose steps may be
 /// those of several levels run together.
-pub const WIDEST_SCALED_RAMP: f64 = 5.0;
+pub(crate) const WIDEST_SCALED_RAMP: f64 = 5.0;
 /// Rungs further apart than this leave the capacity somewhere between them.
-pub const FINE_LADDER: f64 = 1.3;
+pub(crate) const FINE_LADDER: f64 = 1.3;
 /// The share of a long ladder's rungs that may contradict a step.
-pub const ODD_RUNGS: f32 = 0.02;
+pub(crate) const ODD_RUNGS: f32 = 0.02;
 /// A ramp starts where the rate has made this much of its step. Counts near zero are steady, so
 /// the first strays show it...
-pub const RAMP_START: f32 = 0.75 * STRAY_MISSES;
+pub(crate) const RAMP_START: f32 = 0.75 * STRAY_MISSES;
 /// ...but a plateau of many counts carries their noise.
-pub const NOISY_RAMP_START: f32 = 0.1;
+pub(crate) const NOISY_RAMP_START: f32 = 0.1;
 /// A step of fewer counts for each access than this is too close to the strays to be scaled up.
-pub const SMALLEST_STEP: f32 = 0.3;
+pub(crate) const SMALLEST_STEP: f32 = 0.3;
 /// The share of one size's rungs that is ignored at either end, so that one odd layout moves no knee.
-pub const ODD_LAYOUTS: f32 = 0.15;
+pub(crate) const ODD_LAYOUTS: f32 = 0.15;
 /// A rung contradicts a step once it is this far towards the other level, which is well past half.
-pub const WRONG_LEVEL: f32 = 0.6;
+pub(crate) const WRONG_LEVEL: f32 = 0.6;
 /// Packed pages miss on 1 - capacity/pages of their accesses: two thirds at this many capacities.
-pub const PACKED_SOFTNESS: f64 = 3.0;
+pub(crate) const PACKED_SOFTNESS: f64 = 3.0;
 
 /// A step in the timings raises the latency by this factor...
-pub const RISE: f32 = 1.5;
+pub(crate) const RISE: f32 = 1.5;
 /// ...within this factor of footprint. The TLB misses that ride along a cache ladder rise more slowly.
-pub const RUN: f64 = 2.2;
+pub(crate) const RUN: f64 = 2.2;
 /// Every level is at least this much slower than the one before.
-pub const WHOLE_RISE: f32 = 1.7;
+pub(crate) const WHOLE_RISE: f32 = 1.7;
 /// A rise over a wider range of footprints than this may be two levels, so counting stops there.
-pub const WIDEST_STEP: f64 = 20.0;
+pub(crate) const WIDEST_STEP: f64 = 20.0;
 /// A ladder that starts above this size may have skipped the first cache.
-pub const FIRST_BYTES: f64 = 8192.0;
+pub(crate) const FIRST_BYTES: f64 = 8192.0;
 /// The same for the first TLB.
-pub const FIRST_PAGES: f64 = 16.0;
+pub(crate) const FIRST_PAGES: f64 = 16.0;
 
 /// A knee takes a name from a reported size within this factor. Levels lie further apart.
-pub const ANCHOR_FACTOR: f64 = 3.0;
+pub(crate) const ANCHOR_FACTOR: f64 = 3.0;
 /// Knees of one name that are further apart than this belong to separate structures.
-pub const SAME_STRUCTURE: f64 = 1.6;
+pub(crate) const SAME_STRUCTURE: f64 = 1.6;
 /// A ladder must miss a structure once its rungs are this many times the reported size.
-pub const WELL_BEYOND: f64 = 2.0;
+pub(crate) const WELL_BEYOND: f64 = 2.0;
 
 /// With this many lines to a page, the pages are visited as good as independently.
-pub const DENSE_LINES_PER_PAGE: f64 = 8.0;
+pub(crate) const DENSE_LINES_PER_PAGE: f64 = 8.0;
 /// A footprint of this many pages fits any first-level TLB.
-pub const TINY_PAGES: f64 = 8.0;
+pub(crate) const TINY_PAGES: f64 = 8.0;
 /// The other footprint is ignored in a shared level if it is below this share of the capacity.
-pub const NEGLIGIBLE: f64 = 0.05;
+pub(crate) const NEGLIGIBLE: f64 = 0.05;
 /// A prefetcher runs past the end of a footprint, which then needs this much more room.
-pub const PREFETCH_OVERRUN: f64 = 1.25;
+pub(crate) const PREFETCH_OVERRUN: f64 = 1.25;
 /// A miss rate is unknown where more than this share of a dense walk finds its page still in the TLB...
-pub const MOST_DENSE_HITS: f64 = 0.5;
+pub(crate) const MOST_DENSE_HITS: f64 = 0.5;
 /// ...or this share of a walk with few lines to a page, whose visits are far from independent.
-pub const MOST_SPARSE_HITS: f64 = 0.1;
+pub(crate) const MOST_SPARSE_HITS: f64 = 0.1;
 /// A measured capacity, and so the share of accesses that hit, may be off by this much.
-pub const CAPACITY_UNCERTAINTY: f64 = 0.25;
+pub(crate) const CAPACITY_UNCERTAINTY: f64 = 0.25;
 
 /// Where loads and stores mix, which of them evicts a dirty line is unknown above this dirty share...
-pub const MOST_DIRTY: f32 = 0.5;
+pub(crate) const MOST_DIRTY: f32 = 0.5;
 /// ...and below it, their order moves this share of the write-backs from one to the other.
-pub const ORDER_EFFECT: f32 = 0.2;
+pub(crate) const ORDER_EFFECT: f32 = 0.2;

@@ -1,33 +1,33 @@
 //! Thresholds of the regression behind `related` verdicts.
 
 /// Latencies and micro-op counts vary this much between workloads that do the same thing.
-pub const RELATED_TOLERANCE: f32 = 0.25;
+pub(crate) const RELATED_TOLERANCE: f32 = 0.25;
 /// The share of its active workloads that a `related` formula must predict.
-pub const RELATED_AGREEMENT: f32 = 0.7;
+pub(crate) const RELATED_AGREEMENT: f32 = 0.7;
 /// Or it may predict this smaller share within a tenth: a micro-op count is exact for most
 /// instructions and several times as large for the rest.
-pub const CLOSE_AGREEMENT: f32 = 0.6;
+pub(crate) const CLOSE_AGREEMENT: f32 = 0.6;
 /// The tenth of [`CLOSE_AGREEMENT`].
-pub const CLOSE_TOLERANCE: f32 = 0.1;
+pub(crate) const CLOSE_TOLERANCE: f32 = 0.1;
 /// An event that follows a behaviour less often than this only happens to fire in its workloads.
-pub const FAINTEST_RELATION: f32 = 0.01;
+pub(crate) const FAINTEST_RELATION: f32 = 0.01;
 /// A related formula may have at most this share of the failures of a constant, or it has found
 /// only that workloads are of similar length.
-pub const RELATED_GAIN: f32 = 0.7;
+pub(crate) const RELATED_GAIN: f32 = 0.7;
 /// A term matters in a workload where it gives this share of the prediction.
-pub const TERM_SHARE: f32 = 0.2;
+pub(crate) const TERM_SHARE: f32 = 0.2;
 
 /// Each term must cut the loss by this factor, and by [`TERM_PRICE`].
-pub const TERM_PENALTY: f64 = 1.04;
+pub(crate) const TERM_PENALTY: f64 = 1.04;
 /// Less than mending three workloads gains, more than mending two does.
-pub const TERM_PRICE: f64 = 12.5;
+pub(crate) const TERM_PRICE: f64 = 12.5;
 
 /// The relative error at which the Cauchy loss turns from quadratic to logarithmic.
-pub const LOSS_SCALE: f32 = 0.05;
+pub(crate) const LOSS_SCALE: f32 = 0.05;
 /// What a workload with an unknown term costs at most: as much as an error of a fifth. Free, and a
 /// column would be picked to hide awkward rows; dearer, and no capacity behaviour would ever be.
-pub const UNKNOWN_COST: f32 = 17.0;
+pub(crate) const UNKNOWN_COST: f32 = 17.0;
 /// The same where stray misses can account for the count.
-pub const STRAY_COST: f32 = 5.0;
+pub(crate) const STRAY_COST: f32 = 5.0;
 /// Counts within this many floors of zero are judged by their absolute error.
-pub const ABSOLUTE_FLOORS: f32 = 10.0;
+pub(crate) const ABSOLUTE_FLOORS: f32 = 10.0;

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use pmuscope_dataset::{Structure, Workload, param};
 use pmuscope_workloads::{Arch, Catalogue, Feature, Preset, Target};
 
-pub struct Geometry {
+pub(crate) struct Geometry {
     pub name: &'static str,
     pub arch: Arch,
     pub page_size: u64,
@@ -18,7 +18,7 @@ pub struct Geometry {
 }
 
 #[rustfmt::skip]
-pub const GEOMETRIES: [Geometry; 5] = [
+pub(crate) const GEOMETRIES: [Geometry; 5] = [
     Geometry { name: "M1 Firestorm", arch: Arch::Aarch64, page_size: 16384, caches: [128, 192, 12288, 0], tlbs: [160, 192, 3072] },
     Geometry { name: "M1 Icestorm", arch: Arch::Aarch64, page_size: 16384, caches: [64, 128, 4096, 0], tlbs: [128, 128, 1024] },
     Geometry { name: "Zen 3", arch: Arch::X86_64, page_size: 4096, caches: [32, 32, 512, 32768], tlbs: [64, 64, 2048] },
@@ -27,7 +27,7 @@ pub const GEOMETRIES: [Geometry; 5] = [
 ];
 
 impl Geometry {
-    pub fn sizes(&self) -> BTreeMap<Structure, u64> {
+    pub(crate) fn sizes(&self) -> BTreeMap<Structure, u64> {
         let caches = [Structure::L1d, Structure::L1i, Structure::L2, Structure::L3];
         let tlbs = [Structure::Dtlb, Structure::Itlb, Structure::Stlb];
         let bytes = caches.into_iter().zip(self.caches.map(|kib| kib << 10));
@@ -35,11 +35,11 @@ impl Geometry {
     }
 
     /// Like a real system, it reports its caches but not its TLBs.
-    pub fn reported(&self) -> BTreeMap<Structure, u64> {
+    pub(crate) fn reported(&self) -> BTreeMap<Structure, u64> {
         self.sizes().into_iter().filter(|size| size.0.is_cache()).collect()
     }
 
-    pub fn workloads(&self) -> Vec<Workload> {
+    pub(crate) fn workloads(&self) -> Vec<Workload> {
         let mut target = Target::new(self.arch, Preset::Hardware);
         target.page_size = self.page_size;
         target.reported = self.reported();
@@ -71,7 +71,7 @@ impl Level {
     }
 }
 
-pub struct Core {
+pub(crate) struct Core {
     pub workloads: Vec<Workload>,
     /// What really happens, for each behaviour and workload.
     pub truth: BTreeMap<String, Vec<f64>>,
@@ -80,7 +80,7 @@ pub struct Core {
 
 impl Core {
     /// With a `softness` of 0 every knee is sharp and every estimate exact.
-    pub fn new(geometry: &Geometry, softness: f64, rng: &mut Rng) -> Self {
+    pub(crate) fn new(geometry: &Geometry, softness: f64, rng: &mut Rng) -> Self {
         let level = |(structure, size): (Structure, u64)| {
             let mut up_to = |limit: f64| softness * limit * rng.f64();
             let capacity = size as f64 / if structure.is_cache() { 64.0 } else { 1.0 };

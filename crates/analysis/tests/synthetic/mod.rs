@@ -1,4 +1,4 @@
 //! Synthetic cores and PMUs whose truth is known, for tests and benchmarks.
 
-pub mod core;
-pub mod pmu;
+pub(crate) mod core;
+pub(crate) mod pmu;

@@ -14,7 +14,7 @@ const REPEATS: u32 = 5;
 const BATCH: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// Its formula, count for count.
     Plain,
     /// Its formula, and what happens on mispredicted paths.
@@ -26,7 +26,7 @@ pub enum Kind {
 }
 
 #[derive(Clone)]
-pub struct Event {
+pub(crate) struct Event {
     pub kind: Kind,
     pub formula: Formula,
     /// What it counts in each workload, before noise.
@@ -36,7 +36,7 @@ pub struct Event {
 }
 
 impl Core {
-    pub fn evaluate(&self, formula: &Formula) -> Vec<f64> {
+    pub(crate) fn evaluate(&self, formula: &Formula) -> Vec<f64> {
         let value = |term: &Term, row: usize| {
             term.coefficient
                 * self.truth.get(term.behaviour.name()).map_or(0.0, |counts| counts[row])
@@ -47,7 +47,7 @@ impl Core {
     }
 
     /// The behaviours that some workloads show in earnest.
-    pub fn behaviours(&self) -> Vec<Behaviour> {
+    pub(crate) fn behaviours(&self) -> Vec<Behaviour> {
         let is_shown = |counts: &[f64]| {
             let rows = counts
                 .iter()
@@ -70,7 +70,7 @@ impl Core {
     }
 }
 
-pub fn random_events(core: &Core, wanted: usize, rng: &mut Rng) -> Vec<Event> {
+pub(crate) fn random_events(core: &Core, wanted: usize, rng: &mut Rng) -> Vec<Event> {
     let behaviours = core.behaviours();
     let mut events = Vec::new();
     while events.len() < wanted {
@@ -95,7 +95,7 @@ pub fn random_events(core: &Core, wanted: usize, rng: &mut Rng) -> Vec<Event> {
     events
 }
 
-pub fn event(core: &Core, kind: Kind, terms: Vec<Term>, rng: &mut Rng) -> Event {
+pub(crate) fn event(core: &Core, kind: Kind, terms: Vec<Term>, rng: &mut Rng) -> Event {
     let formula = Formula::new(terms);
     Event { kind, counts: core.evaluate(&formula), formula, noise: 0.05 * rng.f64() }
 }
@@ -166,7 +166,7 @@ fn hidden(core: &Core, behaviours: &[Behaviour], rng: &mut Rng) -> Event {
 }
 
 /// Records five noisy repeats of the events, under the IDs from 0, and `silent` more after them.
-pub fn record(
+pub(crate) fn record(
     path: &Path,
     geometry: &Geometry,
     core: &Core,

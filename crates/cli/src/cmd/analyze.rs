@@ -17,19 +17,19 @@ Examples:
 /// folder can be analysed too.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// A run folder, from `collect`, `import` or `merge`
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: PathBuf,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     report_on(&RunFolder::open(&args.dir)?)?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Analyses a folder, writes its report, and prints the closing summary.
-pub fn report_on(folder: &RunFolder) -> anyhow::Result<()> {
+pub(crate) fn report_on(folder: &RunFolder) -> anyhow::Result<()> {
     let findings = crate::findings::analyze(folder)?;
     let report = Report::new(&findings);
     report.write(&folder.report_path())?;

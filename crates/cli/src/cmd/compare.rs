@@ -26,7 +26,7 @@ const SHOWN: usize = 20;
 /// Check a run against a published event table, and write DIR/report/comparison.csv
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// A run folder
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: PathBuf,
@@ -50,7 +50,7 @@ fn outcome(text: &str) -> Result<Outcome, String> {
     })
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let folder = RunFolder::open(&args.dir)?;
     require_pmu(&folder, args.pmu.as_deref())?;
     // Tables are read first, so that a mistyped name does not wait for the analysis.

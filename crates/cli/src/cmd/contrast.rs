@@ -29,7 +29,7 @@ A contrast does not resume. Exit status: 0 done, 1 failed or stopped, 2 bad usag
 #[command(mut_arg("repeats", |n| n.help("Count each side N times [default: 10; under Valgrind, 2]")))]
 #[command(mut_arg("workload_timeout", |time| time.help("Give up on a side that runs this long [default: 30s]")))]
 #[command(mut_arg("time_limit", |time| time.help("Stop after this long, and report the events counted so far")))]
-pub struct Args {
+pub(crate) struct Args {
     /// A command as one quoted string, or a shared object
     a: String,
     /// Another of the same kind
@@ -56,7 +56,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
     percent.map(|percent: f64| percent / 100.0).ok_or("expected a percentage below 100, such as 5")
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let options = args.collect.resolve()?;
     let out = options.out.clone().unwrap_or_else(|| DEFAULT_OUT.into());
     // Both can fail, and should do so before hours of counting.

@@ -1,1 +1,1 @@
-pub use pmuscope_collect::counters::{Args, run};
+pub(crate) use pmuscope_collect::counters::{Args, run};

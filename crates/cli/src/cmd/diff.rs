@@ -20,7 +20,7 @@ const SHOWN: usize = 8;
 /// Show which verdicts changed between two runs
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     first: PathBuf,
     #[arg(value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
@@ -33,7 +33,7 @@ pub struct Args {
     fail_on_change: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     if args.pmu.len() > 2 {
         remark("error: give --pmu once or twice");
         return Ok(ExitCode::from(2));

@@ -1,1 +1,1 @@
-pub use pmuscope_collect::doctor::{Args, run};
+pub(crate) use pmuscope_collect::doctor::{Args, run};

@@ -16,7 +16,7 @@ Examples:
 /// Show the evidence for an event, or what to type to measure a behaviour
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// A run folder, from `collect`, `import` or `merge`
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: PathBuf,
@@ -25,7 +25,7 @@ pub struct Args {
     query: Vec<String>,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let findings = crate::findings::analyze(&RunFolder::open(&args.dir)?)?;
     print(&Report::new(&findings).explain(&args.query.join(" "))?)?;
     Ok(ExitCode::SUCCESS)

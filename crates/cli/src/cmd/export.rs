@@ -22,7 +22,7 @@ Each PMU's folder holds events.json, metrics.json, mapfile.csv and summary.txt."
 /// Write the identified and related events as a table that Linux perf can build in
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// A run folder
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: PathBuf,
@@ -45,7 +45,7 @@ enum Format {
     PerfJson,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let Format::PerfJson = args.format;
     let folder = RunFolder::open(&args.dir)?;
     require_pmu(&folder, args.pmu.as_deref())?;

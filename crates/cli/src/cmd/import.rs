@@ -12,7 +12,7 @@ Examples:
   pmuscope import table --workloads workloads.csv --counts counts.csv.gz --out m1
   pmuscope import cat OUT_DIR/*.data.reads --caches 48K,1280K,36M --out icelake
   pmuscope import perf-stat --workloads workloads.csv runs/*.txt --out mine")]
-pub struct Args {
+pub(crate) struct Args {
     #[command(subcommand)]
     format: Format,
 }
@@ -135,7 +135,7 @@ fn without_folders(word: &str) -> String {
     name.map_or_else(|| word.to_owned(), |name| format!("{flag}{}", name.display()))
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (import, target) = match &args.format {
         Format::Table { table, counts, target } => {
             let options = target.options(table.decimal_mark);

@@ -16,7 +16,7 @@ result is marked partial; the collect command without --shard fills them in.";
 /// Join the shards of a sweep into one run folder
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// The run folders to join
     #[arg(value_name = "DIR", required = true)]
     parts: Vec<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Args {
     require_complete: bool,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let parts =
         args.parts.iter().map(|part| RunFolder::open(part)).collect::<Result<Vec<_>, _>>()?;
     let mut status = ExitCode::SUCCESS;

@@ -1,16 +1,16 @@
 //! One file for each command.
 
-pub mod analyze;
-pub mod collect;
-pub mod compare;
-pub mod completions;
-pub mod contrast;
-pub mod counters;
-pub mod diff;
-pub mod doctor;
-pub mod explain;
-pub mod export;
-pub mod import;
-pub mod merge;
-pub mod run;
-pub mod workloads;
+pub(crate) mod analyze;
+pub(crate) mod collect;
+pub(crate) mod compare;
+pub(crate) mod completions;
+pub(crate) mod contrast;
+pub(crate) mod counters;
+pub(crate) mod diff;
+pub(crate) mod doctor;
+pub(crate) mod explain;
+pub(crate) mod export;
+pub(crate) mod import;
+pub(crate) mod merge;
+pub(crate) mod run;
+pub(crate) mod workloads;

@@ -16,12 +16,12 @@ Exit status: 0 done, 1 failed, 2 bad usage, 75 stopped early (repeat the command
 /// Collect, analyze and write the report
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     #[command(flatten)]
     collect: CollectArgs,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let mut options = args.collect.resolve()?;
     let out = options.out.get_or_insert_with(|| DEFAULT_OUT.into()).clone();
     pmuscope_collect::collect(&options)?;

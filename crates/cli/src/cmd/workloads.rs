@@ -17,7 +17,7 @@ Examples:
 /// List the workloads, or check by timing that they work on this CPU
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Args {
+pub(crate) struct Args {
     /// Time the cache, TLB and branch contrasts; needs no performance counters
     #[arg(long)]
     verify: bool,
@@ -45,7 +45,7 @@ enum PresetName {
     Simulator,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let text = if args.verify { verify(&args)? } else { list(&args)? };
     print(&text)?;
     Ok(ExitCode::SUCCESS)

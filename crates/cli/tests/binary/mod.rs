@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-pub const PMUSCOPE: &str = env!("CARGO_BIN_EXE_pmuscope");
+pub(crate) const PMUSCOPE: &str = env!("CARGO_BIN_EXE_pmuscope");
 
 /// A row of a CSV file, by column.
-pub type Record = BTreeMap<String, String>;
+pub(crate) type Record = BTreeMap<String, String>;
 
-pub fn pmuscope() -> Command {
+pub(crate) fn pmuscope() -> Command {
     Command::new(PMUSCOPE)
 }
 
 /// A command line that has no quoted words, to run in `folder`.
-pub fn pmuscope_in(folder: &Path, line: &str) -> Command {
+pub(crate) fn pmuscope_in(folder: &Path, line: &str) -> Command {
     let mut command = pmuscope();
     command.current_dir(folder).args(line.split(' '));
     command
@@ -23,19 +23,19 @@ pub fn pmuscope_in(folder: &Path, line: &str) -> Command {
 
 /// What a command that must succeed prints.
 #[track_caller]
-pub fn stdout(command: &mut Command) -> String {
+pub(crate) fn stdout(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
 /// The writing end of a pipe whose reader has gone.
-pub fn closed_pipe() -> std::io::PipeWriter {
+pub(crate) fn closed_pipe() -> std::io::PipeWriter {
     std::io::pipe().unwrap().1
 }
 
 /// A CSV file's rows, by one of its columns.
-pub fn records(path: &Path, key: &str) -> BTreeMap<String, Record> {
+pub(crate) fn records(path: &Path, key: &str) -> BTreeMap<String, Record> {
     let rows = csv::Reader::from_path(path).unwrap().into_deserialize::<Record>();
     rows.map(Result::unwrap).map(|row| (row[key].clone(), row)).collect()
 }

@@ -6,12 +6,12 @@ use std::path::Path;
 use crate::binary::{Record, pmuscope, records, stdout};
 
 /// Analyses a folder, and returns the rows of `events.csv` by event.
-pub fn analyze(run: &Path) -> BTreeMap<String, Record> {
+pub(crate) fn analyze(run: &Path) -> BTreeMap<String, Record> {
     stdout(pmuscope().arg("analyze").arg(run));
     records(&run.join("report/events.csv"), "event")
 }
 
 /// The verdict and the main behaviour, such as `identified loads`.
-pub fn summary(event: &Record) -> String {
+pub(crate) fn summary(event: &Record) -> String {
     format!("{} {}", event["verdict"], event["behaviour"]).trim_end().to_owned()
 }

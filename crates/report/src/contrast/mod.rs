@@ -21,12 +21,15 @@ pub struct ContrastReport<'a> {
     pub names: [&'a str; 2],
     /// What each count covers.
     pub unit: &'a str,
+    /// The counts of both sides, on each PMU.
     pub pmus: &'a [Sides],
     /// In order of rank.
     pub differences: &'a [Difference],
+    /// What the differences had to pass.
     pub strictness: Strictness,
     /// An earlier sweep, whose formulas label the events.
     pub earlier: &'a [Findings],
+    /// Sentences to add to the remarks.
     pub notes: Vec<String>,
 }
 

@@ -16,7 +16,7 @@ pub(super) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub fn all(
+    pub(crate) fn all(
         pmus: &'a [Sides],
         differences: &'a [Difference],
         earlier: &[Findings],
@@ -39,12 +39,12 @@ impl<'a> Row<'a> {
         differences.iter().map(row).collect()
     }
 
-    pub fn means(&self) -> [String; 2] {
+    pub(crate) fn means(&self) -> [String; 2] {
         self.difference.means.map(wording::count)
     }
 
     /// Which side counts more, and by how much.
-    pub fn change(&self) -> String {
+    pub(crate) fn change(&self) -> String {
         let [a, b] = self.difference.means;
         let (side, ratio) = if b >= a { ("B", b / a) } else { ("A", a / b) };
         match ratio {
@@ -56,12 +56,12 @@ impl<'a> Row<'a> {
         }
     }
 
-    pub fn score(&self) -> String {
+    pub(crate) fn score(&self) -> String {
         format!("{:.1}", self.difference.score)
     }
 
     /// For each side, its mean and each of its repeats as percentages of the largest repeat.
-    pub fn bars(&self) -> [(String, Vec<String>); 2] {
+    pub(crate) fn bars(&self) -> [(String, Vec<String>); 2] {
         let largest = self.pairs.iter().flatten().copied().fold(1.0, f64::max);
         let percent = |count: f64| format!("{:.1}%", 100.0 * count / largest);
         [0, 1].map(|side| {

@@ -20,7 +20,7 @@ pub(super) struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn of(pmus: &'a [Pmu<'a>]) -> Self {
+    pub(crate) fn of(pmus: &'a [Pmu<'a>]) -> Self {
         let mut rows: Vec<_> = pmus
             .iter()
             .flat_map(|pmu| pmu.findings.events.iter().map(move |event| (pmu, event)))

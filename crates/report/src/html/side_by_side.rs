@@ -21,7 +21,7 @@ type Cell<'a, T> = (&'a Pmu<'a>, Option<&'a T>);
 
 impl<'a> SideBySide<'a> {
     /// Present if several PMUs describe cores and have an event in common.
-    pub fn of(all: &'a [Pmu<'a>]) -> Option<Self> {
+    pub(crate) fn of(all: &'a [Pmu<'a>]) -> Option<Self> {
         let cores: Vec<_> = all.iter().filter(|pmu| pmu.origin() != Origin::Kernel).collect();
         let shares_events = |pmu: &&Pmu| {
             let mut others = cores.iter().filter(|other| other.name() != pmu.name());

@@ -12,20 +12,20 @@ pub(super) struct Text(String);
 
 impl Text {
     /// Adds one line as it is, so that it can be pasted.
-    pub fn line(&mut self, line: impl AsRef<str>) {
+    pub(crate) fn line(&mut self, line: impl AsRef<str>) {
         self.0.push_str(printable(line.as_ref()).trim_end());
         self.0.push('\n');
     }
 
     /// Leaves one empty line, however often it is called.
-    pub fn gap(&mut self) {
+    pub(crate) fn gap(&mut self) {
         if !self.0.is_empty() && !self.0.ends_with("\n\n") {
             self.0.push('\n');
         }
     }
 
     /// Adds a wrapped paragraph whose later lines are indented as far as `lead` is long.
-    pub fn paragraph(&mut self, lead: &str, paragraph: &str) {
+    pub(crate) fn paragraph(&mut self, lead: &str, paragraph: &str) {
         self.wrap(lead, paragraph.split_whitespace());
     }
 
@@ -44,20 +44,20 @@ impl Text {
     }
 
     /// Adds a labelled list that wraps only after its commas, unless it is empty.
-    pub fn list(&mut self, label: &str, list: &str) {
+    pub(crate) fn list(&mut self, label: &str, list: &str) {
         if !list.is_empty() {
             self.wrap(&format!("  {label:<14}"), list.split_inclusive(", ").map(str::trim_end));
         }
     }
 
     /// Adds a labelled value, unless it is empty.
-    pub fn field(&mut self, label: &str, value: impl AsRef<str>) {
+    pub(crate) fn field(&mut self, label: &str, value: impl AsRef<str>) {
         if !value.as_ref().is_empty() {
             self.paragraph(&format!("  {label:<14}"), value.as_ref());
         }
     }
 
-    pub fn columns(&mut self, indent: usize, rows: &[Vec<String>]) {
+    pub(crate) fn columns(&mut self, indent: usize, rows: &[Vec<String>]) {
         let width = |column: usize| {
             let lengths = rows.iter().filter_map(|row| Some(row.get(column)?.chars().count()));
             lengths.filter(|length| *length <= WIDEST_COLUMN).max().unwrap_or(0)
@@ -72,13 +72,13 @@ impl Text {
     }
 
     /// Opens a PMU's section with its name and the origin of its counts.
-    pub fn heading(&mut self, pmu: &Pmu) {
+    pub(crate) fn heading(&mut self, pmu: &Pmu) {
         self.gap();
         let partial = if pmu.findings.metadata.partial { "; partial sweep" } else { "" };
         self.line(format!("{} ({}{partial})", pmu.name(), pmu.origin().label()));
     }
 
-    pub fn finish(self) -> String {
+    pub(crate) fn finish(self) -> String {
         self.0.trim_end().to_owned() + "\n"
     }
 }

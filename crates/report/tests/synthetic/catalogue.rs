@@ -6,7 +6,7 @@ use pmuscope_dataset::{Workload, param};
 const ACCESSES: f64 = 20_000.0;
 
 /// The ladders, then confirmation mixtures until there are `total` workloads, and at least ten.
-pub fn workloads(total: usize) -> Vec<Workload> {
+pub(crate) fn workloads(total: usize) -> Vec<Workload> {
     let steps =
         |octaves: std::ops::Range<u32>| octaves.flat_map(|octave| [4_u64 << octave, 6 << octave]);
     let mut all: Vec<_> =

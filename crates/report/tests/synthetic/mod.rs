@@ -9,7 +9,7 @@ use pmuscope_dataset::{
 };
 
 /// Names that would be markup, script, a spreadsheet formula or a shell command if not escaped.
-pub const AWKWARD_NAMES: [&str; 5] = [
+pub(crate) const AWKWARD_NAMES: [&str; 5] = [
     "</script><script>window.escaped=false</script>",
     "<img src=x onerror='window.escaped=false'>",
     "=1+1",
@@ -18,7 +18,7 @@ pub const AWKWARD_NAMES: [&str; 5] = [
 ];
 
 /// Two core types of an M1. The second is a partial sweep, and counts differently at one ID.
-pub fn hybrid() -> Vec<Findings> {
+pub(crate) fn hybrid() -> Vec<Findings> {
     let mut little = core("apple_icestorm_pmu", "0x00000000611f0220", "0-3");
     little.metadata.partial = true;
     little.events.retain(|event| event.event.config() < Some(0xe0));
@@ -84,7 +84,7 @@ fn core(pmu: &str, cpuid: &str, cpus: &str) -> Findings {
 }
 
 /// A simulator's findings in which every name that a user's file can supply is awkward.
-pub fn awkward() -> Vec<Findings> {
+pub(crate) fn awkward() -> Vec<Findings> {
     let mut findings = base("imported", Source::Import, 0);
     let all = AWKWARD_NAMES.join(" ");
     findings.metadata.simulated = true;
@@ -119,7 +119,7 @@ pub fn awkward() -> Vec<Findings> {
 ///
 /// It is far harder to store than a real one: half of the active events are independent noise on
 /// every workload, and each has a note and rivals of its own.
-pub fn large(ids: u64, active: u64) -> Vec<Findings> {
+pub(crate) fn large(ids: u64, active: u64) -> Vec<Findings> {
     let mut findings = base("cpu", Source::Perf, 500);
     findings.metadata.perf = Some(perf(&[("event", "config:0-7"), ("umask", "config:8-15")], None));
     let names: Vec<_> = findings.exercised.iter().cloned().collect();
