@@ -61,8 +61,8 @@ fn published(pmu: &Pmu, event: &EventFinding) -> String {
         ("", _) => format!("{outcome}: not in {table}"),
         (name, "") => format!("{name} in {table}: {outcome}"),
         (name, expected) => {
-            let basis = if row.inferred { "whose name suggests" } else { "which implies" };
-            format!("{name} in {table}, {basis} {expected}: {outcome}")
+            let basis = if row.inferred { "expected from the name" } else { "expected" };
+            format!("{name} in {table} ({basis}: {expected}): {outcome}")
         }
     }
 }
