@@ -1,6 +1,7 @@
 //! `--source gem5`, with a script in the place of gem5 and its guest.
 
-use std::fs;
+use std::time::Duration;
+use std::{fs, thread};
 
 use assert_cmd::Command;
 use pmuscope_dataset::{Dataset, EventId, RunFolder, Status};
@@ -71,6 +72,7 @@ fn assert_whole(bench: &Bench) {
     assert_eq!(counts(&statistics), [("l1d.misses".to_owned(), Some(10.0))]);
     assert_eq!(statistics.statuses[&EventId::new("simInsts")].status, Status::Refused);
     assert_eq!(statistics.metadata.settings["gem5-version"], "1.2.3");
+    assert_eq!(perf.metadata.settings["preset"], "simulator");
 }
 
 #[test]
@@ -127,4 +129,38 @@ fn a_file_of_the_wrong_kind_is_refused_by_its_flag() {
         assert!(status == 1 && messages.contains(&format!("--gem5-{name} {name} is not")));
         assert!(!bench.0.path().join("run").exists());
     }
+}
+
+#[test]
+fn a_gem5_behind_a_wrapper_script_does_not_outlive_a_timeout() {
+    let bench = Bench::new();
+    assert_eq!(bench.collect("wrapped", &["--gem5-boot-timeout=2s"]).0, 1);
+    let pid = fs::read_to_string(bench.0.path().join("wrapped.pid")).unwrap();
+    // A process that is dead but not yet reaped has an empty command line.
+    let is_gone =
+        || fs::read(format!("/proc/{}/cmdline", pid.trim())).unwrap_or_default().is_empty();
+    assert!((0..100).any(|_| {
+        thread::sleep(Duration::from_millis(50));
+        is_gone()
+    }));
+}
+
+#[test]
+fn flags_that_would_have_no_effect_are_refused() {
+    let bench = Bench::new();
+    for (flag, name) in [("--cpu=0", "--cpu"), ("--preset=default", "--preset")] {
+        let (status, messages) = bench.collect("", &[flag]);
+        assert!(status == 2 && messages.contains(name), "{messages}");
+    }
+    assert_eq!(bench.collect("", &["--preset=simulator", "--dry-run"]).0, 0);
+}
+
+#[test]
+fn no_batch_of_the_pmu_is_larger_than_the_batch_size() {
+    let bench = Bench::new();
+    let (status, messages) = bench.collect("", &["--no-screen", "--batch-size=2"]);
+    assert_eq!(status, 0, "{messages}");
+    let batches = bench.dataset("armv8_pmuv3").batches().unwrap();
+    let sizes: Vec<_> = batches.iter().map(|file| file.read().unwrap().events.len()).collect();
+    assert_eq!(sizes, [1, 2, 1]);
 }

@@ -24,6 +24,7 @@ echo "$6" >>"$CALLS"
 case $6:$FAULT in
 boot:panic) panic "No working init found." ;;
 boot:hang) exec sleep 600 ;;
+boot:wrapped) sleep 600 & echo $! >wrapped.pid && wait ;;
 boot:fatal) printf 'src/sim.cc:1: fatal: no memory\nbacktrace\n' >&2 && exit 1 ;;
 boot:*) echo "pmuscope: paused" && exit 0 ;;
 esac

@@ -1,9 +1,10 @@
+//! What can go wrong with a simulated machine.
+
 use std::path::PathBuf;
 use std::time::Duration;
 
 use humantime::format_duration;
 
-/// What can go wrong with a simulated machine.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Gem5Error {
     #[error("--{flag} {} {problem}", path.display())]
@@ -28,7 +29,7 @@ impl From<Gem5Error> for crate::Error {
 
 impl Gem5Error {
     /// Whether `error` means that the machine died or hung, which a workload may have caused.
-    pub fn is_crash(error: &crate::Error) -> bool {
+    pub(super) fn is_crash(error: &crate::Error) -> bool {
         let crate::Error::Failed(cause) = error else { return false };
         matches!(
             cause.downcast_ref(),

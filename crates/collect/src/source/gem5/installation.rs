@@ -10,7 +10,7 @@ use flate2::{Crc, CrcReader};
 use tempfile::TempDir;
 
 use super::error::Gem5Error;
-use super::process::{Patience, Process};
+use super::process::{POLL, Patience, Process};
 use super::{Gem5Options, elf, initramfs, kernel};
 use crate::Error;
 use crate::progress::Progress;
@@ -18,6 +18,7 @@ use crate::progress::Progress;
 const MACHINE: &str = include_str!("../../../../../gem5/machine.py");
 const PMU_MODULE: &str = include_str!("../../../../../gem5/pmuscope_pmu.py");
 
+/// Everything that is needed to start the machine.
 pub(super) struct Installation<'o> {
     options: &'o Gem5Options,
     gem5: PathBuf,
@@ -29,7 +30,7 @@ pub(super) struct Installation<'o> {
 }
 
 impl<'o> Installation<'o> {
-    pub fn new(options: &'o Gem5Options) -> Result<Self, Error> {
+    pub(super) fn new(options: &'o Gem5Options) -> Result<Self, Error> {
         let gem5 = Input::new("gem5", &options.gem5)?;
         let kernel = Input::new("gem5-kernel", &options.gem5_kernel)?;
         let bootloader = Input::new("gem5-bootloader", &options.gem5_bootloader)?;
@@ -42,7 +43,9 @@ impl<'o> Installation<'o> {
             return Err(bootloader.refuse("is not an AArch64 ELF file; use gem5's boot.arm64"));
         }
         if !elf::is_aarch64(&program) || elf::is_dynamic(&program) {
-            return Err(collect.refuse("is not a static AArch64 program; see docs/gem5.md"));
+            return Err(collect.refuse(
+                "is not a static AArch64 program; `scripts/build-static aarch64` builds one",
+            ));
         }
 
         let scratch = TempDir::with_prefix("pmuscope-gem5-");
@@ -65,16 +68,16 @@ impl<'o> Installation<'o> {
         Ok(Self { options, gem5, scratch, program, checkpoint })
     }
 
-    pub fn file(&self, name: &str) -> PathBuf {
+    pub(super) fn file(&self, name: &str) -> PathBuf {
         self.scratch.path().join(name)
     }
 
-    pub fn is_booted(&self) -> bool {
+    pub(super) fn is_booted(&self) -> bool {
         self.checkpoint.is_dir()
     }
 
     /// Boots Linux, unless an earlier run has left the checkpoint.
-    pub fn boot(&self, progress: &Progress) -> Result<(), Error> {
+    pub(super) fn boot(&self, progress: &Progress) -> Result<(), Error> {
         let folder = self.checkpoint.parent().expect("a name was joined to it");
         let cannot_store = || Error::io(format!("store a checkpoint in {}", folder.display()));
         if self.is_booted() {
@@ -83,11 +86,12 @@ impl<'o> Installation<'o> {
         fs::create_dir_all(folder).map_err(cannot_store())?;
         // Shards that start together wait here for the first one's boot.
         let lock = File::create(self.checkpoint.with_extension("lock")).map_err(cannot_store())?;
-        if lock.try_lock().is_err_and(|error| matches!(error, fs::TryLockError::WouldBlock)) {
+        let is_taken = || matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+        if is_taken() {
             progress.note("gem5: waiting for another run to finish booting");
-            while lock.try_lock().is_err() {
+            while is_taken() {
                 crate::stop::check()?;
-                std::thread::sleep(std::time::Duration::from_millis(200));
+                std::thread::sleep(POLL);
             }
         }
         if self.is_booted() {
@@ -112,7 +116,7 @@ impl<'o> Installation<'o> {
     }
 
     /// Starts the booted machine, whose guest will fetch and run `readfile`.
-    pub fn restore(&self, readfile: &Path) -> Result<Process, Error> {
+    pub(super) fn restore(&self, readfile: &Path) -> Result<Process, Error> {
         let mut command = self.command("resume", &self.checkpoint);
         command.arg("--readfile").arg(readfile);
         let machine = self.options.machine();
@@ -120,7 +124,7 @@ impl<'o> Installation<'o> {
         Process::start(command, self.scratch.path())
     }
 
-    pub fn boot_patience(&self) -> Patience {
+    pub(super) fn boot_patience(&self) -> Patience {
         Patience { limit: self.options.gem5_boot_timeout, flag: "--gem5-boot-timeout" }
     }
 

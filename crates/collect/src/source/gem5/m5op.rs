@@ -3,6 +3,7 @@
 
 use std::ffi::CStr;
 
+/// The numbers are those of gem5's `include/gem5/asm/generic/m5ops.h`.
 #[derive(Clone, Copy)]
 pub(super) enum Op {
     Nanoseconds = 0x07,

@@ -37,7 +37,7 @@ use crate::campaign::{outline, print};
 use crate::catalogue::ChosenWorkloads;
 use crate::progress::Progress;
 use crate::recording::Recording;
-use crate::{Error, Options};
+use crate::{Error, Options, Preset};
 
 /// Flags about the host's own PMUs, which would otherwise be silently ignored.
 const NOT_FOR_GEM5: [&str; 6] =
@@ -46,14 +46,13 @@ const NOT_FOR_GEM5: [&str; 6] =
 /// Far more than the largest workload takes on the slowest model.
 const WORKLOAD_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 
+/// Sweeps the machine that the `--gem5*` flags describe, carrying on from any earlier run.
 pub(crate) fn collect(
     options: &Options,
     deadline: Option<Instant>,
     progress: &Progress,
 ) -> Result<(), Error> {
-    if let Some(flag) = NOT_FOR_GEM5.into_iter().find(|flag| options.given.has(flag)) {
-        return Err(Error::Usage(format!("--{flag} does not apply to --source gem5")));
-    }
+    refuse_other_flags(options)?;
     let workloads = ChosenWorkloads::new(options, plan::target(options))?;
     let installation = Installation::new(&options.gem5)?;
     let Some(out) = options.out.as_deref().filter(|_| !options.dry_run) else {
@@ -94,6 +93,18 @@ pub(crate) fn collect(
     outcome?;
     for recording in [&sweep.perf].into_iter().chain(&sweep.statistics) {
         print(&outline::result(recording));
+    }
+    Ok(())
+}
+
+fn refuse_other_flags(options: &Options) -> Result<(), Error> {
+    if let Some(flag) = NOT_FOR_GEM5.into_iter().find(|flag| options.given.has(flag)) {
+        return Err(Error::Usage(format!("--{flag} does not apply to --source gem5")));
+    }
+    if options.given.has("preset") && options.preset != Preset::Simulator {
+        return Err(Error::Usage(
+            "--source gem5 runs only the simulator preset; leave --preset out".to_owned(),
+        ));
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ struct Repeat {
 
 impl Pass {
     /// `dumps` has one for each window, or none at all.
-    pub fn add(&mut self, workload: &str, windows: Vec<Window>, dumps: Vec<Dump>) {
+    pub(super) fn add(&mut self, workload: &str, windows: Vec<Window>, dumps: Vec<Dump>) {
         self.windows += windows.len() as u64;
         self.interrupted += windows.iter().filter(|window| window.interrupted).count() as u64;
         let dumps = dumps.into_iter().chain(std::iter::repeat_with(Dump::default));
@@ -37,7 +37,7 @@ impl Pass {
         }));
     }
 
-    pub fn perf_batch(&self, events: &[u64]) -> Batch {
+    pub(super) fn perf_batch(&self, events: &[u64]) -> Batch {
         let count = |window: &Window, member: usize| Some(*window.counts.get(member)? as f64);
         self.batch(events.iter().copied().map(EventId::raw).collect(), |repeat, member| {
             Some(count(&repeat.long.0, member)? - count(&repeat.short.0, member)?)
@@ -45,7 +45,7 @@ impl Pass {
     }
 
     /// The statistics that count something, and a status for each of the others.
-    pub fn statistics_batch(
+    pub(super) fn statistics_batch(
         &self,
         statistics: &Statistics,
     ) -> (Batch, Vec<(EventId, EventStatus)>) {

@@ -42,7 +42,7 @@ pub(super) struct Plans {
 }
 
 impl Plans {
-    pub fn new(
+    pub(super) fn new(
         options: &Options,
         workloads: &ChosenWorkloads,
         guest: &Description,
@@ -73,6 +73,8 @@ impl Plans {
             metadata.reported = workloads.target.reported.clone();
             metadata.notes = workloads.notes.clone();
             record_settings(options, described_events, &mut metadata);
+            // The flag's default is not what ran: see `target`.
+            metadata.settings.insert("preset".to_owned(), "simulator".into());
             let machine =
                 options.gem5.machine().into_iter().chain([("version", gem5_version.to_owned())]);
             metadata

@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Signal, set_parent_process_death_signal};
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
 use super::error::Gem5Error;
 use crate::{Error, stop};
@@ -18,7 +18,11 @@ use crate::{Error, stop};
 const PAUSED: &str = "pmuscope: paused";
 const CONSOLE: &str = "system.terminal";
 const LOG: &str = "gem5.log";
-const POLL: Duration = Duration::from_millis(200);
+
+/// Short enough that Ctrl-C feels immediate.
+pub(super) const POLL: Duration = Duration::from_millis(200);
+
+/// Enough of the log for the end of a Python traceback.
 const QUOTED_LINES: usize = 8;
 
 /// How long to wait, and the flag that sets it.
@@ -28,6 +32,7 @@ pub(super) struct Patience {
     pub flag: &'static str,
 }
 
+/// A running gem5, which is killed when this is dropped.
 pub(super) struct Process {
     child: Child,
     lines: Receiver<String>,
@@ -38,7 +43,7 @@ pub(super) struct Process {
 
 impl Process {
     /// `folder` must be the command's `--outdir`.
-    pub fn start(mut command: Command, folder: &Path) -> Result<Self, Error> {
+    pub(super) fn start(mut command: Command, folder: &Path) -> Result<Self, Error> {
         // An earlier process's panic must not be taken for this one's.
         let _ = fs::remove_file(folder.join(CONSOLE));
         let log = File::create(folder.join(LOG)).map_err(Error::io("create gem5's log"))?;
@@ -62,7 +67,7 @@ impl Process {
     }
 
     /// Waits until gem5 pauses. `tick` is called a few times a second.
-    pub fn wait(&mut self, patience: Patience, mut tick: impl FnMut()) -> Result<(), Error> {
+    pub(super) fn wait(&mut self, patience: Patience, mut tick: impl FnMut()) -> Result<(), Error> {
         let started = Instant::now();
         loop {
             stop::check()?;
@@ -89,13 +94,18 @@ impl Process {
     }
 
     /// Ends a pause. If gem5 is gone, the next [`Self::wait`] says why.
-    pub fn resume(&mut self) {
+    pub(super) fn resume(&mut self) {
         if let Some(input) = &mut self.child.stdin {
             let _ = input.write_all(b"\n");
         }
     }
 
-    pub fn kill(&mut self) {
+    pub(super) fn kill(&mut self) {
+        // The whole group, because `--gem5` may be a script that starts the real one. Once the
+        // child has been reaped, its ID may be another process's.
+        if matches!(self.child.try_wait(), Ok(None)) {
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

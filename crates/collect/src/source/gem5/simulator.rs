@@ -28,7 +28,7 @@ pub(super) struct Simulator<'i> {
 
 impl<'i> Simulator<'i> {
     /// `patience` is for each later request.
-    pub fn start(
+    pub(super) fn start(
         installation: &'i Installation,
         setup: Setup,
         patience: Patience,
@@ -54,23 +54,23 @@ impl<'i> Simulator<'i> {
     }
 
     /// Goes back to the checkpoint, after a crash or a hang.
-    pub fn restart(&mut self) -> Result<(), Error> {
+    pub(super) fn restart(&mut self) -> Result<(), Error> {
         self.process.kill();
         *self = Self::start(self.installation, self.setup.clone(), self.patience)?;
         Ok(())
     }
 
-    pub fn version(&self) -> &str {
+    pub(super) fn version(&self) -> &str {
         &self.process.version
     }
 
     /// Each [`Request`] names the type of its reply.
-    pub fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Error> {
+    pub(super) fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Error> {
         self.exchange(request)
     }
 
     /// What gem5 has added to `stats.txt` since the last call.
-    pub fn take_statistics(&mut self) -> Result<String, Error> {
+    pub(super) fn take_statistics(&mut self) -> Result<String, Error> {
         let mut take = || -> io::Result<String> {
             let path = self.installation.file("stats.txt");
             let mut file = File::options().read(true).write(true).open(path)?;

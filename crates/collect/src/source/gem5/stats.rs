@@ -36,7 +36,7 @@ pub(super) enum NotACount {
 pub(super) struct Dump(Vec<f64>);
 
 impl Dump {
-    pub fn value(&self, statistic: usize) -> f64 {
+    pub(super) fn value(&self, statistic: usize) -> f64 {
         self.0.get(statistic).copied().unwrap_or(0.0)
     }
 }
@@ -60,7 +60,7 @@ pub(super) struct Statistics {
 
 impl Statistics {
     /// Reads whole blocks, which follow those of earlier calls.
-    pub fn read(&mut self, text: &str) -> Result<Vec<Dump>, StatsError> {
+    pub(super) fn read(&mut self, text: &str) -> Result<Vec<Dump>, StatsError> {
         let mut dumps = Vec::new();
         let mut open: Option<Dump> = None;
         for line in text.lines() {
@@ -85,12 +85,12 @@ impl Statistics {
     }
 
     /// After a restart of gem5 its running totals start again, which is not a reset.
-    pub fn restart(&mut self) {
+    pub(super) fn restart(&mut self) {
         self.all.iter_mut().for_each(|statistic| statistic.last = 0.0);
     }
 
     /// Every statistic so far, by name: its number in a [`Dump`], or why it is of no use.
-    pub fn verdicts(&self) -> Vec<(&str, Result<usize, NotACount>)> {
+    pub(super) fn verdicts(&self) -> Vec<(&str, Result<usize, NotACount>)> {
         // Only histograms, which rescale themselves, have a geometric mean.
         let histograms: BTreeSet<_> = self
             .all

@@ -23,6 +23,7 @@ const DEFAULT_REPEATS: u32 = 3;
 /// More crashes in a row than this are the machine's fault, not a workload's.
 const MOST_CRASHES: usize = 5;
 
+/// A running machine, and the datasets that it fills.
 pub(super) struct Sweep<'a> {
     pub options: &'a Options,
     pub progress: &'a Progress,
@@ -34,7 +35,7 @@ pub(super) struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    pub fn run(&mut self, events: &[u64]) -> Result<(), Error> {
+    pub(super) fn run(&mut self, events: &[u64]) -> Result<(), Error> {
         let is_due = |event: &u64| self.perf.status(&EventId::raw(*event)).is_none();
         let named = &self.simulator.description.named_events;
         let (mut live, others): (Vec<_>, Vec<_>) = (events.iter().copied())
@@ -42,7 +43,7 @@ impl Sweep<'_> {
             .partition(|event| named.values().any(|named| named == event));
         // What the PMU advertises needs no screening, so a pass can come first. It finds the
         // workloads that crash this gem5, which screening has to leave out.
-        if self.wants_statistics() || !others.is_empty() && self.perf.statuses().is_empty() {
+        if self.wants_statistics() || (!others.is_empty() && self.perf.statuses().is_empty()) {
             let first = self.groups(&live).into_iter().next().unwrap_or_default();
             live.retain(|event| !first.contains(event));
             self.profile(&first, "first pass")?;
@@ -61,10 +62,12 @@ impl Sweep<'_> {
 
     /// Full groups; the cycle event rides along in the first, on its own counter.
     fn groups(&self, events: &[u64]) -> Vec<Vec<u64>> {
-        let size = self.options.group_size.map_or(COUNTERS, |size| size.min(COUNTERS));
-        let rider = self.simulator.description.cycles.filter(|cycles| {
-            self.options.group_size.is_none() && events.len() > 1 && events.contains(cycles)
-        });
+        // Each group is stored as one batch, so both flags limit it.
+        let limits = [self.options.group_size, self.options.batch_size.map(usize::from)];
+        let limit = limits.into_iter().flatten().min().unwrap_or(usize::MAX);
+        let size = limit.min(COUNTERS);
+        let rider = (self.simulator.description.cycles)
+            .filter(|cycles| limit > COUNTERS && events.len() > 1 && events.contains(cycles));
         let general: Vec<_> =
             events.iter().copied().filter(|&event| Some(event) != rider).collect();
         let mut groups: Vec<_> = general.chunks(size).map(<[u64]>::to_vec).collect();
