@@ -1,13 +1,14 @@
 //! Groups through the real kernel. Breakpoints count exactly and have few slots, like hardware
 //! counters, and every machine has them.
 
+use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use perf_event_open_sys::bindings::{HW_BREAKPOINT_W, PERF_TYPE_BREAKPOINT};
 use pmuscope_pmu::{
-    Access, Errno, Group, GroupOptions, Host, Pmu, Privilege, ReadMode, Refusal, Request,
+    Access, Errno, Group, GroupOptions, Host, Pmu, Privilege, ReadMode, Refusal, Request, identify,
 };
-use pmuscope_prerequisites::require;
+use pmuscope_prerequisites::{program, require};
 
 const MODES: [ReadMode; 3] = [ReadMode::Syscall, ReadMode::User, ReadMode::Sample];
 const PAGE_FAULTS: u64 = 0x02;
@@ -164,4 +165,24 @@ fn software_events_asked_to_be_read_directly_fall_back_and_say_so() {
         let access = negotiate(wanted);
         assert_eq!((access.options.read, fell_back(&access)), (used, says_so), "{wanted}");
     }
+}
+
+#[test]
+fn the_page_size_is_the_one_that_the_process_was_started_with() {
+    let vector = std::fs::read("/proc/self/auxv").unwrap();
+    let words: Vec<_> = vector.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)).collect();
+    let stated = words.chunks(2).find(|pair| pair[0] == libc::AT_PAGESZ).unwrap()[1];
+    assert_eq!(identify(&Host, 0).page_size, Some(stated));
+}
+
+#[test]
+fn the_page_size_is_known_under_valgrind_too() {
+    let Some(valgrind) = program("valgrind") else { return };
+    let output = Command::new(valgrind)
+        .args(["--quiet", "--tool=none"])
+        .arg(std::env::current_exe().unwrap())
+        .args(["--exact", "the_page_size_is_the_one_that_the_process_was_started_with"])
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains(" 1 passed"), "{output:?}");
 }

@@ -31,7 +31,7 @@ impl Target {
     }
 }
 
-/// Not rustix's, which reads the kernel's auxiliary vector: under Valgrind that is another program's.
+/// Not rustix's, which crashes under Valgrind: the auxiliary vector that it reads is Valgrind's own.
 #[allow(unsafe_code)]
 pub(crate) fn page_size() -> u64 {
     // SAFETY: the call has no preconditions.

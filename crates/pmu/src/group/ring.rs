@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use perf_event_open_sys::bindings::{self, perf_event_mmap_page as Page};
 
 use super::HEADER;
+use crate::kernel::page_size;
 use crate::{Descriptor, Errno, Kernel, Mapping};
 
 const HEAD: usize = offset_of!(Page, data_head);
@@ -46,7 +47,7 @@ impl Ring {
         leader: Descriptor,
         members: usize,
     ) -> Result<Self, Errno> {
-        let pages = RING_BYTES.div_ceil(rustix::param::page_size());
+        let pages = RING_BYTES.div_ceil(page_size());
         Ok(Self::over(kernel.map(leader, pages)?, members))
     }
 

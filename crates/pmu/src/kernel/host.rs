@@ -86,6 +86,13 @@ impl Kernel for Host {
     }
 }
 
+/// Not rustix's, which crashes under Valgrind from Linux 6.4 on: it asks the kernel for the auxiliary
+/// vector, gets Valgrind's own, and follows it to a vDSO that has been unmapped.
+pub(crate) fn page_size() -> usize {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
 fn attributes(request: &Request) -> bindings::perf_event_attr {
     let read_format = bindings::PERF_FORMAT_GROUP
         | bindings::PERF_FORMAT_TOTAL_TIME_ENABLED

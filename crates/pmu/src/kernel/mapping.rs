@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use memmap2::{MmapOptions, MmapRaw};
 
-use super::Descriptor;
+use super::{Descriptor, page_size};
 
 /// An event's control page and ring buffer. The kernel writes to it at any time, so it is only
 /// ever seen as atomics.
@@ -17,7 +17,7 @@ pub struct Mapping {
 
 impl Mapping {
     pub(super) fn of_event(event: Descriptor, data_pages: usize) -> io::Result<Self> {
-        let page_size = rustix::param::page_size();
+        let page_size = page_size();
         let memory = MmapOptions::new().len((1 + data_pages) * page_size).map_raw(event.0)?;
         Ok(Self { memory, page_size })
     }

@@ -6,6 +6,7 @@ mod mapping;
 use std::io;
 
 pub use host::Host;
+pub(crate) use host::page_size;
 pub use mapping::Mapping;
 pub use rustix::io::Errno;
 

@@ -10,6 +10,7 @@ use pmuscope_dataset::{Machine, Metadata, Source};
 pub(crate) use cpuinfo::{Cpu, CpuInfo};
 pub(crate) use platform::Platform;
 
+use crate::kernel::page_size;
 use crate::{Kernel, Pmu};
 
 pub use capacities::reported_capacities;
@@ -34,7 +35,7 @@ pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
     }
     machine.kernel = kernel.value("/proc/sys/kernel/osrelease").unwrap_or_default();
     machine.hypervisor = Platform::detect(kernel).name().to_owned();
-    machine.page_size = Some(rustix::param::page_size() as u64);
+    machine.page_size = Some(page_size() as u64);
     machine.line_size = capacities::line_size(kernel, cpu);
     machine
 }
