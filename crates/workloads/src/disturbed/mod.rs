@@ -81,6 +81,8 @@ impl Disturbed {
         }
         let (has_started, is_over) = (AtomicBool::new(false), AtomicBool::new(false));
         thread::scope(|scope| {
+            // The scope waits for the rival, which must therefore stop even if `count` panics.
+            let _stop = SetOnDrop(&is_over);
             // It inherits this thread's one CPU.
             thread::Builder::new().spawn_scoped(scope, || {
                 has_started.store(true, Ordering::Relaxed);
@@ -93,9 +95,7 @@ impl Disturbed {
             }
             let before = context_switches();
             let counted = count(&mut run);
-            let switches = context_switches() - before;
-            is_over.store(true, Ordering::Relaxed);
-            Ok((counted, switches))
+            Ok((counted, context_switches() - before))
         })
     }
 
@@ -142,6 +142,14 @@ impl DisturbedRun<'_> {
     }
 }
 
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
 fn context_switches() -> u64 {
     // SAFETY: zeros are a valid `rusage`, and `getrusage` only writes to it.
     let usage = unsafe {
@@ -150,4 +158,16 @@ fn context_switches() -> u64 {
         usage
     };
     (usage.ru_nvcsw + usage.ru_nivcsw) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "the counter broke"]
+    fn a_panic_while_counting_is_not_left_waiting_for_the_rival_thread() {
+        let broken = |_: &mut DisturbedRun| panic!("the counter broke");
+        let _ = Disturbed::new().unwrap().with_run(Disturbance::Preemption, 1, broken);
+    }
 }
