@@ -34,6 +34,13 @@ impl Access {
         let _pinned = Pinned::to(kernel, cpu)?;
         let mut notes = Vec::new();
         let privilege = choose_privilege(kernel, pmu, include_kernel, &mut notes)?;
+        notes.extend(pmu.shared_on.filter(|&served| served != cpu).map(|served| {
+            format!(
+                "`{}` counted the unit that serves CPU {served}, while the workloads ran on CPU \
+                 {cpu}. Unless both share that unit, its counts say nothing about them.",
+                pmu.name()
+            )
+        }));
         let wanted = GroupOptions::new(privilege, read);
         let read = match (read, check_read_mode(kernel, pmu, wanted)) {
             (ReadMode::Auto, Ok(())) => ReadMode::User,

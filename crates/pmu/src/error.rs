@@ -28,6 +28,8 @@ pub enum Error {
          widen its affinity or its cpuset"
     )]
     NoCpu { pmu: String, cpus: String },
+    #[error("every CPU of PMU `{pmu}` is offline; bring one online with `sudo chcpu --enable CPU`")]
+    Offline { pmu: String },
     #[error("cannot move to CPU {cpu}: {errno}")]
     Pin { cpu: usize, errno: Errno },
     /// No event of the PMU can be opened. The text gives the cause and the fix.

@@ -110,15 +110,25 @@ impl Pmu {
         self.cpus.as_deref()
     }
 
-    /// The CPU to measure on: `wanted` if it is suitable, otherwise the last suitable one, since
-    /// the first tends to serve interrupts.
+    /// Intel's hybrid driver keeps the PMU of a core type that has gone offline, with no CPUs.
+    pub(crate) fn is_offline(&self) -> bool {
+        self.cpus().is_some_and(<[usize]>::is_empty)
+    }
+
+    /// The CPU to measure on, which is `wanted` if one is given.
+    ///
+    /// Otherwise it is the last suitable one, since the first tends to serve interrupts. A unit
+    /// that cores share gets the CPU that it is opened on: the last may be in another socket.
     pub fn choose_cpu(&self, kernel: &dyn Kernel, wanted: Option<usize>) -> Result<usize, Error> {
         let mut usable = kernel.allowed_cpus();
         usable.retain(|cpu| self.cpus().is_none_or(|cpus| cpus.contains(cpu)));
         let pmu = self.name.clone();
         match (wanted, usable.last()) {
+            (_, None) if self.is_offline() => Err(Error::Offline { pmu }),
             (_, None) => Err(Error::NoCpu { pmu, cpus: ranges::print(self.cpus().unwrap_or(&[])) }),
-            (None, Some(&last)) => Ok(last),
+            (None, Some(&last)) => {
+                Ok(self.shared_on.filter(|cpu| usable.contains(cpu)).unwrap_or(last))
+            }
             (Some(cpu), _) if usable.contains(&cpu) => Ok(cpu),
             (Some(cpu), _) => Err(Error::WrongCpu { pmu, cpu, usable: ranges::print(&usable) }),
         }

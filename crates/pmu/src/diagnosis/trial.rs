@@ -92,16 +92,7 @@ impl PmuReport {
         }
         let name = pmu.name();
         let pinned = pmu.choose_cpu(kernel, None).and_then(|cpu| Pinned::to(kernel, cpu));
-        let _pinned = pinned.map_err(|_| {
-            Severity::Error.problem(
-                "affinity",
-                format!("this process may not run on any CPU of `{name}`"),
-                format!(
-                    "Add one of CPUs {} to its affinity or cpuset.",
-                    self.cpus.as_deref().unwrap_or("")
-                ),
-            )
-        })?;
+        let _pinned = pinned.map_err(|_| out_of_reach(pmu))?;
         opens(Privilege::User)?;
         let Some(general) = general_event(pmu) else { return Ok(()) };
         self.count_counters(kernel, pmu, general);
@@ -140,6 +131,18 @@ impl PmuReport {
         }
         (self.counters, self.fixed_counters) = (Some(counters), Some(group.len() - counters));
     }
+}
+
+fn out_of_reach(pmu: &Pmu) -> Problem {
+    let fix = match pmu.cpus() {
+        _ if pmu.is_offline() => {
+            "They are all offline: bring one online with `sudo chcpu --enable CPU`.".to_owned()
+        }
+        Some(cpus) => format!("Add one of CPUs {} to its affinity or cpuset.", ranges::print(cpus)),
+        None => "Allow it to call sched_getaffinity and sched_setaffinity.".to_owned(),
+    };
+    let cause = format!("this process may not run on any CPU of `{}`", pmu.name());
+    Severity::Error.problem("affinity", cause, fix)
 }
 
 fn opens_a_tracepoint(kernel: &dyn Kernel, pmu: &Pmu) -> Option<bool> {

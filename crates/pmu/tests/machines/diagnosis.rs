@@ -65,6 +65,15 @@ fn a_core_type_outside_the_cpuset_is_left_out_with_a_warning() {
 }
 
 #[test]
+fn a_core_type_that_is_offline_is_not_blamed_on_the_cpuset() {
+    let machine = StandIn::alder_lake("").pmu_file("cpu_atom", "cpus", "");
+    assert_eq!(problems(&machine), ["affinity"]);
+    assert!(Diagnosis::of(&machine).warnings()[0].contains("all offline"));
+    let atom = Pmu::named(&machine, "cpu_atom").unwrap();
+    assert!(matches!(atom.choose_cpu(&machine, None), Err(Error::Offline { .. })));
+}
+
+#[test]
 fn level_2_hides_the_kernel_side_and_level_1_is_the_fix() {
     let mut machine = StandIn::zen3("").file(PARANOID, "2");
     machine.refuse = |request| (!request.exclude_kernel).then_some(Errno::ACCESS);

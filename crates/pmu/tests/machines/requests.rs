@@ -1,4 +1,4 @@
-use pmuscope_pmu::{Errno, Group, GroupOptions, Pmu, Privilege, ReadMode, Request, Target};
+use pmuscope_pmu::{Access, Errno, Group, GroupOptions, Pmu, Privilege, ReadMode, Request, Target};
 
 use crate::stand_in::StandIn;
 
@@ -40,6 +40,18 @@ fn a_shared_unit_is_opened_on_the_cpu_that_it_names() {
     let machine =
         StandIn::zen3("").pmu("amd_l3", 11, None, &[]).pmu_file("amd_l3", "cpumask", "2,8");
     assert_eq!(requests(&machine, "amd_l3", &[4], ReadMode::Syscall)[0].target, Target::Cpu(2));
+}
+
+#[test]
+fn workloads_run_beside_the_shared_unit_that_is_counted_or_a_note_says_that_they_do_not() {
+    let machine =
+        StandIn::zen3("").pmu("amd_l3", 11, None, &[]).pmu_file("amd_l3", "cpumask", "0,2");
+    let l3 = Pmu::named(&machine, "amd_l3").unwrap();
+    let notes = |cpu| Access::negotiate(&machine, &l3, cpu, false, ReadMode::Auto).unwrap().notes;
+    assert_eq!((l3.choose_cpu(&machine, None), notes(0)), (Ok(0), vec![]));
+    machine.allowed.replace(vec![2, 3]);
+    assert_eq!(l3.choose_cpu(&machine, None), Ok(3));
+    assert!(notes(3)[0].contains("serves CPU 0, while the workloads ran on CPU 3"));
 }
 
 #[test]
