@@ -1,5 +1,6 @@
 //! A dataset while it is being measured.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
@@ -85,14 +86,11 @@ impl Recording {
     pub fn write_batch(&mut self, batch: &Batch) -> Result<(), Error> {
         // A row for every workload, even an empty one, shows later that the file is whole.
         let present: BTreeSet<_> = batch.rows.iter().map(|row| &row.workload).collect();
-        let mut whole = batch.clone();
-        whole.rows.extend(self.workloads.iter().filter(|name| !present.contains(name)).map(
-            |name| Row {
-                workload: name.clone(),
-                counts: vec![None; batch.events.len()],
-                ..Row::default()
-            },
-        ));
+        let mut whole = Cow::Borrowed(batch);
+        for name in self.workloads.iter().filter(|name| !present.contains(name)) {
+            let counts = vec![None; batch.events.len()];
+            whole.to_mut().rows.push(Row { workload: name.clone(), counts, ..Row::default() });
+        }
         self.writer.write_batch(&whole)?;
         self.save()
     }
@@ -124,6 +122,16 @@ impl Recording {
 
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline
+    }
+
+    /// Finishes the dataset if its measuring went well, and otherwise saves what there is.
+    pub fn conclude(&mut self, outcome: Result<(), Error>) -> Result<(), Error> {
+        if outcome.is_ok() {
+            return self.finish();
+        }
+        // If this fails too, the last save still stands.
+        let _ = self.save();
+        outcome
     }
 
     /// Marks the dataset as complete.

@@ -111,12 +111,8 @@ fn measure(
         if !recording.is_finished() {
             stop::check_deadline(deadline.filter(|_| has_measured))?;
             has_measured = true;
-            if let Err(error) = job.source.measure(&mut recording, progress) {
-                // If this fails too, the last save still stands.
-                let _ = recording.save();
-                return Err(error);
-            }
-            recording.finish()?;
+            let outcome = job.source.measure(&mut recording, progress);
+            recording.conclude(outcome)?;
         }
         if options.determinism {
             crate::determinism::measure(options, job.pmu.as_ref(), &recording, progress)?;

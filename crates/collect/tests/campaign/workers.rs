@@ -50,3 +50,12 @@ fn a_hung_worker_dies_with_its_parent() {
     let is_dead = || status_field(worker, "State").is_none_or(|state| state.starts_with('Z'));
     wait_for("the worker's death", || is_dead().then_some(()));
 }
+
+#[test]
+fn a_timeout_that_no_workload_can_meet_does_not_spoil_the_folder() {
+    let Some(collector) = Collector::software(2) else { return };
+    collector.run(&["--workload-timeout=0s"]).assert(1, "no workload could be run");
+    collector.run(&[]).assert(0, "");
+    collector.assert_complete();
+    assert!(collector.counts().values().all(Option::is_some));
+}

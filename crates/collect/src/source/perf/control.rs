@@ -19,6 +19,10 @@ const ATTEMPTS: usize = 3;
 const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 2000 });
 /// One nearly always has far more or fewer cycles than instructions, as the echo test needs.
 const REFERENCES: usize = 8;
+/// The most lines or pages in a reference: they fit the smallest L1 cache.
+const SMALL_FOOTPRINT: u64 = 64;
+/// Their median survives two interrupts.
+const CONTROL_REPEATS: u32 = 5;
 /// What sysfs calls the events that count in any loop, on x86 and on Arm.
 const ALWAYS_COUNTING: [&str; 6] = [
     "instructions",
@@ -32,6 +36,13 @@ const ALWAYS_COUNTING: [&str; 6] = [
 const PROVOKED: [&str; 5] =
     ["branch-misses", "cache-references", "br_mis_pred", "l1d_cache", "l1d_cache_refill"];
 
+/// A resumed run looks for these two among the notes, so they must keep their wording.
+const DOES_NOT_RUN: &str = "does not run, so it cannot guard the sweep.";
+const COUNTS_NOTHING: &str =
+    "runs but counts nothing, so `silent` may only mean that an event is filtered.";
+const MISCOUNTS: &str =
+    "should count instructions, but is more than 10% off. Treat this PMU's counts with care.";
+
 /// Small workloads that do the same in every window, one from each family.
 pub(super) fn references(catalogue: &Catalogue) -> Vec<Entry> {
     let is_steady = |entry: &&Entry| {
@@ -40,7 +51,7 @@ pub(super) fn references(catalogue: &Catalogue) -> Vec<Entry> {
             workload.known.iter().filter(|(name, _)| name.name().starts_with("mispredicts"));
         workload.kernel_entries() == 0.0
             && workload.count("instructions").is_some()
-            && workload.footprint.values().into_iter().flatten().all(|size| size <= 64)
+            && workload.footprint.values().into_iter().flatten().all(|size| size <= SMALL_FOOTPRINT)
             && mispredicts.map(|(_, count)| count).sum::<f64>() == 0.0
     };
     let mut steady: Vec<Entry> = catalogue.entries().iter().filter(is_steady).cloned().collect();
@@ -53,10 +64,33 @@ pub(super) fn references(catalogue: &Catalogue) -> Vec<Entry> {
 pub(super) struct Controls {
     /// The workload, once the first reading has been taken.
     reference: Option<String>,
-    /// The control events that worked then, with the count of the one that is exact.
-    expected: Vec<(u64, Option<f64>)>,
+    /// The control events that worked then.
+    expected: Vec<Reading>,
     /// The shortest and the longest time that the reference has taken.
     times: Option<(f64, f64)>,
+}
+
+/// What a control event counted in the reference workload.
+#[derive(Clone, Copy)]
+struct Reading {
+    config: u64,
+    /// Whether it counts instructions, and so must count the same every time.
+    is_exact: bool,
+    /// The median; `None` if it did not run.
+    count: Option<f64>,
+}
+
+impl Reading {
+    fn has_counted(&self) -> bool {
+        self.count.is_some_and(|count| count > 0.0)
+    }
+
+    fn repeats(&self, first: &Self) -> bool {
+        match self.count.zip(first.count) {
+            Some((count, first)) if self.is_exact => is_close(count, first),
+            _ => self.has_counted(),
+        }
+    }
 }
 
 impl Sweep<'_> {
@@ -66,10 +100,11 @@ impl Sweep<'_> {
         &mut self,
         mut work: impl FnMut(&mut Self) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        if self.controls.reference.is_none() {
-            self.failing_control()?;
-        }
+        self.accept_failed_workloads();
         let mut failing = None;
+        if self.controls.reference.is_none() {
+            failing = self.failing_control()?;
+        }
         for _ in 0..ATTEMPTS {
             if failing.is_some() {
                 std::thread::sleep(PAUSE);
@@ -86,8 +121,8 @@ impl Sweep<'_> {
             }
         }
         Err(Error::failed(format!(
-            "the control event {} of `{}` has stopped counting properly, so the last batch was \
-             dropped. Something else may have taken the PMU; repeat the command to carry on",
+            "the control event {} of `{}` has stopped counting properly, so nothing more was \
+             stored. Something else may have taken the PMU; repeat the command to carry on",
             EventId::raw(failing.unwrap_or_default()),
             self.source.pmu.name()
         )))
@@ -95,82 +130,83 @@ impl Sweep<'_> {
 
     /// A control event that worked at the start and does not now.
     fn failing_control(&mut self) -> Result<Option<u64>, Error> {
-        let source = self.source;
-        let instructions = source.pmu.instructions().map(|control| control.config);
-        let cycles = source.pmu.cycles().map(|control| control.config);
-        let configs: Vec<u64> = instructions.into_iter().chain(cycles).collect();
-        for entry in &source.references {
+        for entry in &self.source.references {
             let Some(time) = self.count::<f64>(entry, Task::Time)? else { continue };
-            let Some(counts) = self.control_counts(entry, &configs)? else { continue };
-            let mut readings = configs.iter().copied().zip(counts);
+            let Some(readings) = self.read_controls(entry)? else { continue };
             if self.controls.reference.as_deref() != Some(entry.name()) {
-                self.set_expectations(entry, readings.collect());
-                self.track_drift(time);
-                return Ok(None);
+                // Otherwise a PMU that is still dead when a run resumes would set the standard.
+                let has_died =
+                    |now: &&Reading| !now.has_counted() && self.has_worked_before(now.config);
+                if let Some(dead) = readings.iter().find(has_died) {
+                    return Ok(Some(dead.config));
+                }
+                self.set_expectations(entry, &readings);
             }
             self.track_drift(time);
-            let expected = &self.controls.expected;
-            let failing = readings.find(|&(config, count)| {
-                let count = count.unwrap_or(0.0);
-                expected.iter().any(|&(control, exact)| {
-                    control == config && exact.map_or(count <= 0.0, |exact| !is_close(count, exact))
-                })
-            });
-            return Ok(failing.map(|(config, _)| config));
+            let has_changed = |now: &&Reading| {
+                let mut expected = self.controls.expected.iter();
+                expected.any(|first| first.config == now.config && !now.repeats(first))
+            };
+            return Ok(readings.iter().find(has_changed).map(|now| now.config));
         }
         Ok(None)
     }
 
-    /// The median count of each control; `None` for one that does not run.
-    fn control_counts(
-        &mut self,
-        entry: &Entry,
-        configs: &[u64],
-    ) -> Result<Option<Vec<Option<f64>>>, Error> {
+    /// `None` if the workload cannot run.
+    fn read_controls(&mut self, entry: &Entry) -> Result<Option<Vec<Reading>>, Error> {
+        let instructions = self.source.pmu.instructions().map(|control| control.config);
+        let cycles = self.source.pmu.cycles().map(|control| control.config);
+        let configs: Vec<u64> = instructions.into_iter().chain(cycles).collect();
         if configs.is_empty() {
             return Ok(Some(Vec::new()));
         }
         let lineups = configs.iter().map(|&config| Lineup::in_order(vec![config])).collect();
-        let task = Task::Profile { lineups, reads: Reads::Chosen, repeats: Some(5), seed: 0 };
-        let is_exact = |config| self.source.pmu.instructions().is_some_and(|c| c.config == config);
-        let exact: Vec<bool> = configs.iter().copied().map(is_exact).collect();
-        let median = |(samples, is_exact): (Option<Vec<Sample>>, bool)| {
+        let repeats = Some(CONTROL_REPEATS);
+        let task = Task::Profile { lineups, reads: Reads::Chosen, repeats, seed: 0 };
+        let reading = |(config, samples): (u64, Option<Vec<Sample>>)| {
+            let is_exact = instructions == Some(config);
             // Noise can cancel a difference of two times, but not a time.
             let count = |sample: &Sample| {
                 if is_exact { sample.counts[0] as f64 } else { sample.gross[0] as f64 }
             };
-            let mut counts: Vec<f64> = samples?.iter().map(count).collect();
+            let mut counts: Vec<f64> = samples.iter().flatten().map(count).collect();
             counts.sort_unstable_by(f64::total_cmp);
-            counts.get(counts.len() / 2).copied()
+            Reading { config, is_exact, count: counts.get(counts.len() / 2).copied() }
         };
         let results: Option<Vec<Option<Vec<Sample>>>> = self.count(entry, task)?;
-        Ok(results.map(|results| results.into_iter().zip(exact).map(median).collect()))
+        Ok(results.map(|results| configs.into_iter().zip(results).map(reading).collect()))
     }
 
-    fn set_expectations(&mut self, entry: &Entry, readings: Vec<(u64, Option<f64>)>) {
-        self.controls =
-            Controls { reference: Some(entry.name().to_owned()), ..Controls::default() };
-        let pmu = &self.source.pmu;
-        for (config, count) in readings {
-            let is_exact = pmu.instructions().is_some_and(|control| control.config == config);
-            let declared = entry.workload().count("instructions").filter(|_| is_exact);
-            let control = format!("The control event {} of `{}`", EventId::raw(config), pmu.name());
-            match count {
-                Some(count) if count > 0.0 => {
-                    if declared.is_some_and(|declared| !is_close(count, declared)) {
-                        self.warn(&format!(
-                            "{control} should count instructions, but is more than 10% off. \
-                             Treat this PMU's counts with care."
-                        ));
-                    }
-                    self.controls.expected.push((config, declared.map(|_| count)));
+    fn set_expectations(&mut self, entry: &Entry, readings: &[Reading]) {
+        self.controls = Controls {
+            reference: Some(entry.name().to_owned()),
+            expected: readings.iter().copied().filter(Reading::has_counted).collect(),
+            times: None,
+        };
+        for reading in readings {
+            let declared = entry.workload().count("instructions").filter(|_| reading.is_exact);
+            let flaw = match reading.count {
+                None => DOES_NOT_RUN,
+                Some(_) if !reading.has_counted() => COUNTS_NOTHING,
+                Some(count) if declared.is_some_and(|declared| !is_close(count, declared)) => {
+                    MISCOUNTS
                 }
-                Some(_) => self.warn(&format!(
-                    "{control} runs but counts nothing, so `silent` may only mean that an event is filtered."
-                )),
-                None => self.warn(&format!("{control} does not run, so it cannot guard the sweep.")),
-            }
+                Some(_) => continue,
+            };
+            self.warn(&self.warning_about(reading.config, flaw));
         }
+    }
+
+    /// Whether the dataset's controls have been read, in any part of the run, and this one counted.
+    fn has_worked_before(&self, config: u64) -> bool {
+        let metadata = self.recording.metadata();
+        let is_noted = |flaw| metadata.notes.contains(&self.warning_about(config, flaw));
+        // Every reading of the controls records the drift.
+        metadata.quality.drift.is_some() && !is_noted(DOES_NOT_RUN) && !is_noted(COUNTS_NOTHING)
+    }
+
+    fn warning_about(&self, config: u64, flaw: &str) -> String {
+        format!("The control event {} of `{}` {flaw}", EventId::raw(config), self.source.pmu.name())
     }
 
     fn track_drift(&mut self, time: f64) {

@@ -160,8 +160,8 @@ impl<'k> PerfSource<'k> {
     fn record(&self, link: &mut dyn Link, folder: &RunFolder) -> Result<(), Error> {
         let progress = Progress::new();
         let mut recording = Recording::open(folder, &self.plan(), &progress)?;
-        Sweep::new(self, link, &mut recording, &progress).run()?;
-        recording.finish()
+        let outcome = Sweep::new(self, link, &mut recording, &progress).run();
+        recording.conclude(outcome)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The course of a sweep, and what its steps share.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use pmuscope_dataset::{EventId, EventStatus, Status};
@@ -26,6 +27,10 @@ const ATTEMPTS: [usize; 4] = [1, 1, 8, usize::MAX];
 const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 200 });
 /// So many events that all open and never run are no property of the events.
 const SUSPICIOUSLY_MANY: usize = 16;
+/// The medians absorb a smaller share of preempted windows.
+const NOTABLY_DISTURBED: f64 = 0.01;
+/// Among the first few windows, a single preempted one is a large share.
+const FEWEST_WINDOWS_TO_JUDGE: u64 = 1000;
 
 /// The way to a rig.
 pub(super) trait Link {
@@ -73,6 +78,8 @@ pub(super) struct Sweep<'a> {
     /// Time up to here is in the metadata.
     accounted: Instant,
     disturbed_windows: u64,
+    /// The workloads that had failed before the batch in hand, with their causes.
+    failed_earlier: BTreeMap<String, String>,
 }
 
 impl<'a> Sweep<'a> {
@@ -92,10 +99,19 @@ impl<'a> Sweep<'a> {
             phase: if source.screens() { Phase::Screening } else { Phase::Profiling },
             accounted: Instant::now(),
             disturbed_windows: 0,
+            failed_earlier: BTreeMap::new(),
         }
     }
 
     pub fn run(mut self) -> Result<(), Error> {
+        let outcome = self.both_stages();
+        // The windows of a batch that was cut short are in the metadata, so its time must be too.
+        self.enter(self.phase);
+        self.progress.finish();
+        outcome
+    }
+
+    fn both_stages(&mut self) -> Result<(), Error> {
         self.stage(self.source.events.first_stage())?;
         let statuses = self.recording.statuses().iter();
         let responded: Vec<u64> = statuses
@@ -104,8 +120,6 @@ impl<'a> Sweep<'a> {
             .collect();
         self.stage(self.source.events.second_stage(&responded))?;
         self.look_for_filter();
-        self.enter(self.phase);
-        self.progress.finish();
         Ok(())
     }
 
@@ -229,12 +243,24 @@ impl<'a> Sweep<'a> {
                 }
             }
         }
-        if !has_run {
-            // Without a single window, every event would pass for silent.
-            self.recording.save()?;
-            return Err(Error::failed("no workload could be run; dataset.json lists the causes"));
-        }
-        Ok(lost)
+        // Without a single window, every event would pass for silent.
+        if has_run { Ok(lost) } else { Err(self.nothing_ran(workloads)) }
+    }
+
+    /// Makes the failures so far final. It is called before each batch.
+    pub fn accept_failed_workloads(&mut self) {
+        self.failed_earlier.clone_from(&self.recording.metadata().quality.failed_workloads);
+    }
+
+    /// What stops every workload is no fault of theirs, so the next run tries them again.
+    fn nothing_ran(&mut self, workloads: &[Entry]) -> Error {
+        let failed = &mut self.recording.metadata_mut().quality.failed_workloads;
+        let causes = std::mem::replace(failed, self.failed_earlier.clone());
+        let example = workloads.iter().find_map(|entry| causes.get_key_value(entry.name()));
+        let example = example.map(|(name, cause)| format!(": {name} {cause}")).unwrap_or_default();
+        Error::failed(format!(
+            "no workload could be run{example}. Mend that, then repeat the command to carry on"
+        ))
     }
 
     /// `None` if the workload cannot run, now or earlier.
@@ -293,7 +319,8 @@ impl<'a> Sweep<'a> {
             metadata.timing.window_seconds += tally.nanoseconds as f64 / 1e9;
         }
         self.disturbed_windows += tally.disturbed;
-        if self.disturbed_windows * 100 > metadata.quality.windows.max(1000) {
+        let windows = metadata.quality.windows.max(FEWEST_WINDOWS_TO_JUDGE);
+        if self.disturbed_windows as f64 > NOTABLY_DISTURBED * windows as f64 {
             self.warn(
                 "Other tasks shared the CPU, and over 1% of windows were preempted in every \
                  attempt. Counts of misses and context switches may be high; use an idle --cpu.",

@@ -56,9 +56,23 @@ fn zeros_from_a_pmu_that_stopped_counting_are_never_stored() {
     in_mid_batch(&mut run, |state| state.is_frozen = true);
     let error = run.sweep().err().unwrap().to_string();
     assert!(error.contains("control event 0x08"), "{error}");
+    let error = run.sweep().err().expect("resuming on the dead PMU must fail too").to_string();
+    assert!(error.contains("control event 0x08"), "{error}");
     kernel.state.borrow_mut().is_frozen = false;
     let swept = run.sweep().unwrap();
     run.assert_truthful(&swept);
+}
+
+#[test]
+fn a_control_that_never_counted_is_a_warning_in_every_part_of_a_run() {
+    let kernel = machines::arm();
+    kernel.state.borrow_mut().is_frozen = true;
+    let mut run = arm_run(&kernel, &["--no-screen"]);
+    in_mid_batch(&mut run, |state| state.taken = 0x3f);
+    assert!(run.sweep().is_err());
+    kernel.state.borrow_mut().taken = 0;
+    let notes = run.sweep().unwrap().metadata.notes;
+    assert!(notes.iter().any(|note| note.contains("runs but counts nothing")), "{notes:?}");
 }
 
 #[test]
@@ -145,7 +159,12 @@ fn no_event_is_called_silent_when_no_workload_runs() {
         matches!(request, Request::Run { .. }).then(|| Failure::Crashed("SIGILL".to_owned()))
     });
     let error = run.sweep().err().unwrap().to_string();
-    assert!(error.contains("no workload could be run"), "{error}");
+    assert!(error.contains("no workload could be run") && error.contains("SIGILL"), "{error}");
+
+    run.meddler = Box::new(|_, _| None);
+    let swept = run.sweep().expect("the workloads get another chance");
+    assert!(swept.metadata.quality.failed_workloads.is_empty());
+    run.assert_truthful(&swept);
 }
 
 #[test]
