@@ -40,6 +40,15 @@ fn valgrind_is_given_the_chosen_sizes_and_they_are_recorded_as_reported() {
 }
 
 #[test]
+fn the_users_own_valgrind_options_change_no_count() {
+    let Some(collector) = Collector::valgrind(1) else { return };
+    let script = r#"VALGRIND_OPTS=--callgrind:collect-atstart=no exec "$VALGRIND" "$@""#;
+    collector.run_with_valgrind_script(script, &["--events=cache.Ir"]).assert(0, "");
+    let declared = collector.dataset().workloads[0].count("instructions");
+    assert_eq!(Vec::from_iter(collector.counts().into_values()), [declared]);
+}
+
+#[test]
 fn a_valgrind_that_does_not_work_is_an_error_not_a_list_of_failed_workloads() {
     let answers_version = r#"[ "$2" = --version ] && exec "$VALGRIND" "$@""#;
     for (script, words) in [

@@ -16,7 +16,7 @@ use std::{fs, thread};
 
 use pmuscope_dataset::{Batch, EventId, Machine, Metadata, Row};
 use pmuscope_pmu::Host;
-use pmuscope_workloads::Target;
+use pmuscope_workloads::{Entry, Target};
 
 pub(crate) use geometry::ValgrindOptions;
 pub(crate) use program::Program;
@@ -94,6 +94,12 @@ impl Valgrind {
         all.filter(|(_, event)| self.events.contains(event)).collect()
     }
 
+    /// The workloads that a pass has yet to run.
+    fn pending(&self, journal: &Journal) -> Vec<&Entry> {
+        let entries = self.workloads.entries.iter();
+        entries.filter(|entry| !journal.outcomes().contains_key(entry.name())).collect()
+    }
+
     /// Fills the journal, unless the time runs out or the other pass fails first.
     fn simulate(
         &self,
@@ -104,8 +110,7 @@ impl Valgrind {
         progress: &Progress,
     ) -> Result<(), Error> {
         let mut simulation = Simulation::new(&self.program.path, pass, &self.workloads.target)?;
-        let mut pending: Vec<_> = self.workloads.entries.iter().collect();
-        pending.retain(|entry| !journal.outcomes().contains_key(entry.name()));
+        let mut pending = self.pending(journal);
         simulation::sort_for_speed(&mut pending, &self.workloads.target);
         for (done, entry) in pending.into_iter().enumerate() {
             if abandoned.load(Ordering::Relaxed) {
@@ -195,10 +200,7 @@ impl Source for Valgrind {
                     .push((pass, Journal::open(journal_path(recording, pass), settings.clone())?));
             }
         }
-        let missing = |journal: &Journal| {
-            self.workloads.entries.len().saturating_sub(journal.outcomes().len())
-        };
-        let total: usize = passes.iter().map(|(_, journal)| missing(journal)).sum();
+        let total: usize = passes.iter().map(|(_, journal)| self.pending(journal).len()).sum();
         progress.start(format_args!("{PMU}: simulating"), total as u64, "workload runs");
 
         let (started, deadline, abandoned) =
@@ -218,7 +220,8 @@ impl Source for Valgrind {
         });
         recording.metadata_mut().timing.profiling_seconds += started.elapsed().as_secs_f64();
 
-        for (pass, journal) in passes.iter().filter(|(_, journal)| missing(journal) == 0) {
+        for (pass, journal) in passes.iter().filter(|(_, journal)| self.pending(journal).is_empty())
+        {
             self.store(*pass, journal, recording, progress)?;
         }
         // A real failure matters more than a stop.

@@ -12,8 +12,10 @@ const EVERY_PASS: [&str; 13] =
 /// Write-backs, by the kind of access that caused them, and locked operations.
 const CACHE_PASS_ONLY: [&str; 4] = ["ILdmr", "DLdmr", "DLdmw", "Ge"];
 
-const ARGUMENTS: [&str; 11] = [
+const ARGUMENTS: [&str; 12] = [
     "--tool=callgrind",
+    // Options in VALGRIND_OPTS or a .valgrindrc could change the counts, or turn counting off.
+    "--command-line-only=yes",
     "--quiet",
     "--cache-sim=yes",
     "--branch-sim=yes",
