@@ -4,7 +4,7 @@
 //! opens, and is switched and read by the running kernel. Name scenarios to run only those.
 
 use std::error::Error;
-use std::io;
+use std::io::{self, Write};
 
 use pmuscope_collect::{Options, sweep_through};
 use pmuscope_dataset::RunFolder;
@@ -104,21 +104,23 @@ fn run(scenario: &Scenario) -> Result<(), Box<dyn Error>> {
 
     let metadata = RunFolder::open(out.path())?.dataset(scenario.pmu)?.metadata;
     let (timing, groups) = (metadata.timing, scenario.events.div_ceil(6));
-    println!(
+    writeln!(
+        io::stdout(),
         "{}: {} events in {groups} groups, {} windows: {cpu:.1} s of CPU ({:.2} ms a group), {:.1} s elapsed",
         scenario.name,
         scenario.events,
         metadata.quality.windows,
         1e3 * cpu / groups as f64,
         timing.elapsed_seconds,
-    );
+    )?;
     if timing.window_seconds > 0.0 {
-        println!(
+        writeln!(
+            io::stdout(),
             "  in windows that were kept: {:.0}% of CPU time, {:.0}% of elapsed time; rejected: {:?}",
             100.0 * timing.window_seconds / cpu,
             100.0 * timing.window_seconds / timing.profiling_seconds,
             metadata.quality.rejected_windows,
-        );
+        )?;
     }
     Ok(())
 }

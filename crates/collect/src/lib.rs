@@ -29,6 +29,7 @@ pub mod doctor;
 mod error;
 mod grouping;
 mod options;
+mod output;
 mod progress;
 mod recording;
 #[cfg(test)]

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
+use crate::output::unit_for;
+
 /// Often enough to show life, and few enough lines to read after a night.
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
 const BAR: &str = "{msg} [{wide_bar}] {human_pos}/{human_len} {prefix}, {eta} left";
@@ -33,6 +35,7 @@ impl Progress {
     /// Ends the current stage and begins one of `total` steps, such as ("cpu: screening", 256, "events").
     pub fn start(&self, title: impl Display, total: u64, unit: &'static str) {
         self.finish();
+        let unit = unit_for(total, unit);
         let style = ProgressStyle::with_template(BAR).expect("the template is a constant");
         let bar = ProgressBar::new(total)
             .with_style(style.progress_chars("=> "))

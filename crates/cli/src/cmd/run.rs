@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use pmuscope_collect::CollectArgs;
+use pmuscope_collect::command::EXIT_STATUS;
 use pmuscope_dataset::RunFolder;
 
 const DEFAULT_OUT: &str = "pmuscope-run";
@@ -9,13 +10,11 @@ Examples:
   pmuscope run                               every core PMU, into ./pmuscope-run
   pmuscope run --events 0x00-0xff --out m1   some IDs, into ./m1
   pmuscope run --source valgrind             simulated counters
-  pmuscope run --time-limit 8h --out night   repeat it until it exits with 0
-
-Exit status: 0 done, 1 failed, 2 bad usage, 75 stopped early (repeat the command to carry on).";
+  pmuscope run --time-limit 8h --out night   repeat it until it exits with 0";
 
 /// Collect, analyze and write the report
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = format!("{EXAMPLES}\n\n{EXIT_STATUS}"))]
 pub(crate) struct Args {
     #[command(flatten)]
     collect: CollectArgs,

@@ -3,6 +3,7 @@
 use pmuscope_pmu::{Diagnosis, Kernel, Pmu};
 
 use crate::source::valgrind;
+use crate::spec::Namespace;
 use crate::{Error, Options, SourceKind};
 
 /// The PMUs of one run, and what to tell the user about the choice.
@@ -33,6 +34,12 @@ impl PmuChoice {
             choice.keep_reachable(kernel, options.cpu);
         }
         Ok(choice)
+    }
+
+    /// One for each PMU: those of `perf` in their order, then Valgrind's.
+    pub fn namespaces<'a>(&'a self, kernel: &'a dyn Kernel) -> Vec<Namespace<'a>> {
+        let perf = self.perf.iter().map(|pmu| Namespace::perf(kernel, pmu));
+        perf.chain(self.valgrind.then(valgrind::namespace)).collect()
     }
 
     fn by_name(kernel: &dyn Kernel, options: &Options) -> Result<Self, Error> {

@@ -6,7 +6,6 @@ mod settings;
 #[cfg(test)]
 pub(crate) mod sysfs;
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
@@ -16,11 +15,12 @@ use pmuscope_pmu::{Host, Pmu};
 pub(crate) use choice::PmuChoice;
 pub(crate) use settings::record_settings;
 
+pub(crate) use crate::output::print;
 use crate::progress::Progress;
 use crate::recording::Recording;
-use crate::source::valgrind::{self, Valgrind};
+use crate::source::valgrind::Valgrind;
 use crate::source::{Plan, Source, perf};
-use crate::spec::{EventChoice, Namespace};
+use crate::spec::EventChoice;
 use crate::{Error, Options, SourceKind, stop};
 
 /// One dataset of the run.
@@ -67,11 +67,7 @@ pub fn collect(options: &Options) -> Result<(), Error> {
 }
 
 fn open_jobs(options: &Options, choice: &PmuChoice) -> Result<Vec<Job>, Error> {
-    let mut namespaces: Vec<_> =
-        choice.perf.iter().map(|pmu| Namespace::perf(&Host, pmu)).collect();
-    if choice.valgrind {
-        namespaces.push(valgrind::namespace());
-    }
+    let namespaces = choice.namespaces(&Host);
     let mut jobs = Vec::new();
     for (place, events) in EventChoice::on_each(options, &namespaces)?.into_iter().enumerate() {
         if events.is_empty() {
@@ -121,9 +117,4 @@ fn measure(
         print(&outline::result(&recording));
     }
     Ok(())
-}
-
-/// A reader that has gone is no reason to stop measuring.
-pub(crate) fn print(text: &str) {
-    let _ = writeln!(io::stdout(), "{text}");
 }

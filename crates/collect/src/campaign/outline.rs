@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use pmuscope_dataset::{Metadata, Status};
 
+use crate::output::counted;
 use crate::recording::Recording;
 use crate::source::Plan;
 
 /// A dataset's part of the plan. `stored` is what an earlier run left.
 pub(crate) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {
-    let (pmu, events, workloads) = (&plan.metadata.pmu, plan.events, plan.workloads.len());
-    let mut lines = vec![format!("{pmu}: {events} events over {workloads} workloads")];
+    let events = counted(plan.events, "events");
+    let workloads = counted(plan.workloads.len(), "workloads");
+    let mut lines = vec![format!("{}: {events} over {workloads}", plan.metadata.pmu)];
     if let Some(shard) = plan.metadata.settings.get("shard").and_then(|shard| shard.as_str()) {
         lines[0] += &format!(", shard {shard}");
     }
@@ -22,8 +24,8 @@ pub(crate) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {
             let spent =
                 Duration::try_from_secs_f64(stored.timing.elapsed_seconds).unwrap_or_default();
             format!(
-                "estimate: {estimate} in all; resuming after {} events and {}",
-                stored.events,
+                "estimate: {estimate} in all; resuming after {} and {}",
+                counted(stored.events, "events"),
                 round(spent)
             )
         }

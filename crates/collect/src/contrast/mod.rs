@@ -12,9 +12,9 @@ use pmuscope_dataset::{Sides, Status};
 use pmuscope_pmu::Host;
 
 use crate::campaign::PmuChoice;
+use crate::output::{counted, print};
 use crate::progress::Progress;
-use crate::source::valgrind;
-use crate::spec::{EventChoice, Namespace};
+use crate::spec::EventChoice;
 use crate::{Error, Options, SourceKind, stop};
 
 #[cfg(not(target_feature = "crt-static"))]
@@ -70,10 +70,7 @@ pub fn count(request: &Request, options: &Options) -> Result<Counted, Error> {
     let subjects = Subjects::parse(request)?;
     let _signals = stop::catch_signals()?;
     let choice = PmuChoice::new(&Host, options)?;
-    let mut namespaces: Vec<_> =
-        choice.perf.iter().map(|pmu| Namespace::perf(&Host, pmu)).collect();
-    namespaces.extend(choice.valgrind.then(valgrind::namespace));
-    let events = EventChoice::on_each(options, &namespaces)?;
+    let events = EventChoice::on_each(options, &choice.namespaces(&Host))?;
     if options.repeats == Some(1) && !choice.perf.is_empty() {
         return Err(Error::Usage("one repeat shows no noise; give --repeats 2 or more".into()));
     }
@@ -154,10 +151,12 @@ impl Contrast<'_> {
         stop::check().and(stop::check_deadline(self.deadline))
     }
 
-    /// With `--dry-run` the plan is the result, and nothing more is to be done.
-    fn announce(&self, plan: String) -> bool {
+    /// Gives a PMU's plan, and returns whether to carry it out: with `--dry-run` it is the result.
+    fn announce(&self, pmu: &str, events: usize, repeats: u32, place: &str) -> bool {
+        let (events, repeats) = (counted(events, "events"), counted(repeats as usize, "repeats"));
+        let plan = format!("{pmu}: {events}, {repeats} of each side{place}");
         if self.options.dry_run {
-            crate::campaign::print(&plan);
+            print(&plan);
         } else {
             self.progress.note(plan);
         }

@@ -40,11 +40,9 @@ pub(super) fn count(
     sides.metadata.add_notes(grouping.notes.iter().cloned());
 
     let first_stage = events.first_stage();
-    let (name, repeats) = (pmu.name(), options.repeats.unwrap_or(REPEATS));
-    let (total, cpu) = (first_stage.len(), grouping.cpu);
-    if !contrast
-        .announce(format!("{name}: {total} events, {repeats} repeats of each side on CPU {cpu}"))
-    {
+    let repeats = options.repeats.unwrap_or(REPEATS);
+    let place = format!(" on CPU {}", grouping.cpu);
+    if !contrast.announce(pmu.name(), first_stage.len(), repeats, &place) {
         return Ok(());
     }
     let mut sweep =

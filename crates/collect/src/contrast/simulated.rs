@@ -32,10 +32,8 @@ pub(super) fn count(
     sides.metadata.reported = target.reported.clone();
 
     let repeats = options.repeats.unwrap_or(SIMULATED_REPEATS);
-    let (name, total, version) = (valgrind::PMU, events.len(), &program.version);
-    if !contrast.announce(format!(
-        "{name}: {total} events, {repeats} repeats of each side, simulated by {version}"
-    )) {
+    let (name, place) = (valgrind::PMU, format!(", simulated by {}", program.version));
+    if !contrast.announce(name, events.len(), repeats, &place) {
         return Ok(());
     }
     contrast.progress.start(

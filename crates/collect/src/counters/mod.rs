@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use pmuscope_pmu::{CounterProbe, CounterSurvey, ProbeStage};
 
-use crate::doctor::{print_as, wrap};
+use crate::output::{print_as, wrap};
 
 /// Lists the counters that user space can read directly, with their values
 ///
@@ -22,6 +22,7 @@ pub struct Args {
     json: bool,
 }
 
+/// Runs the command.
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     print_as(args.json, &CounterSurvey::take(), write)
 }

@@ -12,6 +12,7 @@ use pmuscope_dataset::{EventId, Status, TrialGroup};
 use pmuscope_pmu::Pmu;
 
 use crate::grouping::Grouping;
+use crate::output::counted;
 use crate::progress::Progress;
 use crate::recording::Recording;
 use crate::worker::Worker;
@@ -78,6 +79,7 @@ impl Pass<'_> {
             stop::check_deadline(recording.deadline().filter(|_| index > 0))?;
             let grouped = grouping.group(batch)?;
             missed += grouped.rejected.len();
+            self.progress.advance(grouped.rejected.len() as u64);
             for events in &grouped.groups {
                 missed += if self.try_group(events)? { 0 } else { events.len() };
                 self.progress.advance(events.len() as u64);
@@ -86,8 +88,9 @@ impl Pass<'_> {
         }
         if missed > 0 {
             self.progress.warn(format_args!(
-                "{missed} events of `{name}` did not keep a counter in the determinism pass; \
-                 repeat the command to try them again"
+                "{} of `{name}` did not keep a counter in the determinism pass; repeat the \
+                 command to try again",
+                counted(missed, "events")
             ));
         }
         if grouping.limit() > 1 {

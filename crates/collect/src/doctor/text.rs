@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use pmuscope_pmu::{Diagnosis, PmuReport};
 
-use super::wrap;
+use crate::output::wrap;
 
+/// The width of the left column, which the longest PMU names fill.
 const LABEL: usize = 24;
 
 pub(super) fn write(out: &mut dyn Write, diagnosis: &Diagnosis) -> io::Result<()> {

@@ -105,6 +105,14 @@ fn a_log_starts_with_the_plan_and_has_only_plain_timestamped_lines() {
 }
 
 #[test]
+fn one_of_anything_is_in_the_singular() {
+    let Some(collector) = Collector::software(1) else { return };
+    let ending = collector.run(&["--events=2"]);
+    ending.assert(0, "software: 1 event over 1 workload\n");
+    ending.assert(0, "software: profiling 1 event: 1 workload run\n");
+}
+
+#[test]
 fn a_sweep_outlives_the_readers_of_its_output() {
     let Some(collector) = Collector::software(2) else { return };
     let mut child = collector.start(&[]);

@@ -13,6 +13,7 @@ use super::rig::FEWEST_REPEATS;
 use super::sweep::{Candidates, Phase, Statuses, Sweep};
 use super::{PerfSource, sibling};
 use crate::Error;
+use crate::output::counted;
 
 /// Building and warming the catalogue costs about as much as two groups' windows, and a crash
 /// loses the batch: this many groups make the one small without making the other dear.
@@ -40,9 +41,10 @@ impl Sweep<'_> {
     pub(super) fn profile(&mut self, events: Vec<u64>) -> Result<(), Error> {
         self.enter(Phase::Profiling);
         let source = self.source;
-        let title = format!("{}: profiling {} events", source.pmu.name(), events.len());
+        let title = format!("{}: profiling {}", source.pmu.name(), counted(events.len(), "events"));
         let batches = self.deal(events, batch_size(source));
-        self.progress.start(title, (batches.len() * source.workloads.len()) as u64, "workloads");
+        let runs = batches.len() * source.workloads.len();
+        self.progress.start(title, runs as u64, "workload runs");
         for events in batches {
             self.recording.checkpoint()?;
             let before = sibling::Usage::read(source.kernel, source.setup.cpu);

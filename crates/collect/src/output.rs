@@ -1,0 +1,75 @@
+//! Results on standard output, and their wording. A closed stream is never a panic.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+/// Prints one result of a collection. A reader that has gone is no reason to stop measuring.
+pub(crate) fn print(text: &str) {
+    let _ = writeln!(io::stdout(), "{text}");
+}
+
+/// Prints a command's result as JSON or as text. A reader that leaves early is no failure.
+pub(crate) fn print_as<T: serde::Serialize>(
+    json: bool,
+    result: &T,
+    as_text: fn(&mut dyn Write, &T) -> io::Result<()>,
+) -> anyhow::Result<ExitCode> {
+    let mut out = io::stdout().lock();
+    let printed = if json {
+        writeln!(out, "{}", serde_json::to_string_pretty(result)?)
+    } else {
+        as_text(&mut out, result)
+    };
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write to standard output")
+        }
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// "1 event" or "2 events". The plural must be a regular one.
+pub(crate) fn counted(number: usize, plural: &str) -> String {
+    format!("{number} {}", unit_for(number as u64, plural))
+}
+
+/// The noun alone, as it follows `number`.
+pub(crate) fn unit_for(number: u64, plural: &str) -> &str {
+    plural.strip_suffix('s').filter(|_| number == 1).unwrap_or(plural)
+}
+
+/// Fills lines of at most 100 columns, never breaking a `command` that may be copied.
+pub(crate) fn wrap(text: &str, indent: usize) -> String {
+    const WIDTH: usize = 100;
+    let mut in_command = false;
+    let words = text.split(|letter| {
+        in_command ^= letter == '`';
+        letter == ' ' && !in_command
+    });
+    let mut lines: Vec<String> = Vec::new();
+    for word in words {
+        match lines.last_mut() {
+            Some(line) if indent + line.len() + 1 + word.len() <= WIDTH => {
+                line.push(' ');
+                line.push_str(word);
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines.join(&format!("\n{:indent$}", ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_is_never_broken_across_lines() {
+        assert_eq!(
+            wrap("Run `sudo sysctl a=1` now.", 82).lines().map(str::trim).collect::<Vec<_>>(),
+            ["Run", "`sudo sysctl a=1`", "now."]
+        );
+    }
+}
