@@ -11,6 +11,7 @@ use rustix::process::{
     Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_process_group, pidfd_open, waitid,
 };
 
+use super::patience::Patience;
 use crate::{Error, stop};
 
 /// Waking takes the CPU from the command, so it is rare where a descriptor tells of the exit.
@@ -34,7 +35,7 @@ impl Program {
     }
 
     /// Runs it, under `launcher` if that is not empty. Any ending but success is an error.
-    pub fn run(&self, launcher: &[OsString], patience: Duration) -> Result<(), Error> {
+    pub fn run(&self, launcher: &[OsString], patience: Patience) -> Result<(), Error> {
         let mut words = launcher.iter().cloned().chain(self.words.iter().map(OsString::from));
         let mut command = Command::new(words.next().unwrap_or_default());
         // In a group of its own, everything that it starts can be ended with it.
@@ -43,7 +44,7 @@ impl Program {
         let mut child = command.spawn().map_err(|cause| self.cannot_start(cause))?;
 
         let mut last_words = Vec::new();
-        let has_ended = wait(&mut child, patience, &mut last_words);
+        let has_ended = wait(&mut child, patience.limit, &mut last_words);
         // It has not been reaped yet, so its group's number cannot have gone to another.
         let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
         let status = child.wait().map_err(Error::io("wait for a command"))?;
@@ -52,9 +53,9 @@ impl Program {
         let place = if launcher.is_empty() { "" } else { " under Valgrind" };
         if !has_ended.map_err(Error::io("wait for a command"))? {
             return Err(Error::failed(format!(
-                "{name} hung{place}: it did not finish within {}. If it needs longer, raise \
-                 --workload-timeout",
-                humantime::format_duration(patience)
+                "{name} hung{place}: it did not finish within {}. If it needs longer, raise {}",
+                humantime::format_duration(patience.limit),
+                patience.flag
             )));
         }
         if status.success() {

@@ -1,12 +1,13 @@
 //! Counts every event over two pieces of the user's own code.
 
 mod command;
+mod patience;
 mod perf;
 mod plugin;
 mod simulated;
 mod subject;
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pmuscope_dataset::{Sides, Status};
 use pmuscope_pmu::Host;
@@ -17,6 +18,7 @@ use crate::progress::Progress;
 use crate::spec::EventChoice;
 use crate::{Error, Options, SourceKind, stop};
 
+use patience::Patience;
 #[cfg(not(target_feature = "crt-static"))]
 pub(crate) use plugin::PluginWorker;
 use subject::Subjects;
@@ -27,13 +29,12 @@ const REPEATS: u32 = 10;
 const SIMULATED_REPEATS: u32 = 2;
 /// With fewer, a count that flips between two levels too often lands the same way every time.
 const FEWEST_SAFE_REPEATS: u32 = 8;
-/// A contrast runs each side thousands of times, so a slower one is a mistake or a hang.
-const PATIENCE: Duration = Duration::from_secs(30);
 /// Options of a sweep that have nothing to act on here.
 const WITHOUT_EFFECT: [&str; 4] = ["workloads", "preset", "read", "determinism"];
 
 /// The two sides as the user wrote them.
 pub struct Request {
+    /// A and B: two commands, or two shared objects.
     pub sides: [String; 2],
     /// The `n` of a shared object's `run(n)`; by default, enough for a millisecond.
     pub iterations: Option<u64>,
@@ -56,7 +57,7 @@ struct Contrast<'a> {
     subjects: Subjects,
     progress: Progress,
     /// For one native run of one side.
-    patience: Duration,
+    patience: Patience,
     deadline: Option<Instant>,
 }
 
@@ -75,12 +76,11 @@ pub fn count(request: &Request, options: &Options) -> Result<Counted, Error> {
         return Err(Error::Usage("one repeat shows no noise; give --repeats 2 or more".into()));
     }
 
-    let patience = options.workload_timeout.unwrap_or(PATIENCE);
     let mut contrast = Contrast {
         options,
         subjects,
         progress: Progress::new(),
-        patience: options.time_limit.map_or(patience, |limit| limit.min(patience)),
+        patience: Patience::of(options),
         deadline: options.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
     };
     contrast.advise(&choice);
@@ -97,10 +97,10 @@ pub fn count(request: &Request, options: &Options) -> Result<Counted, Error> {
         let is_stand_in =
             place >= choice.perf.len() && options.source.is_none() && options.pmus.is_empty();
         let has_counts = !sides.pairs.is_empty() || !sides.uncounted.is_empty();
-        counted.pmus.extend(has_counts.then_some(sides));
         match outcome {
-            Ok(()) => {}
-            Err(Error::Stopped(cause)) if !counted.pmus.is_empty() => {
+            Ok(()) => counted.pmus.extend(has_counts.then_some(sides)),
+            Err(Error::Stopped(cause)) if has_counts || !counted.pmus.is_empty() => {
+                counted.pmus.extend(has_counts.then_some(sides));
                 counted.stopped_by = Some(cause);
                 break;
             }

@@ -64,7 +64,7 @@ fn simulate(contrast: &Contrast, side: usize, launcher: &[OsString]) -> Result<T
     let dumps = DumpFolder::new()?;
     let mut launcher = launcher.to_vec();
     let mut destination = dumps.argument();
-    let patience = contrast.patience.saturating_mul(SLOWDOWN);
+    let patience = contrast.patience.times(SLOWDOWN);
     match &contrast.subjects {
         Subjects::Commands(programs) => {
             // Each process writes one file as it exits. The later option overrides the pass's own.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::Request;
 use super::command::Program;
+use super::patience::Patience;
 use super::plugin::Plugin;
 use crate::Error;
 
@@ -60,7 +61,7 @@ impl Subjects {
     }
 
     /// Runs each side uncounted. That finds faults early, and takes the cold start.
-    pub fn try_out(&mut self, iterations: Option<u64>, patience: Duration) -> Result<(), Error> {
+    pub fn try_out(&mut self, iterations: Option<u64>, patience: Patience) -> Result<(), Error> {
         match self {
             Self::Commands(programs) => {
                 programs.iter().try_for_each(|program| program.run(&[], patience))

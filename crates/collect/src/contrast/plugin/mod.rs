@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use pmuscope_pmu::GroupOptions;
 
+use super::patience::Patience;
 use crate::Error;
 use crate::worker::{Failure, Worker};
 
@@ -30,7 +31,7 @@ pub(super) struct Plugin {
 pub(super) struct Loaded<'a> {
     plugin: &'a Plugin,
     worker: Worker<PluginWorker>,
-    patience: Duration,
+    patience: Patience,
 }
 
 impl Plugin {
@@ -40,7 +41,7 @@ impl Plugin {
         Ok(Self { name, path, iterations: 1 })
     }
 
-    pub fn load(&self, launcher: &[OsString], patience: Duration) -> Result<Loaded<'_>, Error> {
+    pub fn load(&self, launcher: &[OsString], patience: Patience) -> Result<Loaded<'_>, Error> {
         let worker = Worker::new(&())?.under(launcher.to_vec());
         let mut loaded = Loaded { plugin: self, worker, patience };
         loaded.call("setup()", &Request::Load(self.path.clone()))?;
@@ -52,7 +53,7 @@ impl Plugin {
         &self,
         least: Duration,
         bounds: RangeInclusive<u64>,
-        patience: Duration,
+        patience: Patience,
     ) -> Result<u64, Error> {
         let mut loaded = self.load(&[], patience)?;
         let mut iterations = *bounds.start();
@@ -91,7 +92,7 @@ impl Loaded<'_> {
 
     fn call(&mut self, function: &str, request: &Request) -> Result<Reply, Error> {
         let name = &self.plugin.name;
-        match self.worker.call(request, self.patience)? {
+        match self.worker.call(request, self.patience.limit)? {
             Ok(Reply::Unloadable(cause)) => {
                 Err(Error::failed(format!("cannot load {name}: {cause}")))
             }
@@ -100,7 +101,8 @@ impl Loaded<'_> {
                 Err(Error::failed(format!("{name} {crash} in {function}")))
             }
             Err(hang @ Failure::Hung(_)) => Err(Error::failed(format!(
-                "{name} {hang} in {function}. If it needs longer, raise --workload-timeout"
+                "{name} {hang} in {function}. If it needs longer, raise {}",
+                self.patience.flag
             ))),
         }
     }
