@@ -45,6 +45,13 @@ impl Sweep<'_> {
             live.extend(screened.live);
             // A save that adds nothing would let a short time limit stop every run at this point.
             if !screened.statuses.is_empty() {
+                if self.source.screening.iter().any(|entry| self.recording.has_failed(entry.name()))
+                {
+                    self.warn(
+                        "A screening workload was skipped, so an event that only it triggers is \
+                         wrongly `silent`. With --no-screen, every event meets every workload.",
+                    );
+                }
                 self.set_statuses(screened.statuses);
                 self.enter(Phase::Screening);
                 self.recording.save()?;

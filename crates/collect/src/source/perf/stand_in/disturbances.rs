@@ -152,6 +152,23 @@ fn a_workload_that_crashes_is_recorded_and_its_counts_stay_unknown() {
 }
 
 #[test]
+fn silence_is_doubted_when_a_screening_workload_was_skipped() {
+    let kernel = machines::arm();
+    let doubts = |run: &mut Run| {
+        let notes = run.sweep().unwrap().metadata.notes;
+        notes.iter().any(|note| note.contains("wrongly `silent`"))
+    };
+    assert!(!doubts(&mut arm_run(&kernel, &[])));
+    let mut run = arm_run(&kernel, &[]);
+    let fatal = run.source.screening[1].name().to_owned();
+    run.meddler = Box::new(move |request, _| {
+        let is_fatal = matches!(request, Request::Run { workload, .. } if *workload == fatal);
+        is_fatal.then(|| Failure::Crashed("SIGILL".to_owned()))
+    });
+    assert!(doubts(&mut run));
+}
+
+#[test]
 fn no_event_is_called_silent_when_no_workload_runs() {
     let kernel = machines::arm();
     let mut run = arm_run(&kernel, &[]);
