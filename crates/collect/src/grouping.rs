@@ -3,7 +3,8 @@
 use pmuscope_dataset::{EventId, EventStatus};
 use pmuscope_pmu::{Access, Group, GroupOptions, Host, Pinned, Pmu, ReadMode};
 
-use crate::source::perf::planner::{MOST_COUNTERS, Planner, Rejection, cannot_open, has_counters};
+use crate::source::perf::opening::open_accepted;
+use crate::source::perf::planner::{MOST_COUNTERS, Planner, Rejection, has_counters};
 use crate::{Error, Options};
 
 /// Each is open twice at most, which stays well within the usual limit of 1,024 descriptors.
@@ -57,7 +58,14 @@ impl Grouping {
     pub fn group(&self, batch: &[u64]) -> Result<Grouped, Error> {
         let mut grouped = Grouped::default();
         if !has_counters(&self.pmu) {
-            batch.chunks(self.limit).try_for_each(|events| self.hold(events, &mut grouped))?;
+            for events in batch.chunks(self.limit) {
+                let accepted = open_accepted(&Host, &self.pmu, events, &self.options)?;
+                grouped.reject(accepted.rejected);
+                if let Some(group) = accepted.group {
+                    grouped.held.push(group);
+                    grouped.groups.push(accepted.members);
+                }
+            }
             return Ok(grouped);
         }
         let (pmu, options, limit) = (&self.pmu, self.options, self.limit);
@@ -65,24 +73,14 @@ impl Grouping {
         let survey = planner.survey(batch)?;
         let lineups = planner.pack(&survey.runnable, 1)?;
         grouped.groups.extend(lineups.into_iter().map(|lineup| lineup.events));
-        let rejected = survey.rejected.into_iter();
-        grouped.rejected.extend(rejected.map(|(config, why)| (EventId::raw(config), why.into())));
+        grouped.reject(survey.rejected);
         Ok(grouped)
     }
+}
 
-    /// Makes one group of events that need no counters, without those that the kernel refuses.
-    fn hold(&self, events: &[u64], grouped: &mut Grouped) -> Result<(), Error> {
-        let (group, refusals) = Group::open_accepted(&Host, &self.pmu, events, &self.options);
-        grouped.held.extend(group);
-        let mut accepted = events.to_vec();
-        for refusal in refusals.into_iter().rev() {
-            if refusal.is_environmental() {
-                return Err(cannot_open(refusal));
-            }
-            let event = EventId::raw(accepted.remove(refusal.member));
-            grouped.rejected.push((event, Rejection::Refused(refusal.to_string()).into()));
-        }
-        grouped.groups.extend((!accepted.is_empty()).then_some(accepted));
-        Ok(())
+impl Grouped {
+    fn reject(&mut self, events: Vec<(u64, Rejection)>) {
+        let status = |(config, why): (u64, Rejection)| (EventId::raw(config), why.into());
+        self.rejected.extend(events.into_iter().map(status));
     }
 }

@@ -1,7 +1,7 @@
 //! Counts the two sides through perf.
 
 use pmuscope_dataset::{EventId, EventStatus, Sides, Status};
-use pmuscope_pmu::{Group, Host, Pmu, Privilege};
+use pmuscope_pmu::{Host, Pmu, Privilege};
 
 use super::command::Program;
 use super::subject::Subjects;
@@ -9,7 +9,8 @@ use super::{Contrast, REPEATS};
 use crate::Error;
 use crate::grouping::Grouping;
 use crate::source::perf::events::Events;
-use crate::source::perf::planner::{cannot_open, has_counters};
+use crate::source::perf::opening::open_group;
+use crate::source::perf::planner::has_counters;
 use crate::spec::EventChoice;
 
 /// A group must run in this share of its repeats, or else something keeps taking its counters.
@@ -154,10 +155,8 @@ impl Sweep<'_> {
         // starts it at `exec`, and adds its counts and its descendants' back when it exits.
         let mut options = self.grouping.options;
         options.child = Some(0);
-        let mut group = match Group::open(&Host, &self.grouping.pmu, events, &options) {
-            Ok(group) => group,
-            Err(refusal) if refusal.is_environmental() => return Err(cannot_open(refusal)),
-            Err(_) => return Ok(None),
+        let Ok(mut group) = open_group(&Host, &self.grouping.pmu, events, &options)? else {
+            return Ok(None);
         };
         program.run(&[], self.contrast.patience)?;
         let reading = group.totals().map_err(Error::failed)?;

@@ -6,7 +6,7 @@ use pmuscope_workloads::{Disturbed, DisturbedRun};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::source::perf::planner::cannot_open;
+use crate::source::perf::opening::open_group;
 use crate::worker::Service;
 
 /// How often a disturbance is injected, in each of its trials. With many different numbers, a
@@ -42,10 +42,8 @@ impl Service for TrialWorker {
     }
 
     fn handle(&mut self, events: Vec<u64>) -> Result<Self::Reply, Error> {
-        let mut group = match Group::open(&Host, &self.pmu, &events, &self.options) {
-            Ok(group) => group,
-            Err(refusal) if refusal.is_environmental() => return Err(cannot_open(refusal)),
-            Err(_) => return Ok(None),
+        let Ok(mut group) = open_group(&Host, &self.pmu, &events, &self.options)? else {
+            return Ok(None);
         };
         // The first round is thrown away: it faults in the code, and the stack that signals need.
         let rounds = TIMES[..1].iter().chain(&TIMES);

@@ -9,9 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::hook::{Hook, Silence};
 use crate::Error;
-use crate::source::perf::planner::cannot_open;
+use crate::source::perf::opening::open_group;
 use crate::source::valgrind::client;
 use crate::worker::Service;
+
+/// A call that sleeps uses no CPU time, and must not be made ever longer for that.
+const MOST_WALL_PER_CPU_TIME: u32 = 50;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Request {
@@ -65,14 +68,12 @@ impl Service for PluginWorker {
                     Some(known) => known,
                     None => self.pmu.insert(Pmu::named(&Host, &pmu).map_err(Error::failed)?),
                 };
-                match Group::open(&Host, pmu, &events, &options) {
-                    // The first call warms the caches, and the harness too.
-                    Ok(mut group) => {
-                        count(hook, iterations, &mut group).and(count(hook, iterations, &mut group))
-                    }
-                    Err(refusal) if refusal.is_environmental() => Err(cannot_open(refusal)),
-                    Err(_) => Ok(Reply::DidNotRun),
-                }
+                let Ok(mut group) = open_group(&Host, pmu, &events, &options)? else {
+                    return Ok(Reply::DidNotRun);
+                };
+                // The first call warms the caches, and the harness too.
+                count(hook, iterations, &mut group)?;
+                count(hook, iterations, &mut group)
             }
             (Request::Simulate(iterations), Some(hook)) => {
                 client::send(client::Request::Start);
@@ -91,8 +92,7 @@ fn time(hook: &Hook, iterations: u64) -> Duration {
     let (wall, busy) = (now(ClockId::Monotonic), now(ClockId::ProcessCPUTime));
     hook.run(iterations);
     let (wall, busy) = (now(ClockId::Monotonic) - wall, now(ClockId::ProcessCPUTime) - busy);
-    // A call that sleeps uses no CPU time, and must not be made ever longer for that.
-    busy.max(wall / 50)
+    busy.max(wall / MOST_WALL_PER_CPU_TIME)
 }
 
 #[inline(never)]

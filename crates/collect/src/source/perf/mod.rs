@@ -7,6 +7,7 @@ mod audit;
 mod batch;
 mod control;
 pub(crate) mod events;
+pub(crate) mod opening;
 pub(crate) mod planner;
 mod profile;
 mod protocol;

@@ -9,8 +9,13 @@ const NOTABLY_BUSY: f64 = 0.1;
 /// `/proc/stat` counts in ticks of 10 ms, and a share of fewer than this is mostly rounding.
 const FEWEST_TICKS: u64 = 20;
 
-/// For each SMT sibling, its busy ticks and all its ticks since boot.
-pub(super) struct Usage(Vec<(u64, u64)>);
+/// The ticks of each SMT sibling since boot.
+pub(super) struct Usage(Vec<Ticks>);
+
+struct Ticks {
+    busy: u64,
+    all: u64,
+}
 
 impl Usage {
     pub fn read(kernel: &dyn Kernel, cpu: usize) -> Self {
@@ -26,15 +31,16 @@ impl Usage {
             // User, nice, system, idle, iowait, irq, softirq and steal. Guest time is part of user.
             let ticks: Vec<u64> = words.take(8).map_while(|word| word.parse().ok()).collect();
             let (all, idle) = (ticks.iter().sum::<u64>(), ticks.get(3)? + ticks.get(4)?);
-            (other != cpu && siblings(other) == core).then_some((all - idle, all))
+            (other != cpu && siblings(other) == core).then_some(Ticks { busy: all - idle, all })
         };
         Self(stat.unwrap_or_default().lines().filter_map(usage).collect())
     }
 
     /// The busiest sibling's share of the time since `earlier`.
     fn busy_since(&self, earlier: &Self) -> Option<f64> {
-        let share = |(now, then): (&(u64, u64), &(u64, u64))| {
-            let (busy, all) = (now.0.saturating_sub(then.0), now.1.saturating_sub(then.1));
+        let share = |(now, then): (&Ticks, &Ticks)| {
+            let (busy, all) =
+                (now.busy.saturating_sub(then.busy), now.all.saturating_sub(then.all));
             (all >= FEWEST_TICKS).then(|| (busy as f64 / all as f64).min(1.0))
         };
         let is_comparable = self.0.len() == earlier.0.len();

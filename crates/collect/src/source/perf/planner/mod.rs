@@ -8,15 +8,18 @@ mod packing;
 mod placed;
 
 use pmuscope_dataset::{EventStatus, Status};
-use pmuscope_pmu::{Errno, Family, Group, GroupOptions, Kernel, Pmu};
+use pmuscope_pmu::{Errno, Family, GroupOptions, Kernel, Pmu};
 use serde::{Deserialize, Serialize};
 
+use super::opening::open_group;
 use crate::Error;
 
 pub(super) use placed::{Placed, place};
 
 /// More than any PMU has counters.
 pub(crate) const MOST_COUNTERS: usize = 32;
+/// A coarse clock may not tick in an empty window, so a trial tries microseconds, then milliseconds.
+const TRIAL_SPINS: [u32; 3] = [0, 1 << 12, 1 << 22];
 
 /// An event that runs alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -165,13 +168,11 @@ impl Planner<'_> {
 
     /// Opening proves little: drivers test a group against an empty PMU, some without its leader.
     fn trial(&self, members: &[u64]) -> Result<Trial, Error> {
-        let mut group = match Group::open(self.kernel, self.pmu, members, &self.options) {
+        let mut group = match open_group(self.kernel, self.pmu, members, &self.options)? {
             Ok(group) => group,
-            Err(refusal) if refusal.is_environmental() => return Err(cannot_open(refusal)),
             Err(refusal) => return Ok(Trial::Refused(refusal)),
         };
-        // A coarse clock may not tick in an empty window.
-        for spins in [0, 1 << 12, 1 << 22] {
+        for spins in TRIAL_SPINS {
             let spin = || (0..spins).for_each(|spin: u32| _ = std::hint::black_box(spin));
             let reading = group.measure(spin).map_err(Error::failed)?;
             if reading.enabled > 0 {
@@ -180,9 +181,4 @@ impl Planner<'_> {
         }
         Ok(Trial::NeverRan)
     }
-}
-
-/// For a refusal that says nothing about the event, and so must not become its status.
-pub(crate) fn cannot_open(refusal: pmuscope_pmu::Refusal) -> Error {
-    Error::failed(format!("cannot open any more events ({refusal})"))
 }

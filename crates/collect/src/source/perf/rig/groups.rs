@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use pmuscope_pmu::{Group, GroupOptions, Kernel, Pmu};
 
-use super::super::planner::{Lineup, Order, Rejection, cannot_open};
+use super::super::opening::{open_accepted, open_group};
+use super::super::planner::{Lineup, Order, Rejection};
 use crate::Error;
 
 /// The groups that were opened, and the events that were not.
@@ -29,12 +30,10 @@ impl<'k> OpenGroups<'k> {
         let is_same_mode = std::mem::replace(&mut self.options, options) == options;
         self.by_members.retain(|members, _| is_same_mode && wanted.contains(members));
         for Order { members, .. } in orders() {
-            if !self.by_members.contains_key(members) {
-                match Group::open(self.kernel, &self.pmu, members, &options) {
-                    Ok(group) => _ = self.by_members.insert(members.clone(), group),
-                    Err(refusal) if refusal.is_environmental() => return Err(cannot_open(refusal)),
-                    Err(_) => {}
-                }
+            if !self.by_members.contains_key(members)
+                && let Ok(group) = open_group(self.kernel, &self.pmu, members, &options)?
+            {
+                self.by_members.insert(members.clone(), group);
             }
         }
         Ok(())
@@ -52,18 +51,11 @@ impl<'k> OpenGroups<'k> {
         self.options = options;
         let (mut lineups, mut rejected) = (Vec::new(), Vec::new());
         for configs in events.chunks(limit) {
-            let (group, refusals) = Group::open_accepted(self.kernel, &self.pmu, configs, &options);
-            let mut members = configs.to_vec();
-            for refusal in refusals.into_iter().rev() {
-                if refusal.is_environmental() {
-                    return Err(cannot_open(refusal));
-                }
-                let config = members.remove(refusal.member);
-                rejected.push((config, Rejection::Refused(refusal.to_string())));
-            }
-            if let Some(group) = group {
-                self.by_members.insert(members.clone(), group);
-                lineups.push(Lineup::in_order(members));
+            let accepted = open_accepted(self.kernel, &self.pmu, configs, &options)?;
+            rejected.extend(accepted.rejected);
+            if let Some(group) = accepted.group {
+                self.by_members.insert(accepted.members.clone(), group);
+                lineups.push(Lineup::in_order(accepted.members));
             }
         }
         Ok((lineups, rejected))
