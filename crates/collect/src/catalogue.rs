@@ -16,7 +16,7 @@ pub(crate) struct ChosenWorkloads {
 
 impl ChosenWorkloads {
     /// The workloads for counters that run on `cpu`.
-    pub fn native(options: &Options, cpu: usize) -> Result<Self, Error> {
+    pub(crate) fn native(options: &Options, cpu: usize) -> Result<Self, Error> {
         let preset = match options.preset {
             Preset::Default => pmuscope_workloads::Preset::Hardware,
             Preset::Simulator => pmuscope_workloads::Preset::Tiny,
@@ -24,7 +24,7 @@ impl ChosenWorkloads {
         Self::new(options, Target::host(preset, cpu))
     }
 
-    pub fn new(options: &Options, mut target: Target) -> Result<Self, Error> {
+    pub(crate) fn new(options: &Options, mut target: Target) -> Result<Self, Error> {
         target.seed = options.seed;
         let catalogue = Catalogue::new(&target).map_err(Error::failed)?;
         let matches = |pattern: &glob::Pattern, entry: &Entry| {
@@ -46,7 +46,7 @@ impl ChosenWorkloads {
     }
 
     /// The rows of `workloads.csv`.
-    pub fn rows(&self) -> Vec<Workload> {
+    pub(crate) fn rows(&self) -> Vec<Workload> {
         self.entries.iter().map(|entry| entry.workload().clone()).collect()
     }
 }

@@ -1,7 +1,14 @@
+//! How a collection ends early, and the exit status of each way.
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use crate::progress::Progress;
+
+/// What clap exits with.
+const BAD_USAGE: u8 = 2;
+/// `EX_TEMPFAIL` of sysexits.h, which job schedulers can be told to requeue.
+const TRY_AGAIN: u8 = 75;
 
 /// Why a collection did not finish.
 #[derive(Debug, thiserror::Error)]
@@ -13,10 +20,18 @@ pub enum Error {
     /// A signal or the time limit ended the run early. The same command carries on.
     #[error("stopped by {0}; repeat the command to carry on")]
     Stopped(&'static str),
+    /// The run folder cannot be written or resumed.
     #[error(transparent)]
     Dataset(#[from] pmuscope_dataset::Error),
+    /// A file or a process outside the run folder failed.
     #[error("cannot {action}: {cause}")]
-    Io { action: String, cause: io::Error },
+    #[non_exhaustive]
+    Io {
+        /// What was tried, as it follows the word "cannot".
+        action: String,
+        /// The system's error.
+        cause: io::Error,
+    },
     /// A source could not measure.
     #[error(transparent)]
     Failed(Box<dyn std::error::Error + Send + Sync>),
@@ -26,8 +41,8 @@ impl Error {
     /// 2 for bad usage, 75 for a run that stopped early and can be resumed, and otherwise 1.
     pub fn exit_code(&self) -> ExitCode {
         match self {
-            Self::Usage(_) => ExitCode::from(2),
-            Self::Stopped(_) => ExitCode::from(75),
+            Self::Usage(_) => ExitCode::from(BAD_USAGE),
+            Self::Stopped(_) => ExitCode::from(TRY_AGAIN),
             _ => ExitCode::FAILURE,
         }
     }

@@ -30,7 +30,7 @@ pub(crate) struct Grouped {
 }
 
 impl Grouping {
-    pub fn new(pmu: &Pmu, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(pmu: &Pmu, options: &Options) -> Result<Self, Error> {
         let cpu = pmu.choose_cpu(&Host, options.cpu).map_err(Error::failed)?;
         let access = Access::negotiate(&Host, pmu, cpu, options.include_kernel, ReadMode::Syscall)
             .map_err(Error::failed)?;
@@ -46,16 +46,16 @@ impl Grouping {
     }
 
     /// The most events in a group.
-    pub fn limit(&self) -> usize {
+    pub(crate) fn limit(&self) -> usize {
         self.limit
     }
 
     /// Splits events into the parts that [`Self::group`] takes.
-    pub fn batches(events: &[u64]) -> impl Iterator<Item = &[u64]> {
+    pub(crate) fn batches(events: &[u64]) -> impl Iterator<Item = &[u64]> {
         events.chunks(BATCH_EVENTS)
     }
 
-    pub fn group(&self, batch: &[u64]) -> Result<Grouped, Error> {
+    pub(crate) fn group(&self, batch: &[u64]) -> Result<Grouped, Error> {
         let mut grouped = Grouped::default();
         if !has_counters(&self.pmu) {
             for events in batch.chunks(self.limit) {

@@ -4,16 +4,25 @@
 //! the crate is what every source needs to be left alone for a night: options, workers that may
 //! crash, signals, progress and resuming.
 //!
-//! ```
-//! use pmuscope_collect::Options;
-//!
-//! let options = Options::from_arguments(["--pmu", "software", "--events", "0-11"])?;
-//! assert_eq!(options.pmus, ["software"]);
-//! # Ok::<(), pmuscope_collect::Error>(())
-//! ```
-//!
 //! Workloads run in the same binary, executed again, so a program that collects must call
 //! [`serve_if_worker`] first thing in `main`.
+//!
+//! ```
+//! use std::process::ExitCode;
+//!
+//! use pmuscope_collect::{Options, collect, serve_if_worker};
+//!
+//! fn main() -> Result<ExitCode, pmuscope_collect::Error> {
+//!     if let Some(status) = serve_if_worker() {
+//!         return Ok(status);
+//!     }
+//!     let flags = ["--pmu", "software", "--events", "page-faults", "--out", "run", "--dry-run"];
+//!     if let Err(error) = collect(&Options::from_arguments(flags)?) {
+//!         eprintln!("this user may not count: {error}");
+//!     }
+//!     Ok(ExitCode::SUCCESS)
+//! }
+//! ```
 
 mod campaign;
 mod catalogue;
@@ -41,7 +50,8 @@ mod worker;
 
 pub use campaign::collect;
 pub use error::{Error, report_failure};
-pub use options::{CollectArgs, Options, Preset, ReadMode, Shard, SourceKind};
+pub use options::{CollectArgs, Options};
+use options::{Preset, ReadMode, Shard, SourceKind};
 #[doc(hidden)]
 pub use source::perf::sweep_through;
 pub use worker::serve_if_worker;

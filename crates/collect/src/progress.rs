@@ -25,7 +25,7 @@ struct Stage {
 }
 
 impl Progress {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         // indicatif draws nothing on a pipe, a file or a dumb terminal.
         let is_terminal = !indicatif::ProgressDrawTarget::stderr().is_hidden();
         let stage = Stage { bar: ProgressBar::hidden(), logged: Instant::now() };
@@ -33,7 +33,7 @@ impl Progress {
     }
 
     /// Ends the current stage and begins one of `total` steps, such as ("cpu: screening", 256, "events").
-    pub fn start(&self, title: impl Display, total: u64, unit: &'static str) {
+    pub(crate) fn start(&self, title: impl Display, total: u64, unit: &'static str) {
         self.finish();
         let unit = unit_for(total, unit);
         let style = ProgressStyle::with_template(BAR).expect("the template is a constant");
@@ -48,7 +48,7 @@ impl Progress {
         *self.stage() = Stage { bar, logged: Instant::now() };
     }
 
-    pub fn advance(&self, steps: u64) {
+    pub(crate) fn advance(&self, steps: u64) {
         let mut stage = self.stage();
         stage.bar.inc(steps);
         if !self.is_terminal && stage.logged.elapsed() >= LOG_INTERVAL {
@@ -66,11 +66,11 @@ impl Progress {
     }
 
     /// Takes the bar off the screen.
-    pub fn finish(&self) {
+    pub(crate) fn finish(&self) {
         self.stage().bar.finish_and_clear();
     }
 
-    pub fn note(&self, message: impl Display) {
+    pub(crate) fn note(&self, message: impl Display) {
         if self.is_terminal {
             let _ = self.stage().bar.suspend(|| writeln!(io::stderr(), "{message}"));
         } else {
@@ -78,7 +78,7 @@ impl Progress {
         }
     }
 
-    pub fn warn(&self, message: impl Display) {
+    pub(crate) fn warn(&self, message: impl Display) {
         self.note(format_args!("warning: {message}"));
     }
 

@@ -15,7 +15,7 @@ pub(crate) struct PmuChoice {
 }
 
 impl PmuChoice {
-    pub fn new(kernel: &dyn Kernel, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(kernel: &dyn Kernel, options: &Options) -> Result<Self, Error> {
         let mut choice = if options.pmus.is_empty() && options.source != Some(SourceKind::Valgrind)
         {
             Self::by_default(kernel, options)?
@@ -37,7 +37,7 @@ impl PmuChoice {
     }
 
     /// One for each PMU: those of `perf` in their order, then Valgrind's.
-    pub fn namespaces<'a>(&'a self, kernel: &'a dyn Kernel) -> Vec<Namespace<'a>> {
+    pub(crate) fn namespaces<'a>(&'a self, kernel: &'a dyn Kernel) -> Vec<Namespace<'a>> {
         let perf = self.perf.iter().map(|pmu| Namespace::perf(kernel, pmu));
         perf.chain(self.valgrind.then(valgrind::namespace)).collect()
     }

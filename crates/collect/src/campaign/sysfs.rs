@@ -15,11 +15,11 @@ pub(crate) struct Sysfs {
 }
 
 impl Sysfs {
-    pub fn without_core_pmu() -> Self {
+    pub(crate) fn without_core_pmu() -> Self {
         Self::new("vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 1\nstepping\t: 1\n")
     }
 
-    pub fn zen3() -> Self {
+    pub(crate) fn zen3() -> Self {
         Self::without_core_pmu().with(
             "cpu",
             &[
@@ -32,7 +32,7 @@ impl Sysfs {
         )
     }
 
-    pub fn m1() -> Self {
+    pub(crate) fn m1() -> Self {
         let event = ("format/event", "config:0-7");
         Self::new("CPU implementer\t: 0x61\nCPU part\t: 0x023\n")
             .with("apple_icestorm_pmu", &[("type", "8"), ("cpus", "0-1"), event])
@@ -40,7 +40,7 @@ impl Sysfs {
     }
 
     /// As Debian ships it: only root may count.
-    pub fn paranoid(mut self) -> Self {
+    pub(crate) fn paranoid(mut self) -> Self {
         self.files.insert("/proc/sys/kernel/perf_event_paranoid".to_owned(), "3\n".to_owned());
         Self { denies: true, ..self }
     }

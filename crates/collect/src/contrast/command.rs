@@ -26,16 +26,16 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub fn new(name: String, words: Vec<String>) -> Self {
+    pub(crate) fn new(name: String, words: Vec<String>) -> Self {
         Self { name, words }
     }
 
-    pub fn words(&self) -> &[String] {
+    pub(crate) fn words(&self) -> &[String] {
         &self.words
     }
 
     /// Runs it, under `launcher` if that is not empty. Any ending but success is an error.
-    pub fn run(&self, launcher: &[OsString], patience: Patience) -> Result<(), Error> {
+    pub(crate) fn run(&self, launcher: &[OsString], patience: Patience) -> Result<(), Error> {
         let mut words = launcher.iter().cloned().chain(self.words.iter().map(OsString::from));
         let mut command = Command::new(words.next().unwrap_or_default());
         // In a group of its own, everything that it starts can be ended with it.

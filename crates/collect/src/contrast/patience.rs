@@ -16,7 +16,7 @@ pub(super) struct Patience {
 
 impl Patience {
     /// No single run may outlast the whole contrast's `--time-limit`.
-    pub fn of(options: &Options) -> Self {
+    pub(crate) fn of(options: &Options) -> Self {
         let limit = options.workload_timeout.unwrap_or(USUAL);
         match options.time_limit {
             Some(shorter) if shorter < limit => Self { limit: shorter, flag: "--time-limit" },
@@ -24,7 +24,7 @@ impl Patience {
         }
     }
 
-    pub fn times(self, factor: u32) -> Self {
+    pub(crate) fn times(self, factor: u32) -> Self {
         Self { limit: self.limit.saturating_mul(factor), ..self }
     }
 }

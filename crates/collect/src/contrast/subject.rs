@@ -23,7 +23,7 @@ pub(super) enum Subjects {
 }
 
 impl Subjects {
-    pub fn parse(request: &Request) -> Result<Self, Error> {
+    pub(crate) fn parse(request: &Request) -> Result<Self, Error> {
         let name = |side: usize| format!("{} ({})", LABELS[side], request.sides[side]);
         let [a, b] = [0, 1].map(|side| {
             let text = &request.sides[side];
@@ -61,7 +61,11 @@ impl Subjects {
     }
 
     /// Runs each side uncounted. That finds faults early, and takes the cold start.
-    pub fn try_out(&mut self, iterations: Option<u64>, patience: Patience) -> Result<(), Error> {
+    pub(crate) fn try_out(
+        &mut self,
+        iterations: Option<u64>,
+        patience: Patience,
+    ) -> Result<(), Error> {
         match self {
             Self::Commands(programs) => {
                 programs.iter().try_for_each(|program| program.run(&[], patience))
@@ -79,7 +83,7 @@ impl Subjects {
         }
     }
 
-    pub fn unit(&self) -> String {
+    pub(crate) fn unit(&self) -> String {
         match self {
             Self::Commands(_) => "one run of the command".to_owned(),
             Self::Objects([plugin, _]) => format!("one call of run({})", plugin.iterations),
@@ -87,7 +91,7 @@ impl Subjects {
     }
 
     /// A word that a shell would have acted on.
-    pub fn shell_operator(&self) -> Option<&String> {
+    pub(crate) fn shell_operator(&self) -> Option<&String> {
         let Self::Commands(programs) = self else { return None };
         programs
             .iter()

@@ -15,6 +15,7 @@ use crate::Error;
 const NOT_RECORDED: [&str; 4] = ["out", "config", "dry-run", "time-limit"];
 
 /// The collect options of a command line, to be flattened into a clap command.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct CollectArgs {
     /// The values of each long flag; a switch has none.

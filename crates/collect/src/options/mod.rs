@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 pub use arguments::CollectArgs;
-pub use shard::Shard;
+pub(crate) use shard::Shard;
 
 use crate::source::gem5::Gem5Options;
 use crate::source::valgrind::ValgrindOptions;
@@ -22,6 +22,8 @@ const MEASURING: &str = "How to measure";
 const UNATTENDED: &str = "Unattended runs";
 
 /// The options of a collection. Each is a flag, and a key of a `--config` file.
+///
+/// Only [`Options::from_arguments`] makes them, so every value has passed the flags' own checks.
 #[derive(clap::Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
@@ -31,60 +33,60 @@ pub struct Options {
     pub out: Option<PathBuf>,
     /// Read options from a TOML file whose keys are these flags; the command line wins
     #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
+    pub(crate) config: Option<PathBuf>,
 
     /// Where counts come from [default: every core PMU; without one, `software` and Valgrind]
     #[arg(long, help_heading = EVENTS)]
-    pub source: Option<SourceKind>,
+    pub(crate) source: Option<SourceKind>,
     /// Sweep this PMU of /sys/bus/event_source/devices; may be repeated
     #[arg(long = "pmu", value_name = "NAME", help_heading = EVENTS)]
-    pub pmus: Vec<String>,
+    pub(crate) pmus: Vec<String>,
     /// Fail instead of falling back to software and simulated counters
     #[arg(long, help_heading = EVENTS)]
-    pub require_hardware: bool,
+    pub(crate) require_hardware: bool,
     /// Raw configs and ranges (0x00-0xff,0x1c2), fields (event=0x24,umask=0x00-0xff), names,
     /// mapping:NAME or @FILE [default: the PMU's whole space]
     #[arg(long, value_name = "SPEC", help_heading = EVENTS)]
-    pub events: Vec<String>,
+    pub(crate) events: Vec<String>,
     /// Leave these events out; written like --events
     #[arg(long, value_name = "SPEC", help_heading = EVENTS)]
-    pub exclude: Vec<String>,
+    pub(crate) exclude: Vec<String>,
     /// On x86, try every unit mask of every event code instead of going in stages
     #[arg(long, help_heading = EVENTS)]
-    pub exhaustive: bool,
+    pub(crate) exhaustive: bool,
     /// Run only the workloads whose name or family matches; may be repeated
     #[arg(long, value_name = "GLOB", help_heading = EVENTS)]
-    pub workloads: Vec<glob::Pattern>,
+    pub(crate) workloads: Vec<glob::Pattern>,
     /// The size of the catalogue and of its windows
     #[arg(long, default_value = "default", help_heading = EVENTS)]
-    pub preset: Preset,
+    pub(crate) preset: Preset,
 
     /// Measure on this CPU [default: one of the PMU's own that this process may use]
     #[arg(long, value_name = "N", help_heading = MEASURING)]
-    pub cpu: Option<usize>,
+    pub(crate) cpu: Option<usize>,
     /// Measure every count exactly N times [default: until the repeats agree]
     #[arg(long, value_name = "N", help_heading = MEASURING)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=1000))]
-    pub repeats: Option<u32>,
+    pub(crate) repeats: Option<u32>,
     /// Count at most N events at once [default: as many as will run together]
     #[arg(long, value_name = "N", help_heading = MEASURING)]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=1000))]
-    pub group_size: Option<usize>,
+    pub(crate) group_size: Option<usize>,
     /// Profile every event, without first screening out those that stay at zero
     #[arg(long, help_heading = MEASURING)]
-    pub no_screen: bool,
+    pub(crate) no_screen: bool,
     /// The seed of the workloads and of the order of measurements
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = MEASURING)]
-    pub seed: u64,
+    pub(crate) seed: u64,
     /// How counters are read
     #[arg(long, value_name = "MODE", default_value = "auto", help_heading = MEASURING)]
-    pub read: ReadMode,
+    pub(crate) read: ReadMode,
     /// Count kernel mode too on a core PMU
     #[arg(long, help_heading = MEASURING)]
-    pub include_kernel: bool,
+    pub(crate) include_kernel: bool,
     /// Add a pass that finds out which counters stay exact under signals, faults and preemption
     #[arg(long, help_heading = MEASURING)]
-    pub determinism: bool,
+    pub(crate) determinism: bool,
 
     /// Print the plan and an estimate, then stop
     #[arg(long, help_heading = UNATTENDED)]
@@ -92,17 +94,17 @@ pub struct Options {
     /// Start no new batch after this long (90s, 8h), and exit with status 75
     #[arg(long, value_name = "DURATION", help_heading = UNATTENDED)]
     #[arg(value_parser = humantime::parse_duration)]
-    pub time_limit: Option<Duration>,
+    pub(crate) time_limit: Option<Duration>,
     /// Store counts after at most N events, so that a crash loses less [default: a few hundred]
     #[arg(long, value_name = "N", help_heading = UNATTENDED)]
-    pub batch_size: Option<NonZeroUsize>,
+    pub(crate) batch_size: Option<NonZeroUsize>,
     /// Sweep only part I of N, counted from 1; `merge` joins the parts
     #[arg(long, value_name = "I/N", help_heading = UNATTENDED)]
-    pub shard: Option<Shard>,
+    pub(crate) shard: Option<Shard>,
     /// Give up on a workload that has not answered after this long [default: set by the source]
     #[arg(long, value_name = "DURATION", help_heading = UNATTENDED)]
     #[arg(value_parser = humantime::parse_duration)]
-    pub workload_timeout: Option<Duration>,
+    pub(crate) workload_timeout: Option<Duration>,
 
     #[command(flatten, next_help_heading = "Valgrind")]
     pub(crate) valgrind: ValgrindOptions,
@@ -125,9 +127,9 @@ impl Options {
     }
 }
 
+/// The values of `--source`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-#[non_exhaustive]
-pub enum SourceKind {
+pub(crate) enum SourceKind {
     /// The kernel's PMUs
     Perf,
     /// Callgrind's simulated caches, TLBs and branch predictor
@@ -136,20 +138,20 @@ pub enum SourceKind {
     Gem5,
 }
 
+/// The values of `--preset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Preset {
+pub(crate) enum Preset {
     /// Sized for the machine's own caches
     Default,
     /// Small footprints and short windows, for a simulator with small caches
     Simulator,
 }
 
+/// The values of `--read`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ReadMode {
+pub(crate) enum ReadMode {
     /// From user space where that works, else by system call
     Auto,
     /// One read() for each group

@@ -1,3 +1,5 @@
+//! `--shard I/N`.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -5,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// One of several parts of an event space, written `I/N` and counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
+pub(crate) struct Shard {
     index: u32,
     count: u32,
 }

@@ -28,7 +28,7 @@ pub(crate) struct EventChoice {
 
 impl EventChoice {
     /// The choice on each PMU of a run. Each item of a SPEC must mean something on at least one.
-    pub fn on_each(options: &Options, namespaces: &[Namespace]) -> Result<Vec<Self>, Error> {
+    pub(crate) fn on_each(options: &Options, namespaces: &[Namespace]) -> Result<Vec<Self>, Error> {
         let asked = resolve("--events", &options.events, namespaces).map_err(Error::Usage)?;
         let excluded = resolve("--exclude", &options.exclude, namespaces).map_err(Error::Usage)?;
         let mut choices = Vec::new();
@@ -49,17 +49,17 @@ impl EventChoice {
     }
 
     /// Whether `--exclude` leaves this config in.
-    pub fn admits(&self, config: u64) -> bool {
+    pub(crate) fn admits(&self, config: u64) -> bool {
         let next = self.excluded.partition_point(|range| *range.end() < config);
         !self.excluded.get(next).is_some_and(|range| range.contains(&config))
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.asked.as_ref().is_some_and(Vec::is_empty)
     }
 
     /// The same text for the same events, however they were spelt.
-    pub fn describe(&self, namespace: &Namespace) -> String {
+    pub(crate) fn describe(&self, namespace: &Namespace) -> String {
         match (&self.asked, namespace) {
             (None, _) if self.excluded.is_empty() => "default".to_owned(),
             (None, _) => format!("default without {}", describe_ranges(&self.excluded)),

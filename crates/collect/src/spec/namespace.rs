@@ -41,7 +41,7 @@ pub(crate) enum Namespace<'a> {
 }
 
 impl<'a> Namespace<'a> {
-    pub fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu) -> Self {
+    pub(crate) fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu) -> Self {
         Self::Perf { kernel, pmu, names: OnceCell::new() }
     }
 

@@ -34,17 +34,17 @@ pub(crate) struct Worker<S: Service> {
 }
 
 impl<S: Service> Worker<S> {
-    pub fn new(setup: &S::Setup) -> Result<Self, Error> {
+    pub(crate) fn new(setup: &S::Setup) -> Result<Self, Error> {
         Ok(Self { setup: line(setup)?, launcher: Vec::new(), process: None, service: PhantomData })
     }
 
     /// Runs the worker under another program, given with its arguments.
-    pub fn under(self, launcher: Vec<OsString>) -> Self {
+    pub(crate) fn under(self, launcher: Vec<OsString>) -> Self {
         Self { launcher, ..self }
     }
 
     /// The outer error ends the collection. After a [`Failure`], the next call starts a new worker.
-    pub fn call(
+    pub(crate) fn call(
         &mut self,
         request: &S::Request,
         patience: Duration,
@@ -61,7 +61,7 @@ impl<S: Service> Worker<S> {
     }
 
     /// Ends the worker, so that the next call starts a fresh one.
-    pub fn restart(&mut self) {
+    pub(crate) fn restart(&mut self) {
         self.process = None;
     }
 

@@ -17,7 +17,7 @@ use tempfile::TempDir;
 const BINARY: &str = env!("CARGO_BIN_EXE_pmuscope-collect");
 
 /// A collect command and the folder that it writes.
-pub struct Collector {
+pub(crate) struct Collector {
     pub scratch: TempDir,
     pub out: PathBuf,
     pub pmu: &'static str,
@@ -25,20 +25,20 @@ pub struct Collector {
 }
 
 #[derive(Debug)]
-pub struct Ending {
+pub(crate) struct Ending {
     pub status: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Collector {
-    pub fn bare() -> Self {
+    pub(crate) fn bare() -> Self {
         let scratch = tempfile::tempdir().unwrap();
         Self { out: scratch.path().join("run"), scratch, pmu: "", flags: Vec::new() }
     }
 
     /// Software IDs 0 to 11, in four batches.
-    pub fn software(workloads: usize) -> Option<Self> {
+    pub(crate) fn software(workloads: usize) -> Option<Self> {
         let flags = ["--pmu=software", "--no-screen", "--batch-size=3"].map(str::to_owned);
         let flags = flags.into_iter().chain(small_workloads(Preset::Hardware, workloads)).collect();
         let collector = Self { pmu: "software", flags, ..Self::bare() };
@@ -46,7 +46,7 @@ impl Collector {
         require(!is_denied, "permission to call perf_event_open").then_some(collector)
     }
 
-    pub fn valgrind(workloads: usize) -> Option<Self> {
+    pub(crate) fn valgrind(workloads: usize) -> Option<Self> {
         program("valgrind")?;
         let mut flags = small_workloads(Preset::Valgrind, workloads);
         flags.push("--source=valgrind".to_owned());
@@ -54,7 +54,7 @@ impl Collector {
     }
 
     /// The command, run by the program and arguments of `launcher` if there are any.
-    pub fn command_under(&self, launcher: &[&str], extra: &[&str]) -> Command {
+    pub(crate) fn command_under(&self, launcher: &[&str], extra: &[&str]) -> Command {
         let mut words = launcher.iter().chain(&[BINARY, "collect"]).chain(extra);
         let mut command = Command::new(words.next().unwrap());
         command.args(words).args(&self.flags).arg("--out").arg(&self.out);
@@ -62,20 +62,20 @@ impl Collector {
         command
     }
 
-    pub fn start(&self, extra: &[&str]) -> Child {
+    pub(crate) fn start(&self, extra: &[&str]) -> Child {
         self.command_under(&[], extra).spawn().unwrap()
     }
 
-    pub fn run(&self, extra: &[&str]) -> Ending {
+    pub(crate) fn run(&self, extra: &[&str]) -> Ending {
         wait(self.start(extra))
     }
 
-    pub fn run_under(&self, launcher: &[&str], extra: &[&str]) -> Ending {
+    pub(crate) fn run_under(&self, launcher: &[&str], extra: &[&str]) -> Ending {
         wait(self.command_under(launcher, extra).spawn().unwrap())
     }
 
     /// Runs with a shell script in place of `valgrind`. In it, `$VALGRIND` is the real one.
-    pub fn run_with_valgrind_script(&self, script: &str, extra: &[&str]) -> Ending {
+    pub(crate) fn run_with_valgrind_script(&self, script: &str, extra: &[&str]) -> Ending {
         let folder = self.scratch.path().join("bin");
         fs::create_dir_all(&folder).unwrap();
         // A file that this process had open for writing could be busy, through another test's fork.
@@ -96,23 +96,23 @@ impl Collector {
         )
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.out.join("data").join(self.pmu).join(name)
     }
 
-    pub fn dataset(&self) -> Dataset {
+    pub(crate) fn dataset(&self) -> Dataset {
         RunFolder::open(&self.out).unwrap().dataset(self.pmu).unwrap()
     }
 
     /// The contents of each finished counts file.
-    pub fn batches(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+    pub(crate) fn batches(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let mut files = snapshot(&self.path("counts"));
         files.retain(|path, _| path.extension().is_some_and(|extension| extension == "gz"));
         files
     }
 
     /// Each event's count in each workload, from the first repeat.
-    pub fn counts(&self) -> BTreeMap<(String, String), Option<f64>> {
+    pub(crate) fn counts(&self) -> BTreeMap<(String, String), Option<f64>> {
         let mut counts = BTreeMap::new();
         for batch in self.dataset().batches().unwrap().iter().map(|file| file.read().unwrap()) {
             for row in batch.rows.iter().filter(|row| row.repeat == 0) {
@@ -126,7 +126,7 @@ impl Collector {
 
     /// The dataset is finished, and each measured event is in exactly one sound counts file.
     #[track_caller]
-    pub fn assert_complete(&self) {
+    pub(crate) fn assert_complete(&self) {
         let dataset = self.dataset();
         assert!(!dataset.metadata.partial);
         assert_eq!(dataset.statuses.len(), if self.pmu == "software" { 12 } else { 30 });
@@ -146,7 +146,7 @@ impl Collector {
 
 impl Ending {
     #[track_caller]
-    pub fn assert(&self, status: i32, words: &str) {
+    pub(crate) fn assert(&self, status: i32, words: &str) {
         let is_right = self.status == Some(status) && self.stderr.contains(words);
         assert!(
             is_right && !self.stderr.contains("panicked"),
@@ -155,7 +155,7 @@ impl Ending {
     }
 }
 
-pub fn wait(child: Child) -> Ending {
+pub(crate) fn wait(child: Child) -> Ending {
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ending {
@@ -177,7 +177,7 @@ fn small_workloads(preset: Preset, count: usize) -> Vec<String> {
 }
 
 /// Every file below `folder`, with its contents.
-pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub(crate) fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
     for path in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
         match fs::read(&path) {
@@ -188,7 +188,7 @@ pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files
 }
 
-pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
     let started = Instant::now();
     loop {
         if let Some(found) = found() {
@@ -199,12 +199,12 @@ pub fn wait_for<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-pub fn send(process: u32, signal: Signal) {
+pub(crate) fn send(process: u32, signal: Signal) {
     rustix::process::kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
 }
 
 /// The workers of a collector that this test started.
-pub fn workers(collector: &Child) -> Vec<u32> {
+pub(crate) fn workers(collector: &Child) -> Vec<u32> {
     let processes = fs::read_dir("/proc").unwrap().flatten();
     let processes = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let parent = collector.id().to_string();
@@ -216,7 +216,7 @@ pub fn workers(collector: &Child) -> Vec<u32> {
     processes.filter(is_worker).collect()
 }
 
-pub fn status_field(process: u32, name: &str) -> Option<String> {
+pub(crate) fn status_field(process: u32, name: &str) -> Option<String> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     status
         .lines()

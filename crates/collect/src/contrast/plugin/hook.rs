@@ -15,7 +15,7 @@ pub(super) struct Hook {
 
 impl Hook {
     /// Loads the object and calls its `setup()`.
-    pub fn load(path: &Path) -> Result<Self, String> {
+    pub(crate) fn load(path: &Path) -> Result<Self, String> {
         let lacks = |function: &str| {
             format!(
                 "it does not export `{function}`; it must not be static, and in C++ needs extern \"C\""
@@ -37,7 +37,7 @@ impl Hook {
     }
 
     #[inline]
-    pub fn run(&self, iterations: u64) {
+    pub(crate) fn run(&self, iterations: u64) {
         // SAFETY: as in `load`.
         unsafe { (self.run)(iterations) }
     }
@@ -48,7 +48,7 @@ impl Hook {
 pub(super) struct Silence([OwnedFd; 2]);
 
 impl Silence {
-    pub fn new() -> io::Result<Self> {
+    pub(crate) fn new() -> io::Result<Self> {
         let real =
             [io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?];
         let null = File::options().read(true).write(true).open("/dev/null")?;

@@ -35,13 +35,17 @@ pub(super) struct Loaded<'a> {
 }
 
 impl Plugin {
-    pub fn new(name: String, path: PathBuf) -> Result<Self, Error> {
+    pub(crate) fn new(name: String, path: PathBuf) -> Result<Self, Error> {
         // Without a folder in its name, the loader would search the system's libraries for it.
         let path = path.canonicalize().map_err(Error::io(format!("find {name}")))?;
         Ok(Self { name, path, iterations: 1 })
     }
 
-    pub fn load(&self, launcher: &[OsString], patience: Patience) -> Result<Loaded<'_>, Error> {
+    pub(crate) fn load(
+        &self,
+        launcher: &[OsString],
+        patience: Patience,
+    ) -> Result<Loaded<'_>, Error> {
         let worker = Worker::new(&())?.under(launcher.to_vec());
         let mut loaded = Loaded { plugin: self, worker, patience };
         loaded.call("setup()", &Request::Load(self.path.clone()))?;
@@ -49,7 +53,7 @@ impl Plugin {
     }
 
     /// Doubles `n` from the start of `bounds` until `run(n)` lasts that long, or `bounds` end.
-    pub fn iterations_lasting(
+    pub(crate) fn iterations_lasting(
         &self,
         least: Duration,
         bounds: RangeInclusive<u64>,
@@ -69,7 +73,7 @@ impl Plugin {
 
 impl Loaded<'_> {
     /// The counts of one call; `None` if the group did not run for all of it.
-    pub fn count(
+    pub(crate) fn count(
         &mut self,
         pmu: &str,
         options: GroupOptions,
@@ -84,7 +88,7 @@ impl Loaded<'_> {
     }
 
     /// Has callgrind dump the counts of one call.
-    pub fn simulate(&mut self) -> Result<(), Error> {
+    pub(crate) fn simulate(&mut self) -> Result<(), Error> {
         let iterations = self.plugin.iterations;
         self.call(&format!("run({iterations}) under Valgrind"), &Request::Simulate(iterations))
             .map(drop)

@@ -33,7 +33,7 @@ pub(super) fn has_responded(status: &EventStatus) -> bool {
 
 impl Profiled {
     /// Whether an event that counted in its audit, at the position that it was given, read zero.
-    pub fn has_missed_its_counter(&self, notes: &Notes) -> bool {
+    pub(crate) fn has_missed_its_counter(&self, notes: &Notes) -> bool {
         let is_placed = |config| notes.get(config).and_then(|status| status.caveat);
         self.events.len() > 1
             && self.events.iter().enumerate().any(|(event, config)| {

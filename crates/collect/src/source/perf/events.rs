@@ -16,7 +16,7 @@ pub(crate) struct Events {
 }
 
 impl Events {
-    pub fn new(
+    pub(crate) fn new(
         kernel: &dyn Kernel,
         pmu: &Pmu,
         options: &Options,
@@ -30,7 +30,7 @@ impl Events {
         Ok(Self { choice, space, is_staged, shard: options.shard, shard_mask })
     }
 
-    pub fn first_stage(&self) -> Vec<u64> {
+    pub(crate) fn first_stage(&self) -> Vec<u64> {
         self.admitted(match &self.space {
             Some(space) if self.is_staged => space.first_stage(&self.choice.published),
             Some(space) => space.all(),
@@ -39,7 +39,7 @@ impl Events {
     }
 
     /// The other unit masks of the event codes that `responded`.
-    pub fn second_stage(&self, responded: &[u64]) -> Vec<u64> {
+    pub(crate) fn second_stage(&self, responded: &[u64]) -> Vec<u64> {
         match &self.space {
             Some(space) if self.is_staged => {
                 self.admitted(space.second_stage(&self.choice.published, responded))
@@ -48,7 +48,7 @@ impl Events {
         }
     }
 
-    pub fn description(&self) -> Option<String> {
+    pub(crate) fn description(&self) -> Option<String> {
         let space = self.space.as_ref()?.description();
         Some(if self.is_staged {
             format!("{space}: the likely masks first, then all masks of the codes that respond")

@@ -86,7 +86,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    pub fn reject(&mut self, reason: &str, windows: u64) {
+    pub(crate) fn reject(&mut self, reason: &str, windows: u64) {
         *self.rejected.entry(reason.to_owned()).or_default() += windows;
     }
 }

@@ -18,7 +18,7 @@ struct Ticks {
 }
 
 impl Usage {
-    pub fn read(kernel: &dyn Kernel, cpu: usize) -> Self {
+    pub(crate) fn read(kernel: &dyn Kernel, cpu: usize) -> Self {
         let siblings = |cpu: usize| {
             let path = format!("/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list");
             kernel.read_file(&path).ok()

@@ -83,7 +83,7 @@ pub(super) struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(
+    pub(crate) fn new(
         source: &'a PerfSource<'a>,
         link: &'a mut dyn Link,
         recording: &'a mut Recording,
@@ -103,7 +103,7 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<(), Error> {
+    pub(crate) fn run(mut self) -> Result<(), Error> {
         let outcome = self.both_stages();
         // The windows of a batch that was cut short are in the metadata, so its time must be too.
         self.enter(self.phase);
@@ -132,7 +132,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Books the time since the last call, and goes on in `phase`.
-    pub fn enter(&mut self, phase: Phase) {
+    pub(crate) fn enter(&mut self, phase: Phase) {
         let seconds =
             std::mem::replace(&mut self.accounted, Instant::now()).elapsed().as_secs_f64();
         let timing = &mut self.recording.metadata_mut().timing;
@@ -145,7 +145,7 @@ impl<'a> Sweep<'a> {
     /// Deals events into equal parts of at most `size`, each in ascending order.
     ///
     /// Neighbouring IDs tend to need the same counters, and a mixture packs into fewer groups.
-    pub fn deal(&mut self, mut events: Vec<u64>, size: usize) -> Vec<Vec<u64>> {
+    pub(crate) fn deal(&mut self, mut events: Vec<u64>, size: usize) -> Vec<Vec<u64>> {
         if has_counters(&self.source.pmu) {
             self.random.shuffle(&mut events);
         }
@@ -158,7 +158,7 @@ impl<'a> Sweep<'a> {
 
     /// Offers events to `count`, which returns those that stopped running, and offers these again
     /// in smaller groups. Returns the status of each event that never got through.
-    pub fn until_counted(
+    pub(crate) fn until_counted(
         &mut self,
         events: &[u64],
         reads: Reads,
@@ -202,7 +202,7 @@ impl<'a> Sweep<'a> {
         Ok(statuses)
     }
 
-    pub fn pack(
+    pub(crate) fn pack(
         &mut self,
         events: Vec<Runnable>,
         limit: usize,
@@ -218,7 +218,7 @@ impl<'a> Sweep<'a> {
 
     /// Runs `task` on each workload for the lineups that still run, and hands each lineup's result
     /// to `take`, with the numbers of the workload and the lineup. Returns which lineups were lost.
-    pub fn over_workloads<T: DeserializeOwned>(
+    pub(crate) fn over_workloads<T: DeserializeOwned>(
         &mut self,
         workloads: &[Entry],
         lineups: &[Lineup],
@@ -248,7 +248,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Makes the failures so far final. It is called before each batch.
-    pub fn accept_failed_workloads(&mut self) {
+    pub(crate) fn accept_failed_workloads(&mut self) {
         self.failed_earlier.clone_from(&self.recording.metadata().quality.failed_workloads);
     }
 
@@ -264,7 +264,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// `None` if the workload cannot run, now or earlier.
-    pub fn count<T: DeserializeOwned>(
+    pub(crate) fn count<T: DeserializeOwned>(
         &mut self,
         entry: &Entry,
         task: Task,
@@ -330,7 +330,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Tells the user now, and the reader of the report later, once.
-    pub fn warn(&mut self, sentence: &str) {
+    pub(crate) fn warn(&mut self, sentence: &str) {
         if !self.recording.metadata().notes.iter().any(|note| note == sentence) {
             self.progress.warn(sentence);
             self.recording.note(sentence);
@@ -338,7 +338,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// The status of an event that read zero on each of `counters` counters.
-    pub fn silent(&self, counters: Option<usize>) -> EventStatus {
+    pub(crate) fn silent(&self, counters: Option<usize>) -> EventStatus {
         let detail = match counters {
             None => String::new(),
             Some(1) => "no response on its one counter".to_owned(),
@@ -348,12 +348,12 @@ impl<'a> Sweep<'a> {
         EventStatus::new(Status::Silent, detail + doubt)
     }
 
-    pub fn may_be_filtered(&self) -> bool {
+    pub(crate) fn may_be_filtered(&self) -> bool {
         let metadata = &self.source.metadata;
         self.source.pmu.is_core() && !metadata.machine.hypervisor.is_empty() && !metadata.simulated
     }
 
-    pub fn set_statuses(&mut self, statuses: Statuses) {
+    pub(crate) fn set_statuses(&mut self, statuses: Statuses) {
         for (config, status) in statuses {
             self.recording.set_status(EventId::raw(config), status);
         }

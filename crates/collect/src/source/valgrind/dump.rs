@@ -18,19 +18,19 @@ pub(crate) type Totals = BTreeMap<String, u64>;
 pub(crate) struct DumpFolder(TempDir);
 
 impl DumpFolder {
-    pub fn new() -> Result<Self, Error> {
+    pub(crate) fn new() -> Result<Self, Error> {
         let action = format!("create a folder in {} (set TMPDIR)", std::env::temp_dir().display());
         TempDir::with_prefix("pmuscope-").map(Self).map_err(Error::io(action))
     }
 
     /// The argument that sends callgrind's dumps here.
-    pub fn argument(&self) -> OsString {
+    pub(crate) fn argument(&self) -> OsString {
         let path = self.0.path().join(STEM).display().to_string();
         format!("--callgrind-out-file={}", path.replace('%', "%%")).into()
     }
 
     /// Reads and removes the dumps that were asked for so far, oldest first.
-    pub fn take(&self) -> Result<Vec<Totals>, Error> {
+    pub(crate) fn take(&self) -> Result<Vec<Totals>, Error> {
         let read = |path: PathBuf| {
             let text = fs::read(&path).and_then(|text| fs::remove_file(&path).map(|()| text));
             let text = text.map_err(Error::io(format!("read {}", path.display())))?;
@@ -42,7 +42,7 @@ impl DumpFolder {
     }
 
     /// Removes what a process that failed has left.
-    pub fn clear(&self) -> Result<(), Error> {
+    pub(crate) fn clear(&self) -> Result<(), Error> {
         self.numbered_files()?
             .values()
             .try_for_each(fs::remove_file)

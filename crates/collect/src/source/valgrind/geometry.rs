@@ -30,7 +30,7 @@ pub(crate) struct ValgrindOptions {
 
 impl ValgrindOptions {
     /// In bytes or entries.
-    pub fn capacities(&self) -> BTreeMap<Structure, u64> {
+    pub(crate) fn capacities(&self) -> BTreeMap<Structure, u64> {
         BTreeMap::from([
             (Structure::L1i, self.valgrind_l1i),
             (Structure::L1d, self.valgrind_l1d),

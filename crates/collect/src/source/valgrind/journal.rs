@@ -27,7 +27,7 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub fn open(path: PathBuf, settings: String) -> Result<Self, Error> {
+    pub(crate) fn open(path: PathBuf, settings: String) -> Result<Self, Error> {
         let stored = fs::read(&path).unwrap_or_default();
         let read_line = |line: &str| {
             let (stated, json) = line.split_once(' ')?;
@@ -39,11 +39,11 @@ impl Journal {
         Ok(Self { path, settings, file, outcomes })
     }
 
-    pub fn outcomes(&self) -> &BTreeMap<String, Outcome> {
+    pub(crate) fn outcomes(&self) -> &BTreeMap<String, Outcome> {
         &self.outcomes
     }
 
-    pub fn add(&mut self, workload: &str, outcome: Outcome) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, workload: &str, outcome: Outcome) -> Result<(), Error> {
         let json = serde_json::to_string(&(workload, &outcome)).map_err(Error::failed)?;
         // The line break comes first, to end a line that a crash left unfinished.
         let line = format!("\n{} {json}", checksum(&self.settings, &json));

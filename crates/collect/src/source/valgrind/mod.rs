@@ -77,7 +77,7 @@ pub(crate) struct Valgrind {
 }
 
 impl Valgrind {
-    pub fn open(options: &Options, choice: &EventChoice) -> Result<Self, Error> {
+    pub(crate) fn open(options: &Options, choice: &EventChoice) -> Result<Self, Error> {
         Ok(Self {
             program: Program::find()?,
             machine: pmuscope_pmu::identify(&Host, 0),

@@ -15,7 +15,7 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub fn locate() -> Option<PathBuf> {
+    pub(crate) fn locate() -> Option<PathBuf> {
         let is_executable = |path: &PathBuf| {
             path.metadata()
                 .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
@@ -25,7 +25,7 @@ impl Program {
             .find(is_executable)
     }
 
-    pub fn find() -> Result<Self, Error> {
+    pub(crate) fn find() -> Result<Self, Error> {
         let path = Self::locate().ok_or_else(|| {
             Error::failed(
                 "there is no `valgrind` on PATH; install it (on Debian: `apt install valgrind`)",

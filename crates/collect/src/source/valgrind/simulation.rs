@@ -29,7 +29,7 @@ pub(super) struct Simulation {
 }
 
 impl Simulation {
-    pub fn new(valgrind: &Path, pass: Pass, target: &Target) -> Result<Self, Error> {
+    pub(crate) fn new(valgrind: &Path, pass: Pass, target: &Target) -> Result<Self, Error> {
         let dumps = DumpFolder::new()?;
         let mut launcher = vec![OsString::from(valgrind)];
         launcher.extend(pass.arguments(target));
@@ -37,7 +37,7 @@ impl Simulation {
         Ok(Self { pass, worker: Worker::new(target)?.under(launcher), dumps, blocks: 0 })
     }
 
-    pub fn measure(
+    pub(crate) fn measure(
         &mut self,
         entry: &Entry,
         repeats: u32,

@@ -73,13 +73,13 @@ pub(crate) struct Order {
 
 impl Lineup {
     /// Opens `events` just as they are.
-    pub fn in_order(events: Vec<u64>) -> Self {
+    pub(crate) fn in_order(events: Vec<u64>) -> Self {
         let order = Order { members: events.clone(), positions: (0..events.len()).collect() };
         Self { events, orders: vec![order] }
     }
 
     /// One event on every counter that it may use.
-    pub fn copies_of(event: Runnable) -> Self {
+    pub(crate) fn copies_of(event: Runnable) -> Self {
         Self::in_order(vec![event.config; event.counters])
     }
 }
@@ -105,7 +105,7 @@ enum Trial {
 
 impl Planner<'_> {
     /// Runs each event alone, and on as many counters as it will take.
-    pub fn survey(&self, events: &[u64]) -> Result<Survey, Error> {
+    pub(crate) fn survey(&self, events: &[u64]) -> Result<Survey, Error> {
         let mut survey = Survey::default();
         for &config in events {
             match self.count_counters(config)? {
@@ -117,7 +117,7 @@ impl Planner<'_> {
     }
 
     /// Puts each event in exactly one group, and finds up to `orders` ways to open each group.
-    pub fn pack(&self, events: &[Runnable], orders: usize) -> Result<Vec<Lineup>, Error> {
+    pub(crate) fn pack(&self, events: &[Runnable], orders: usize) -> Result<Vec<Lineup>, Error> {
         let kind = |event: &Runnable| (event.counters, self.pmu.allowed_counters(event.config));
         let fits = |group: &[Runnable]| self.runs(&self.arranged(group));
         let groups = packing::pack(events, self.limit, kind, fits)?;

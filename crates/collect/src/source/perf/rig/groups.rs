@@ -19,12 +19,12 @@ pub(super) struct OpenGroups<'k> {
 }
 
 impl<'k> OpenGroups<'k> {
-    pub fn new(kernel: &'k dyn Kernel, pmu: Pmu) -> Self {
+    pub(crate) fn new(kernel: &'k dyn Kernel, pmu: Pmu) -> Self {
         Self { kernel, pmu, options: GroupOptions::default(), by_members: HashMap::new() }
     }
 
     /// Leaves open every order of `lineups` that the kernel still accepts, and nothing else.
-    pub fn open(&mut self, lineups: &[Lineup], options: GroupOptions) -> Result<(), Error> {
+    pub(crate) fn open(&mut self, lineups: &[Lineup], options: GroupOptions) -> Result<(), Error> {
         let orders = || lineups.iter().flat_map(|lineup| &lineup.orders);
         let wanted: HashSet<_> = orders().map(|order| &order.members).collect();
         let is_same_mode = std::mem::replace(&mut self.options, options) == options;
@@ -41,7 +41,7 @@ impl<'k> OpenGroups<'k> {
 
     /// Groups events that need no counters, opening each just once: the last close of a tracepoint
     /// takes tens of milliseconds.
-    pub fn fill(
+    pub(crate) fn fill(
         &mut self,
         events: &[u64],
         limit: usize,
@@ -61,11 +61,11 @@ impl<'k> OpenGroups<'k> {
         Ok((lineups, rejected))
     }
 
-    pub fn get(&mut self, order: &Order) -> Option<&mut Group<'k>> {
+    pub(crate) fn get(&mut self, order: &Order) -> Option<&mut Group<'k>> {
         self.by_members.get_mut(&order.members)
     }
 
-    pub fn close(&mut self) {
+    pub(crate) fn close(&mut self) {
         self.by_members.clear();
     }
 }

@@ -79,7 +79,7 @@ impl Service for Rig<'static> {
 }
 
 impl<'k> Rig<'k> {
-    pub fn with_arena(kernel: &'k dyn Kernel, setup: &Setup) -> Result<Self, Error> {
+    pub(crate) fn with_arena(kernel: &'k dyn Kernel, setup: &Setup) -> Result<Self, Error> {
         // Every event is a descriptor, and the usual soft limit of 1,024 is only a default.
         let files = getrlimit(Resource::Nofile);
         let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
@@ -87,7 +87,7 @@ impl<'k> Rig<'k> {
     }
 
     /// The stage is made once the thread is pinned, so that its memory lies near the CPU.
-    pub fn new(
+    pub(crate) fn new(
         kernel: &'k dyn Kernel,
         setup: &Setup,
         stage: impl FnOnce() -> Result<Box<dyn Stage + 'k>, Error>,
@@ -105,7 +105,7 @@ impl<'k> Rig<'k> {
         })
     }
 
-    pub fn answer(&mut self, request: &Request) -> Result<Reply, Error> {
+    pub(crate) fn answer(&mut self, request: &Request) -> Result<Reply, Error> {
         let mut migrated = 0;
         loop {
             self.return_to_cpu()?;

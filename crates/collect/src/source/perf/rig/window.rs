@@ -31,7 +31,7 @@ pub(super) struct Windows<'a> {
 }
 
 impl<'a> Windows<'a> {
-    pub fn new(
+    pub(crate) fn new(
         kernel: &'a dyn Kernel,
         entry: &'a Entry,
         subject: &'a mut dyn Subject,
@@ -41,12 +41,16 @@ impl<'a> Windows<'a> {
         Self { kernel, entry, subject, tally, counts }
     }
 
-    pub fn entry(&self) -> &Entry {
+    pub(crate) fn entry(&self) -> &Entry {
         self.entry
     }
 
     /// One window, harness included, for each member of the group. `None` if it would not run.
-    pub fn single(&mut self, group: &mut Group, shorten_by: u64) -> Result<Option<&[u64]>, Error> {
+    pub(crate) fn single(
+        &mut self,
+        group: &mut Group,
+        shorten_by: u64,
+    ) -> Result<Option<&[u64]>, Error> {
         let iterations = self.entry.iterations().div_ceil(shorten_by);
         for _ in 0..SCHEDULING_ATTEMPTS {
             self.tally.windows += 1;
@@ -62,7 +66,7 @@ impl<'a> Windows<'a> {
     /// The members at `positions` over `2n` iterations less `n`. `None` if the group would not run.
     ///
     /// Whatever is left of a cold start falls on the first window, so callers vary `long_first`.
-    pub fn difference(
+    pub(crate) fn difference(
         &mut self,
         group: &mut Group,
         positions: &[usize],

@@ -113,7 +113,7 @@ impl Unit {
 
 impl Meaning {
     /// The true count over `iterations`.
-    pub fn count(self, entry: &Entry, iterations: u64) -> u64 {
+    pub(crate) fn count(self, entry: &Entry, iterations: u64) -> u64 {
         let (behaviour, factor) = match self {
             Self::Counts(behaviour, factor) => (behaviour, factor),
             Self::Noisy => ("instructions", 1.0),
@@ -126,7 +126,7 @@ impl Meaning {
 
 impl StandIn {
     /// What happens to the counters while a workload runs.
-    pub fn run(&self, entry: &Entry, iterations: u64) {
+    pub(crate) fn run(&self, entry: &Entry, iterations: u64) {
         let state = &mut *self.state.borrow_mut();
         let Some((leader, counters)) = &state.enabled else {
             let nanoseconds = 20_000 * u64::from(state.slowdown);

@@ -40,7 +40,12 @@ pub(super) struct Swept {
 }
 
 impl<'a> Run<'a> {
-    pub fn new(kernel: &'a StandIn, pmu: &str, events: Option<Vec<u64>>, flags: &[&str]) -> Self {
+    pub(crate) fn new(
+        kernel: &'a StandIn,
+        pmu: &str,
+        events: Option<Vec<u64>>,
+        flags: &[&str],
+    ) -> Self {
         let options = Options::from_arguments(flags.iter().copied()).unwrap();
         let pmu = Pmu::named(kernel, pmu).unwrap();
         let choice = EventChoice { asked: events, ..EventChoice::default() };
@@ -58,7 +63,7 @@ impl<'a> Run<'a> {
     }
 
     /// Starts the sweep, or carries it on.
-    pub fn sweep(&mut self) -> Result<Swept, Error> {
+    pub(crate) fn sweep(&mut self) -> Result<Swept, Error> {
         let kernel = self.kernel;
         let rig = Rig::new(kernel, &self.source.setup, || Ok(Box::new(kernel)))?;
         let name = self.source.workloads[0].name().to_owned();
@@ -92,12 +97,12 @@ impl<'a> Run<'a> {
         })
     }
 
-    pub fn unit(&self) -> Unit {
+    pub(crate) fn unit(&self) -> Unit {
         *self.kernel.units.iter().find(|unit| unit.name == self.source.pmu.name()).unwrap()
     }
 
     /// What an event truly counts, and the free counters on which it does.
-    pub fn truth(&self, config: u64) -> (Meaning, u32) {
+    pub(crate) fn truth(&self, config: u64) -> (Meaning, u32) {
         let unit = self.unit();
         let free = (unit.allowed)(config) & !self.kernel.state.borrow().taken;
         let counters = || (0..32).filter(move |counter| free >> counter & 1 == 1);
@@ -109,7 +114,7 @@ impl<'a> Run<'a> {
     }
 
     /// Every event has the status that it deserves, and every stored count is the true one.
-    pub fn assert_truthful(&self, swept: &Swept) {
+    pub(crate) fn assert_truthful(&self, swept: &Swept) {
         for (&config, status) in &swept.statuses {
             let mut request = pmuscope_pmu::Request::default();
             (request.config, request.exclude_guest) = (config, true);
