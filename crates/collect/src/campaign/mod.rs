@@ -15,7 +15,7 @@ use pmuscope_pmu::{Host, Pmu};
 pub(crate) use choice::PmuChoice;
 pub(crate) use settings::record_settings;
 
-pub(crate) use crate::output::print;
+use crate::output::print;
 use crate::progress::Progress;
 use crate::recording::Recording;
 use crate::source::valgrind::Valgrind;
