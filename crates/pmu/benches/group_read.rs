@@ -2,6 +2,8 @@
 //!
 //! It uses a core PMU where one works, and software events otherwise.
 
+#![allow(missing_docs, reason = "`criterion_group!` makes a public function")]
+
 use std::hint::black_box;
 
 use criterion::{Criterion, criterion_group, criterion_main};

@@ -11,6 +11,7 @@ const USER_ACCESS: &str = "/proc/sys/kernel/perf_user_access";
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CounterSurvey {
+    /// `x86_64` or `aarch64`.
     pub arch: &'static str,
     /// Three probes for each core PMU; without one, for the software PMU.
     pub probes: Vec<CounterProbe>,
@@ -26,32 +27,44 @@ pub struct CounterSurvey {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct CounterProbe {
+    /// The name of the PMU.
     pub pmu: String,
+    /// The CPU that was probed; `None` if the process may use none of the PMU's.
     pub cpu: Option<usize>,
+    /// When the attempt was made.
     pub stage: ProbeStage,
     /// How many of the PMU's events were mapped meanwhile.
     pub mapped_events: usize,
     /// Why the events could not be mapped.
     pub obstacle: Option<String>,
+    /// The registers that could be read.
     pub readable: Vec<ReadableCounter>,
+    /// How many of the others were tried.
     pub faulted: usize,
 }
 
+/// When a probe is made. Linux opens the registers only while an event is mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ProbeStage {
+    /// No event is mapped yet.
     BeforeMapping,
+    /// Two events are mapped and running.
     AfterMapping,
+    /// One of them has been closed again.
     AfterUnmappingOneOfTwo,
 }
 
+/// A register that user space could read.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct ReadableCounter {
+    /// Such as `fixed 0` or `PMCCNTR_EL0`.
     pub name: String,
     /// On x86 the operand of `rdpmc`; on AArch64 the counter's number.
     pub index: u32,
+    /// What it held.
     pub value: u64,
 }
 

@@ -9,15 +9,23 @@ use crate::machine::Cpu;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Family {
+    /// One core type of an M1 or M2.
     Apple,
+    /// An Intel core, or one core type of a hybrid processor.
     Intel,
+    /// An AMD or Hygon core.
     Amd,
+    /// One core type with Arm's PMUv3.
     ArmV3,
     /// A core PMU of which nothing is known but its `format/`.
     OtherCore,
+    /// The kernel's own counts, such as page faults.
     Software,
+    /// The kernel's tracepoints.
     Tracepoint,
+    /// Hardware breakpoints and watchpoints.
     Breakpoint,
+    /// Anything else, such as an uncore unit or a probe.
     Other,
 }
 

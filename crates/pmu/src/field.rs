@@ -35,7 +35,7 @@ impl Field {
         if self.word == 1 { self.mask } else { 0 }
     }
 
-    pub fn bits(self) -> u32 {
+    pub(crate) fn bits(self) -> u32 {
         self.mask.count_ones()
     }
 
@@ -45,6 +45,7 @@ impl Field {
         fits.then(|| self.positions().map(|(from, to)| (value >> from & 1) << to).sum())
     }
 
+    /// Gathers the value of the field from the word in which it lies.
     pub fn decode(self, word: u64) -> u64 {
         self.positions().map(|(to, from)| (word >> from & 1) << to).sum()
     }

@@ -45,7 +45,7 @@ pub use family::Family;
 pub use field::Field;
 pub use group::{Group, GroupOptions, Privilege, ReadMode, Reading, Samples};
 pub use kernel::{Descriptor, Errno, Host, Kernel, Mapping, Pinned, Request, Target};
-pub use machine::{identify, metadata, reported_capacities};
+pub use machine::{identify, metadata};
 pub use placement::{Control, apple_group};
 pub use pmu::Pmu;
 pub use space::EventSpace;

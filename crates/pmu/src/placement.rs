@@ -11,9 +11,10 @@ const APPLE_INSTRUCTIONS: u64 = 0x8c;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Control {
+    /// Its raw config.
     pub config: u64,
     /// Whether the PMU has a counter for this event alone, so that it usually costs a group nothing.
-    pub has_own_counter: bool,
+    pub(crate) has_own_counter: bool,
 }
 
 impl Pmu {
@@ -45,22 +46,18 @@ impl Pmu {
         Some(Control { config, has_own_counter })
     }
 
-    /// Whether the driver gives each member in turn the lowest free counter that it allows, and
-    /// never goes back. Order then decides whether a group fits: see [`Self::arrange`].
-    pub fn is_first_fit(&self) -> bool {
-        self.family() == Family::Apple
-    }
-
     /// The counters that the driver allows an event, one bit each, where its table is known.
     /// This is a hint for planning: kernels differ, and only a group that ran is known to fit.
     pub fn allowed_counters(&self, config: u64) -> Option<u32> {
         (self.family() == Family::Apple).then(|| apple_counters(config))
     }
 
-    /// Orders a group so that a first-fit driver places it if any order can. Members with the same
-    /// constraint keep their order, so shuffle first to vary their counters.
+    /// Orders a group so that the driver places it if any order can.
+    ///
+    /// Apple's gives each member in turn the lowest free counter that it allows, and never goes
+    /// back. Members with the same constraint keep their order, so shuffle first to vary their counters.
     pub fn arrange(&self, configs: &mut [u64]) {
-        if self.is_first_fit() {
+        if self.family() == Family::Apple {
             arrange_for_apple(configs);
         }
     }

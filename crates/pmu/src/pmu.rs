@@ -41,6 +41,7 @@ impl Pmu {
         pmus
     }
 
+    /// The PMU with this name in sysfs.
     pub fn named(kernel: &dyn Kernel, name: &str) -> Result<Self, Error> {
         let all = Self::all(kernel);
         let present = all.iter().map(|pmu| pmu.name.clone()).collect();
@@ -92,10 +93,12 @@ impl Pmu {
         Some(pmu)
     }
 
+    /// Its name in sysfs, such as `cpu_core`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// Which driver serves it.
     pub fn family(&self) -> Family {
         self.family
     }
@@ -106,7 +109,7 @@ impl Pmu {
     }
 
     /// The CPUs on which it counts, unless it counts on all.
-    pub fn cpus(&self) -> Option<&[usize]> {
+    pub(crate) fn cpus(&self) -> Option<&[usize]> {
         self.cpus.as_deref()
     }
 

@@ -24,6 +24,7 @@ pub struct EventSpace {
 }
 
 impl EventSpace {
+    /// The default space of `pmu`, or why it has none.
     pub fn of(kernel: &dyn Kernel, pmu: &Pmu) -> Result<Self, Error> {
         let none = |reason: &str| Error::NoDefaultSpace {
             pmu: pmu.name().to_owned(),

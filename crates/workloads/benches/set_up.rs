@@ -1,5 +1,7 @@
 //! The CPU time that it takes to describe, build and warm workloads.
 
+#![allow(missing_docs, reason = "`criterion_group!` makes a public function")]
+
 use std::hint::black_box;
 use std::time::Duration;
 

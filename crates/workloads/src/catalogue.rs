@@ -17,6 +17,7 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
+    /// Fails if no real machine could be as `target` describes.
     pub fn new(target: &Target) -> Result<Self, Error> {
         target.validate()?;
         let (recipes, notes) = family::recipes(target);
@@ -25,14 +26,17 @@ impl Catalogue {
         Ok(Self { target, entries, notes })
     }
 
+    /// The machine that it is for.
     pub fn target(&self) -> &Target {
         &self.target
     }
 
+    /// The workloads, in the order in which they are best run.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
+    /// The workload with this name.
     pub fn get(&self, name: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name() == name)
     }
@@ -59,6 +63,7 @@ impl Entry {
         Self { target, recipe, window: OnceLock::new(), row: OnceLock::new() }
     }
 
+    /// `FAMILY-VARIANT`, which is unique in its catalogue.
     pub fn name(&self) -> &str {
         &self.recipe.name
     }

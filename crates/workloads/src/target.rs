@@ -13,7 +13,9 @@ use crate::Error;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Arch {
+    /// 64-bit x86.
     X86_64,
+    /// 64-bit Arm.
     Aarch64,
 }
 
@@ -80,20 +82,26 @@ impl fmt::Display for Feature {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Target {
+    /// The instruction set.
     pub arch: Arch,
+    /// What will run the workloads.
     pub preset: Preset,
+    /// The bytes of a page, from 4 to 64 KiB.
     pub page_size: u64,
     /// The line size of the L1 data cache.
     pub line_size: u64,
+    /// The optional features that workloads may use.
     pub features: BTreeSet<Feature>,
     /// Stated capacities, in bytes or entries. They only place the ladders, and may be missing.
     pub reported: BTreeMap<Structure, u64>,
     /// The most bytes that a workload may touch.
     pub memory_limit: u64,
+    /// Chooses the walks, the random branches and the mixtures.
     pub seed: u64,
 }
 
 impl Target {
+    /// Fixed, so that two runs on one machine measure the same workloads.
     pub const DEFAULT_SEED: u64 = 1;
 
     /// A plain machine: 4 KiB pages, 64-byte lines, no optional features, no stated capacities.

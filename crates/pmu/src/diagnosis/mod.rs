@@ -19,14 +19,19 @@ use crate::{Family, Kernel, Pmu, identify};
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Diagnosis {
+    /// As seen from the last CPU that the process may use.
     pub machine: Machine,
     /// Whether an emulator or a simulator makes up the core counters.
     pub emulated: bool,
+    /// What the process may count.
     pub permissions: Permissions,
+    /// Whether the NMI watchdog is on; `None` if the kernel has none.
     pub nmi_watchdog: Option<bool>,
+    /// Whether cores run more than one thread; `None` if the kernel does not say.
     pub smt: Option<bool>,
     /// The mode of transparent huge pages: `always`, `madvise` or `never`.
     pub huge_pages: Option<String>,
+    /// The PMUs that were tried, core PMUs first.
     pub pmus: Vec<PmuReport>,
     /// The most serious first.
     pub problems: Vec<Problem>,

@@ -15,13 +15,17 @@ const CAP_PERFMON: u32 = 38;
 pub struct Permissions {
     /// `kernel.perf_event_paranoid`.
     pub paranoid: Option<i32>,
+    /// Whether CAP_PERFMON is among the effective capabilities.
     pub cap_perfmon: bool,
+    /// Whether CAP_SYS_ADMIN is.
     pub cap_sys_admin: bool,
     /// Capabilities that were gained in a user namespace do not count for perf.
     pub in_user_namespace: bool,
     /// Whether a seccomp filter is installed, whatever it blocks.
     pub seccomp: bool,
+    /// Whether a software event opened for user mode.
     pub can_count_user: bool,
+    /// Whether one opened for kernel mode too.
     pub can_count_kernel: bool,
 }
 

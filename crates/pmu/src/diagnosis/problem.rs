@@ -1,3 +1,5 @@
+//! One finding of a diagnosis, with its fix.
+
 use std::fmt;
 
 use serde::Serialize;
@@ -8,6 +10,7 @@ use serde::Serialize;
 pub struct Problem {
     /// A stable name for scripts, such as `paranoid` or `no_core_pmu`.
     pub id: &'static str,
+    /// How much it matters.
     pub severity: Severity,
     /// A sentence without its capital and full stop.
     pub cause: String,
@@ -15,6 +18,7 @@ pub struct Problem {
     pub fix: String,
 }
 
+/// How much a [`Problem`] matters. The most serious sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]

@@ -20,8 +20,11 @@ const ATTEMPTS: usize = 3;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct PmuReport {
+    /// Its name in sysfs.
     pub name: String,
+    /// Which driver serves it.
     pub family: Family,
+    /// Whether it counts what a CPU core does.
     pub is_core: bool,
     /// As a range list; `None` for all.
     pub cpus: Option<String>,

@@ -224,11 +224,6 @@ impl<'k> Group<'k> {
         }
     }
 
-    /// Whether the last window was read without `read`.
-    pub fn was_read_directly(&self) -> bool {
-        self.direct_since.is_some()
-    }
-
     pub(crate) fn is_mapped(&self) -> bool {
         !matches!(self.reader, Reader::Syscall)
     }

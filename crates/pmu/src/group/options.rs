@@ -1,7 +1,6 @@
 //! How a group is opened and read.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +12,12 @@ const DEFAULT_SAMPLE_PERIOD: u64 = 1_000_003;
 /// Which modes of the CPU are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Privilege {
+    /// User mode only.
     #[default]
     User,
+    /// Kernel mode too, which needs more permission.
     UserAndKernel,
 }
 
@@ -36,27 +38,14 @@ pub enum ReadMode {
     Sample,
 }
 
-impl ReadMode {
-    const NAMES: [(Self, &str); 4] = [
-        (Self::Auto, "auto"),
-        (Self::Syscall, "syscall"),
-        (Self::User, "user"),
-        (Self::Sample, "sample"),
-    ];
-}
-
 impl fmt::Display for ReadMode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::NAMES.iter().find(|(mode, _)| mode == self).map_or("", |(_, name)| name))
-    }
-}
-
-impl FromStr for ReadMode {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let found = Self::NAMES.iter().find(|(_, name)| *name == text).map(|&(mode, _)| mode);
-        found.ok_or_else(|| "expected auto, syscall, user or sample".to_owned())
+        f.pad(match self {
+            Self::Auto => "auto",
+            Self::Syscall => "syscall",
+            Self::User => "user",
+            Self::Sample => "sample",
+        })
     }
 }
 
@@ -64,7 +53,9 @@ impl FromStr for ReadMode {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct GroupOptions {
+    /// Which modes are counted.
     pub privilege: Privilege,
+    /// How the counts are read.
     pub read: ReadMode,
     /// In [`ReadMode::Sample`], the leader's counts between two snapshots.
     pub sample_period: u64,
@@ -80,6 +71,7 @@ impl Default for GroupOptions {
 }
 
 impl GroupOptions {
+    /// Options for counting the calling thread.
     pub fn new(privilege: Privilege, read: ReadMode) -> Self {
         Self { privilege, read, sample_period: DEFAULT_SAMPLE_PERIOD, child: None }
     }

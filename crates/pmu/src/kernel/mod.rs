@@ -29,6 +29,7 @@ pub trait Kernel {
     /// Returns the number of words, which is 0 for an event in error state.
     fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno>;
 
+    /// Closes an event that [`Self::open`] returned.
     fn close(&self, event: Descriptor);
 
     /// The CPUs that the calling thread may run on, in ascending order.
@@ -80,22 +81,33 @@ pub struct Descriptor(pub i32);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Request {
+    /// The number in the PMU's `type` file.
     pub pmu_type: u32,
+    /// Selects the event.
     pub config: u64,
     /// Also a breakpoint's address.
     pub config1: u64,
     /// Also a breakpoint's length.
     pub config2: u64,
+    /// The accesses that a breakpoint watches.
     pub bp_type: u32,
+    /// Whether it opens stopped.
     pub disabled: bool,
+    /// Whether it starts when its task calls `exec`.
     pub enable_on_exec: bool,
+    /// Whether it follows its task's descendants.
     pub inherit: bool,
+    /// Leaves out kernel mode.
     pub exclude_kernel: bool,
+    /// Leaves out the hypervisor.
     pub exclude_hv: bool,
+    /// Leaves out the virtual machines that the task runs.
     pub exclude_guest: bool,
+    /// How closely a sample must follow its cause, from 0 to 3.
     pub precise_ip: u8,
     /// If not 0, the event writes a snapshot of its group after this many counts.
     pub sample_period: u64,
+    /// Stands for the call's `pid` and `cpu`.
     pub target: Target,
 }
 
@@ -120,6 +132,7 @@ pub struct Pinned<'k> {
 }
 
 impl<'k> Pinned<'k> {
+    /// Moves the calling thread to `cpu`.
     pub fn to(kernel: &'k dyn Kernel, cpu: usize) -> Result<Self, crate::Error> {
         let before = kernel.allowed_cpus();
         kernel.set_allowed_cpus(&[cpu]).map_err(|errno| crate::Error::Pin { cpu, errno })?;

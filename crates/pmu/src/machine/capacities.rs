@@ -8,7 +8,7 @@ use super::{CPUS, CpuInfo, arm};
 use crate::{Kernel, Pinned};
 
 /// Caches in bytes and, on x86, TLBs in entries for the smallest pages, as seen from `cpu`.
-pub fn reported_capacities(kernel: &dyn Kernel, cpu: usize) -> BTreeMap<Structure, u64> {
+pub(super) fn reported_capacities(kernel: &dyn Kernel, cpu: usize) -> BTreeMap<Structure, u64> {
     let info = CpuInfo::read(kernel).cpu(Some(cpu));
     let mut sizes = BTreeMap::new();
     sizes.extend(arm::midr(kernel, cpu, &info).into_iter().flat_map(apple_caches));

@@ -13,8 +13,6 @@ pub(crate) use platform::Platform;
 use crate::kernel::page_size;
 use crate::{Kernel, Pmu};
 
-pub use capacities::reported_capacities;
-
 const CPUS: &str = "/sys/devices/system/cpu";
 
 /// The identity of the machine, as seen from one CPU.
@@ -45,7 +43,7 @@ pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
 pub fn metadata(kernel: &dyn Kernel, pmu: &Pmu, cpu: usize) -> Metadata {
     let mut metadata = Metadata::new(pmu.name(), Source::Perf);
     metadata.machine = identify(kernel, cpu);
-    metadata.reported = reported_capacities(kernel, cpu);
+    metadata.reported = capacities::reported_capacities(kernel, cpu);
     metadata.perf = Some(pmu.record());
     metadata.simulated = pmu.is_core() && Platform::detect(kernel).is_emulated();
     metadata

@@ -1,9 +1,15 @@
+use std::collections::BTreeMap;
+
 use pmuscope_dataset::Structure;
-use pmuscope_pmu::{Pmu, identify, metadata, reported_capacities};
+use pmuscope_pmu::{Pmu, identify, metadata};
 
 use crate::stand_in::StandIn;
 
 const TREE: &str = "/sys/firmware/devicetree/base";
+
+fn reported_capacities(machine: &StandIn, cpu: usize) -> BTreeMap<Structure, u64> {
+    metadata(machine, &Pmu::named(machine, "software").unwrap(), cpu).reported
+}
 
 #[test]
 fn a_cpu_is_named_as_perfs_map_file_names_it() {

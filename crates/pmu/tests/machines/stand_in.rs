@@ -16,7 +16,7 @@ const X86_FORMAT: [(&str, &str); 4] = [
     ("offcore_rsp", "config1:0-63"),
 ];
 
-pub struct StandIn {
+pub(crate) struct StandIn {
     files: BTreeMap<String, String>,
     pub cpuid: BTreeMap<(u32, u32), [u32; 4]>,
     /// General counters that are free. A larger group opens, but never runs.
@@ -31,7 +31,7 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    pub fn with_cpuinfo(cpuinfo: &str) -> Self {
+    pub(crate) fn with_cpuinfo(cpuinfo: &str) -> Self {
         let machine = Self {
             files: BTreeMap::new(),
             cpuid: BTreeMap::new(),
@@ -45,7 +45,7 @@ impl StandIn {
         machine.file("/proc/cpuinfo", cpuinfo).pmu("software", SOFTWARE, None, &[])
     }
 
-    pub fn m1() -> Self {
+    pub(crate) fn m1() -> Self {
         let part = |cpu| if cpu < 2 { "0x022" } else { "0x023" };
         let cpuinfo: Vec<_> = (0..4).map(|cpu| arm_cpuinfo(cpu, "0x61", part(cpu), "fp")).collect();
         let format = [("event", "config:0-7")];
@@ -58,7 +58,7 @@ impl StandIn {
         machine
     }
 
-    pub fn alder_lake(flags: &str) -> Self {
+    pub(crate) fn alder_lake(flags: &str) -> Self {
         let format = [&X86_FORMAT[..], &[("event", "config:0-7")]].concat();
         let mut machine = Self::with_cpuinfo(&x86_cpuinfo("GenuineIntel", 6, 151, flags))
             .pmu("cpu_core", 4, Some("0-1"), &format)
@@ -71,30 +71,30 @@ impl StandIn {
         machine
     }
 
-    pub fn zen3(flags: &str) -> Self {
+    pub(crate) fn zen3(flags: &str) -> Self {
         let format = [&X86_FORMAT[..3], &[("event", "config:0-7,32-35")]].concat();
         Self::with_cpuinfo(&x86_cpuinfo("AuthenticAMD", 25, 33, flags)).pmu("cpu", 4, None, &format)
     }
 
-    pub fn arm_without_pmu(features: &str) -> Self {
+    pub(crate) fn arm_without_pmu(features: &str) -> Self {
         Self::with_cpuinfo(&arm_cpuinfo(0, "0x41", "0xd0c", features))
     }
 
-    pub fn arm(features: &str) -> Self {
+    pub(crate) fn arm(features: &str) -> Self {
         let format = [("event", "config:0-15"), ("rdpmc", "config1:1")];
         Self::arm_without_pmu(features).pmu("armv8_pmuv3_0", 8, Some("0-3"), &format)
     }
 
-    pub fn file(mut self, path: &str, text: &str) -> Self {
+    pub(crate) fn file(mut self, path: &str, text: &str) -> Self {
         self.files.insert(path.to_owned(), format!("{text}\n"));
         self
     }
 
-    pub fn pmu_file(self, pmu: &str, file: &str, text: &str) -> Self {
+    pub(crate) fn pmu_file(self, pmu: &str, file: &str, text: &str) -> Self {
         self.file(&format!("{DEVICES}/{pmu}/{file}"), text)
     }
 
-    pub fn pmu(
+    pub(crate) fn pmu(
         mut self,
         name: &str,
         number: u32,

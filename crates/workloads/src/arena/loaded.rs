@@ -19,8 +19,7 @@ impl Function {
     /// # Safety
     ///
     /// For as long as the result is used, `code` must hold an assembled `Program::function`,
-    /// `saved` must be writable, and the memory that the code
-    /// reaches through `initial` must be its own.
+    /// `saved` must be writable, and the memory that the code reaches through `initial` must be its own.
     pub(super) unsafe fn new(code: *const u8, saved: *mut Registers, initial: Registers) -> Self {
         // SAFETY: the caller promises a function with this signature.
         let code = unsafe {

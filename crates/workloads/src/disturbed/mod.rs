@@ -47,6 +47,7 @@ impl Disturbed {
     /// The most disturbances that one run can take.
     pub const MOST: usize = SLOTS;
 
+    /// Installs the handler, and unblocks every signal on this thread.
     pub fn new() -> io::Result<Self> {
         let signal = libc::SIGRTMAX() - 5;
         // SAFETY: `getpid` takes no arguments and changes nothing.
@@ -127,6 +128,7 @@ impl Disturbed {
 }
 
 impl DisturbedRun<'_> {
+    /// Does the work, with its disturbances. Its pages fault only the first time.
     #[inline(never)]
     pub fn run(&mut self) {
         let page_size = self.pages.len() / SLOTS;

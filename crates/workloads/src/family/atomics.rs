@@ -1,4 +1,7 @@
 //! Atomic operations that succeed and that fail, exclusive pairs, and barriers.
+//!
+//! No other thread takes part, so the code alone decides each outcome: a compare-and-swap is given
+//! the right or the wrong value, and a store-exclusive follows a load-exclusive or does not.
 
 use super::Draft;
 use crate::program::op::{Access, Alu, HOT, Op, T0};

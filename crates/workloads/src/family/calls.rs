@@ -1,4 +1,8 @@
 //! Calls and returns: paired, unpaired, diverted, and nested beyond the return stack.
+//!
+//! In ordinary code calls equal returns, so only a call that never returns tells them apart. The
+//! return stack predicts the instruction after the call, so a return that is sent elsewhere is
+//! mispredicted every time, while a paired one never is until the stack overflows.
 
 use super::{COPIES, Draft};
 use crate::Preset;

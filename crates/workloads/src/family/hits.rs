@@ -6,8 +6,7 @@
 use super::{COPIES, Draft};
 use crate::Feature;
 use crate::program::hot;
-use crate::program::op::{Access, Op, T0, Width};
-use crate::program::op::{Alu, HOT};
+use crate::program::op::{Access, Alu, HOT, Op, T0, Width};
 use crate::recipe::Recipe;
 
 pub(super) fn add(draft: &mut Draft) {

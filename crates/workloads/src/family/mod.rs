@@ -106,7 +106,7 @@ impl Draft<'_> {
         self.target.arch == Arch::Aarch64
     }
 
-    /// The feature that only the other architecture can take for granted.
+    /// `feature` if the target is an `arch`. The other architecture takes it for granted.
     fn on(&self, arch: Arch, feature: Feature) -> Option<Feature> {
         (self.target.arch == arch).then_some(feature)
     }

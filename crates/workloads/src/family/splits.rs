@@ -1,4 +1,7 @@
 //! Accesses that cross a cache line, and accesses that cross a page and so a line too.
+//!
+//! Both halves hit the L1 cache and the TLB, so the split is all that differs from a plain hit. An
+//! event for line splits follows both families, and one for page splits only the second.
 
 use super::Draft;
 use crate::counts::Kind;

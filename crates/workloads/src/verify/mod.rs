@@ -18,10 +18,13 @@ use stopwatch::Times;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Verification {
+    /// The CPU that was timed.
     pub cpu: usize,
     /// The length of a core cycle, from a chain of dependent additions.
     pub cycle_ns: f64,
+    /// The caches' steps, then the TLBs'.
     pub steps: Vec<Step>,
+    /// Each pair of twins that could run.
     pub contrasts: Vec<Contrast>,
     /// Sentences on the workloads that do not work here, and what that means for a sweep.
     pub warnings: Vec<String>,
@@ -31,11 +34,15 @@ pub struct Verification {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Step {
+    /// The cache or TLB that the step is taken for.
     pub structure: Structure,
     /// The largest footprint before the rise, in the structure's unit.
     pub capacity: u64,
+    /// The capacity that the system states, if it does.
     pub reported: Option<u64>,
+    /// The time of a load before the rise.
     pub below_ns: f64,
+    /// The time of a load after it.
     pub above_ns: f64,
 }
 
@@ -43,13 +50,17 @@ pub struct Step {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Contrast {
+    /// A few words on what should slow it down.
     pub effect: &'static str,
+    /// The name of the slow workload.
     pub workload: String,
+    /// What it is compared with.
     pub twin: String,
     /// The workload's time over its twin's.
     pub ratio: f64,
     /// The extra time for each occurrence of the effect.
     pub cost_ns: f64,
+    /// Whether the difference is as large as the effect should make it.
     pub is_shown: bool,
 }
 

@@ -6,7 +6,7 @@ use pmuscope_dataset::Structure::{self, Dtlb, Itlb, L1d, L1i, L2, L3, Stlb};
 use pmuscope_dataset::{Workload, param};
 use pmuscope_workloads::{Arch, Catalogue, Feature, Preset, Target};
 
-pub struct Core {
+pub(crate) struct Core {
     pub name: &'static str,
     pub target: Target,
     /// The true capacities, in lines and pages.
@@ -14,10 +14,10 @@ pub struct Core {
 }
 
 /// A behaviour's count in each workload; `None` is unknown.
-pub type Columns = BTreeMap<String, Vec<Option<f64>>>;
+pub(crate) type Columns = BTreeMap<String, Vec<Option<f64>>>;
 
 /// Caches are in KiB. Apple's cores report no sizes, and no core reports its TLBs.
-pub fn cores() -> Vec<Core> {
+pub(crate) fn cores() -> Vec<Core> {
     use Arch::{Aarch64, X86_64};
     let cores = [
         ("Firestorm", Aarch64, 16384, [128, 192, 12288, 0], [160, 192, 3072]),
@@ -43,14 +43,14 @@ pub fn cores() -> Vec<Core> {
 
 impl Core {
     /// The workloads that are fitted.
-    pub fn workloads(&self) -> Vec<Workload> {
+    pub(crate) fn workloads(&self) -> Vec<Workload> {
         let catalogue = Catalogue::new(&self.target).unwrap();
         let rows = catalogue.entries().iter().map(|entry| entry.workload().clone());
         rows.filter(|row| !row.is_confirmation()).collect()
     }
 
     /// Every behaviour that some workload has on this core.
-    pub fn columns(&self, workloads: &[Workload]) -> Columns {
+    pub(crate) fn columns(&self, workloads: &[Workload]) -> Columns {
         let rows: Vec<_> = workloads.iter().map(|workload| self.behaviours(workload)).collect();
         let active = rows.iter().flatten().filter(|(_, count)| **count > 0.0).map(|cell| cell.0);
         let mut columns = Columns::new();

@@ -90,7 +90,7 @@ fn ladders_have_three_steps_on_each_side_of_every_knee() {
 }
 
 /// Checks the load, store and fetch ladders that should show `structure`'s knee at `size`.
-pub fn assert_brackets(
+pub(crate) fn assert_brackets(
     workloads: &[Workload],
     structure: pmuscope_dataset::Structure,
     size: u64,
