@@ -31,6 +31,7 @@ pub enum Knowledge {
 }
 
 impl Behaviour {
+    /// The behaviour of this name, built in or not.
     pub fn new(name: &str) -> Self {
         Self(name.into())
     }
@@ -40,10 +41,12 @@ impl Behaviour {
         ENTRIES.iter().map(|entry| Self::new(entry.name))
     }
 
+    /// Its name in formulas and in `workloads.csv`.
     pub fn name(&self) -> &str {
         &self.0
     }
 
+    /// How its count is known.
     pub fn knowledge(&self) -> Knowledge {
         self.entry().map_or(Knowledge::Exact, |entry| entry.knowledge)
     }

@@ -7,6 +7,7 @@ use crate::{EventId, EventStatus, Metadata};
 /// One PMU's counts of the two sides.
 #[derive(Clone, Debug, Default)]
 pub struct Sides {
+    /// The PMU and the machine.
     pub metadata: Metadata,
     /// For each repeat, the counts of A and B, which ran one after the other in a random order.
     pub pairs: BTreeMap<EventId, Vec<[f64; 2]>>,
@@ -19,6 +20,7 @@ pub struct Sides {
 pub struct Difference {
     /// The index of its PMU's [`Sides`].
     pub pmu: usize,
+    /// The event that was counted on both sides.
     pub event: EventId,
     /// The mean counts of A and B.
     pub means: [f64; 2],
@@ -26,6 +28,7 @@ pub struct Difference {
     pub score: f64,
     /// The smallest false-discovery rate at which it would be reported.
     pub q_value: f64,
+    /// Whether it is reported.
     pub differs: bool,
 }
 

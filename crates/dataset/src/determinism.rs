@@ -2,7 +2,9 @@
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Determinism {
+    /// Whether every trial gave the same count.
     pub deterministic: bool,
+    /// The number of trials.
     pub trials: usize,
     /// The largest distance of a trial from the undisturbed count.
     pub worst_deviation: f64,

@@ -1,29 +1,89 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::metadata::FORMAT;
+
+/// Why a run folder could not be read, written or merged.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The operating system refused.
     #[error("cannot {action} {}: {cause}{}", path.display(), advice(action, cause))]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    Io {
+        /// A verb, such as "read".
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// A file is not as pmuscope wrote it.
     #[error("{} is damaged: {cause}", path.display())]
-    Damaged { path: PathBuf, cause: String },
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The folder holds no dataset.
     #[error("{} is not a run folder: it has no data/<pmu>/dataset.json", .0.display())]
     NotARunFolder(PathBuf),
+    /// The folder to write holds someone else's files.
     #[error("{} holds files that pmuscope did not write ({entry}); choose a new or empty folder", path.display())]
-    Foreign { path: PathBuf, entry: String },
-    #[error("{} has format {found}, but this pmuscope reads up to format {}; upgrade pmuscope", path.display(), crate::FORMAT)]
-    NewerFormat { path: PathBuf, found: u64 },
+    Foreign {
+        /// The folder.
+        path: PathBuf,
+        /// The first such file.
+        entry: String,
+    },
+    /// A later release wrote the dataset, in a format that this one cannot read.
+    #[error("{} has format {found}, but this pmuscope reads up to format {FORMAT}; upgrade pmuscope", path.display())]
+    NewerFormat {
+        /// Its `dataset.json`.
+        path: PathBuf,
+        /// Its format.
+        found: u64,
+    },
+    /// Another process is writing the dataset.
     #[error("another process is writing {}", .0.display())]
     Locked(PathBuf),
+    /// Another machine may be writing the dataset, on a file system without shared locks.
     #[error("a process on {owner} has claimed this dataset, and the file system cannot tell whether it still runs; if it has ended, remove {}", path.display())]
-    Claimed { path: PathBuf, owner: String },
+    Claimed {
+        /// The claim file.
+        path: PathBuf,
+        /// The machine's host name.
+        owner: String,
+    },
+    /// The dataset to resume was recorded on another CPU or with other settings.
     #[error("{} was recorded differently ({difference}); repeat the first command or choose another folder", path.display())]
-    Mismatch { path: PathBuf, difference: String },
+    Mismatch {
+        /// The dataset.
+        path: PathBuf,
+        /// Each thing that differs, with both values.
+        difference: String,
+    },
+    /// Two datasets are not parts of one sweep.
     #[error("cannot merge {} with {}: {difference}", first.display(), second.display())]
-    Unmergeable { first: PathBuf, second: PathBuf, difference: String },
-    #[error("\"{0}\" cannot name a dataset: use letters, digits, `_`, `-` and `.`")]
+    Unmergeable {
+        /// One dataset.
+        first: PathBuf,
+        /// The other.
+        second: PathBuf,
+        /// Each thing that differs, with both values.
+        difference: String,
+    },
+    /// The name is not fit to be a folder's.
+    #[error("{0:?} cannot name a dataset: use letters, digits, `_`, `-` and `.`, but no `.` first")]
     BadPmuName(String),
+    /// A dataset states another name than its folder has.
+    #[error("{} names the PMU {pmu:?}, which is not its folder's name; make the two the same", path.display())]
+    Misnamed {
+        /// Its `dataset.json`.
+        path: PathBuf,
+        /// The name that it states.
+        pmu: String,
+    },
 }
 
 impl Error {

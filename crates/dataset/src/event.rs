@@ -16,6 +16,7 @@ enum Identity {
 }
 
 impl EventId {
+    /// The event with this `perf_event_attr::config`.
     pub fn raw(config: u64) -> Self {
         Self(Identity::Raw(config))
     }

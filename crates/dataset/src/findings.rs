@@ -5,14 +5,17 @@ use std::fmt;
 
 use crate::{Behaviour, Determinism, EventId, Formula, Metadata, Structure, Workload};
 
+/// The verdicts, capacities and recipes of one PMU.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Findings {
+    /// The dataset's own.
     pub metadata: Metadata,
     /// As stored, with the capacity behaviours filled in from `capacities`.
     pub workloads: Vec<Workload>,
     /// Every event that has a status, in order of ID.
     pub events: Vec<EventFinding>,
+    /// The caches and TLBs whose knees were found.
     pub capacities: Vec<Capacity>,
     /// The behaviours that enough workloads showed for an event to be found by them.
     pub exercised: BTreeSet<Behaviour>,
@@ -23,12 +26,14 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// The finding for one event.
     pub fn event(&self, event: &EventId) -> Option<&EventFinding> {
         let index = self.events.binary_search_by(|found| found.event.cmp(event)).ok()?;
         self.events.get(index)
     }
 }
 
+/// How far an event was explained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {
     /// A sum of behaviours predicts held-out workloads, count for count.
@@ -46,6 +51,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Every verdict, from the best explained to the least.
     pub const ALL: [Self; 6] = [
         Self::Identified,
         Self::Related,
@@ -55,6 +61,7 @@ impl Verdict {
         Self::Unmeasured,
     ];
 
+    /// The word that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Identified => "identified",
@@ -78,10 +85,13 @@ impl fmt::Display for Verdict {
     }
 }
 
+/// One event's verdict, and the evidence for it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct EventFinding {
+    /// The event.
     pub event: EventId,
+    /// How far it was explained.
     pub verdict: Verdict,
     /// Present for `identified` and `related` events, and for `ambiguous` ones with rival formulas.
     pub formula: Option<Formula>,
@@ -93,19 +103,24 @@ pub struct EventFinding {
     pub workloads: usize,
     /// Shared by events that agree up to a scale factor.
     pub cluster: Option<u32>,
+    /// The fine distinctions that the workloads settled.
     pub qualifiers: Vec<Qualifier>,
     /// What it counts, to follow its name: "counts retired loads that miss the 128 KiB L1 data cache".
     pub meaning: String,
+    /// The reason for the verdict, or a doubt about it; may be empty.
     pub note: String,
+    /// Other formulas that came close.
     pub rivals: Vec<Rival>,
     /// The median relative error on the confirmation workloads where it is active.
     pub confirmation_error: Option<f64>,
     /// Present for every active event.
     pub response: Option<Response>,
+    /// Present if the event went through the determinism pass.
     pub determinism: Option<Determinism>,
 }
 
 impl EventFinding {
+    /// A finding with no evidence yet.
     pub fn new(event: EventId, verdict: Verdict) -> Self {
         Self {
             event,
@@ -130,18 +145,28 @@ impl EventFinding {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Qualifier {
+    /// It leaves out work on mispredicted paths.
     Retired,
+    /// It includes work on mispredicted paths.
     Speculative,
+    /// It leaves out prefetches.
     Demand,
+    /// It includes prefetches.
     WithPrefetches,
+    /// Several accesses to one missing line each count.
     PerAccess,
+    /// Several accesses to one missing line count once.
     PerLine,
+    /// It counts how often something happens.
     Occurrences,
+    /// It counts the cycles in which something is under way.
     Cycles,
+    /// In each cycle, it adds the number of things that are under way.
     Occupancy,
 }
 
 impl Qualifier {
+    /// The words that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Retired => "retired",
@@ -160,6 +185,7 @@ impl Qualifier {
 /// Another formula that came close.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rival {
+    /// Its terms.
     pub formula: Formula,
     /// The workload that rules it out most clearly; `None` if nothing does.
     pub refuted_by: Option<String>,
@@ -180,15 +206,18 @@ pub struct Response {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Capacity {
+    /// The cache or TLB.
     pub structure: Structure,
     /// In the structure's unit, as are the other sizes.
     pub capacity: u64,
     /// The last footprint that fits and the first that always misses.
     pub ramp: (u64, u64),
+    /// The size that the system or the user stated.
     pub reported: Option<u64>,
 }
 
 impl Capacity {
+    /// Takes the fields in their order.
     pub fn new(
         structure: Structure,
         capacity: u64,
@@ -203,6 +232,7 @@ impl Capacity {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Recipe {
+    /// What it measures.
     pub behaviour: Behaviour,
     /// Each event with its factor, such as 1, -1 or 0.5.
     pub terms: Vec<(f64, EventId)>,
@@ -213,6 +243,7 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// Takes the fields in their order.
     pub fn new(
         behaviour: Behaviour,
         terms: Vec<(f64, EventId)>,

@@ -8,21 +8,27 @@ use crate::{Behaviour, Workload};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Formula(Vec<Term>);
 
+/// One behaviour of a formula, with its factor.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Term {
+    /// The counts for each time that the behaviour happens.
     pub coefficient: f64,
+    /// What is counted.
     pub behaviour: Behaviour,
 }
 
+/// A term of a formula could not be read.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read the term \"{0}\": expected a behaviour such as `loads` or `2*loads`")]
 pub struct FormulaError(String);
 
 impl Formula {
+    /// The sum of these terms.
     pub fn new(terms: Vec<Term>) -> Self {
         Self(terms)
     }
 
+    /// Its terms, as they were given.
     pub fn terms(&self) -> &[Term] {
         &self.0
     }

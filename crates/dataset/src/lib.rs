@@ -36,9 +36,11 @@ pub use determinism::Determinism;
 pub use error::Error;
 pub use event::EventId;
 pub use findings::{Capacity, EventFinding, Findings, Qualifier, Recipe, Response, Rival, Verdict};
-pub use folder::{BatchFile, Dataset, DatasetWriter, Merged, RunFolder, write_atomically};
+#[doc(hidden)]
+pub use folder::write_atomically;
+pub use folder::{BatchFile, Dataset, DatasetWriter, Merged, RunFolder};
 pub use formula::{Formula, FormulaError, Term};
-pub use metadata::{FORMAT, Machine, Metadata, PerfPmu, Quality, Source, Timing};
+pub use metadata::{Machine, Metadata, PerfPmu, Quality, Source, Timing};
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
 #[doc(hidden)]

@@ -5,19 +5,24 @@ use serde::{Deserialize, Serialize};
 use crate::Structure;
 
 /// The newest run-folder format that this version reads, and the one it writes.
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 /// The contents of `dataset.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Metadata {
+    /// The version of the run-folder format.
     pub format: u32,
+    /// The version of pmuscope that started the dataset.
     pub tool_version: String,
+    /// The dataset's name, which is also its folder's.
     pub pmu: String,
+    /// Where the counts came from.
     pub source: Source,
     /// Whether the counters belong to a simulator or an emulator.
     pub simulated: bool,
+    /// Where they were measured.
     pub machine: Machine,
     /// Capacities as the system or the user stated them, in bytes or entries. They only name the
     /// knees that the analysis measures.
@@ -37,13 +42,16 @@ pub struct Metadata {
     /// After a merge with gaps, the shards that are there in full, each as `I/N`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub merged_shards: Vec<String>,
+    /// How long the run took.
     pub timing: Timing,
+    /// How undisturbed it was.
     pub quality: Quality,
     /// Sentences for the reader of the report: what was skipped, what to doubt.
     pub notes: Vec<String>,
 }
 
 impl Metadata {
+    /// The metadata of a dataset that this version is about to write.
     pub fn new(pmu: impl Into<String>, source: Source) -> Self {
         Self {
             format: FORMAT,
@@ -65,13 +73,18 @@ impl Metadata {
     }
 }
 
+/// Where a dataset's counts came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Source {
+    /// Linux's `perf_event_open`.
     Perf,
+    /// Valgrind's simulated caches and branch predictor.
     Valgrind,
+    /// The gem5 simulator.
     Gem5,
+    /// Another tool's files.
     #[default]
     Import,
 }
@@ -83,12 +96,17 @@ pub enum Source {
 pub struct Machine {
     /// `x86_64` or `aarch64`.
     pub arch: String,
+    /// The name that the CPU goes by.
     pub cpu_model: String,
     /// As perf's `mapfile.csv` matches it: `AuthenticAMD-25-1-1`, or a MIDR such as `0x00000000410fd0c0`.
     pub cpuid: String,
+    /// The microcode's revision.
     pub microcode: String,
+    /// The release of Linux.
     pub kernel: String,
+    /// Empty on bare metal too.
     pub hypervisor: String,
+    /// The bytes in one page of a footprint.
     pub page_size: Option<u64>,
     /// The bytes in one line of a footprint; 64 if unknown.
     pub line_size: Option<u64>,
@@ -103,11 +121,13 @@ pub struct PerfPmu {
     pub format: BTreeMap<String, String>,
     /// The sysfs `cpus` list, on a machine with several core types.
     pub cpus: Option<String>,
+    /// Whether it counts a core's own hardware events.
     pub is_core: bool,
     /// The most events that were seen to run together.
     pub counters: Option<usize>,
 }
 
+/// How long a run took.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -116,16 +136,20 @@ pub struct Timing {
     pub started: String,
     /// Summed over every resumed part.
     pub elapsed_seconds: f64,
+    /// Spent on finding the events that count anything.
     pub screening_seconds: f64,
+    /// Spent on running those over the whole catalogue.
     pub profiling_seconds: f64,
     /// The part of `profiling_seconds` that was spent inside measured windows.
     pub window_seconds: f64,
 }
 
+/// How undisturbed a run was.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Quality {
+    /// The number of measured windows.
     pub windows: u64,
     /// Windows that were thrown away and measured again, by reason.
     pub rejected_windows: BTreeMap<String, u64>,

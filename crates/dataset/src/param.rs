@@ -2,8 +2,9 @@
 //!
 //! In `workloads.csv` each is a column with the prefix `param_`. All are optional.
 
-/// `confirmation` marks a workload that is only predicted, never fitted.
+/// The part that a workload plays in the analysis.
 pub const ROLE: &str = "role";
+/// The workload is only predicted, never fitted.
 pub const ROLE_CONFIRMATION: &str = "confirmation";
 
 /// Loads that step to another line of the data footprint. If none of the four `DATA_*` parameters
@@ -21,7 +22,9 @@ pub const CODE_FETCHES: &str = "code_fetches";
 /// The order in which the data footprint is visited. Only [`PATTERN_RANDOM`], the default, defeats
 /// prefetchers; with any other value, misses are unknown once the footprint outgrows the L1 cache.
 pub const PATTERN: &str = "pattern";
+/// An order that no prefetcher can follow.
 pub const PATTERN_RANDOM: &str = "random";
+/// In order of address.
 pub const PATTERN_SEQUENTIAL: &str = "sequential";
 /// Few lines that share a cache set: cache misses are unknown, TLB misses follow the footprint.
 pub const PATTERN_CACHE_CONFLICT: &str = "cache_conflict";
@@ -43,3 +46,16 @@ pub const TARGETS: &str = "targets";
 /// One-cycle operations that each wait for the one before, in a workload that nothing else slows
 /// down. It takes that many core cycles, which tells them from other events that follow time.
 pub const DEPENDENT_OPS: &str = "dependent_ops";
+
+/// The parameters that are read as numbers of things, so that any other text in them is a mistake.
+#[doc(hidden)]
+pub const COUNTS: [&str; 8] = [
+    DATA_LOADS,
+    DATA_STORES,
+    DATA_UPDATES,
+    DATA_PREFETCHES,
+    CODE_FETCHES,
+    LOADS_PER_LINE,
+    CHAINS,
+    DEPENDENT_OPS,
+];

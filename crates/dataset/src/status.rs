@@ -31,16 +31,21 @@ pub enum Caveat {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EventStatus {
+    /// What became of the event.
     pub status: Status,
+    /// The reason, in words; may be empty.
     pub detail: String,
+    /// A reason to doubt its counts.
     pub caveat: Option<Caveat>,
 }
 
 impl EventStatus {
+    /// A status with no caveat.
     pub fn new(status: Status, detail: impl Into<String>) -> Self {
         Self { status, detail: detail.into(), caveat: None }
     }
 
+    /// The same status, with a reason to doubt the counts.
     #[must_use]
     pub fn with_caveat(self, caveat: Caveat) -> Self {
         Self { caveat: Some(caveat), ..self }

@@ -7,12 +7,19 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Structure {
+    /// The L1 data cache.
     L1d,
+    /// The L1 instruction cache.
     L1i,
+    /// The second-level cache.
     L2,
+    /// The third-level cache.
     L3,
+    /// The first-level data TLB.
     Dtlb,
+    /// The first-level instruction TLB.
     Itlb,
+    /// The second-level TLB.
     Stlb,
     /// A first-level TLB that serves only stores.
     DtlbStore,
@@ -21,6 +28,7 @@ pub enum Structure {
 }
 
 impl Structure {
+    /// Its name in `dataset.json` and `geometry.csv`.
     pub fn name(self) -> &'static str {
         match self {
             Self::L1d => "l1d",
@@ -35,6 +43,7 @@ impl Structure {
         }
     }
 
+    /// Whether it is a cache, and not a TLB.
     pub fn is_cache(self) -> bool {
         matches!(self, Self::L1d | Self::L1i | Self::L2 | Self::L3)
     }

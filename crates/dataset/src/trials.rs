@@ -14,14 +14,20 @@ const FILE: &str = "determinism.csv";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Disturbance {
+    /// Nothing: the baseline.
     None,
+    /// Delivered signals.
     Signals,
+    /// First touches of pages.
     PageFaults,
+    /// System calls.
     SystemCalls,
+    /// Losing the CPU.
     Preemption,
 }
 
 impl Disturbance {
+    /// Every disturbance, the baseline first.
     pub const ALL: [Self; 5] =
         [Self::None, Self::Signals, Self::PageFaults, Self::SystemCalls, Self::Preemption];
 }
@@ -29,6 +35,7 @@ impl Disturbance {
 /// One run of the fixed workload.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trial {
+    /// What was injected.
     pub disturbance: Disturbance,
     /// How many times it happened.
     pub injected: u64,
@@ -39,7 +46,9 @@ pub struct Trial {
 /// Events that counted the very same trials. An event may be in several groups.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TrialGroup {
+    /// The members of the group.
     pub events: Vec<EventId>,
+    /// Their counts.
     pub trials: Vec<Trial>,
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use crate::Error;
 
 /// Makes a file appear whole or not at all, even if the power fails: write, sync, rename.
+#[doc(hidden)]
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
     let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
     let folder = folder.unwrap_or(Path::new("."));
@@ -12,7 +13,9 @@ pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
     let draft = folder.join(format!(".{name}.tmp"));
     let write = || -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        let mut file = File::create(&draft)?;
+        // A copied folder may hold a link by the draft's name, which must not be written through.
+        let _ = fs::remove_file(&draft);
+        let mut file = File::create_new(&draft)?;
         file.write_all(contents)?;
         file.sync_all()?;
         fs::rename(&draft, path)?;

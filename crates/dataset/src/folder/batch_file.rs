@@ -16,6 +16,10 @@ const KEY_COLUMNS: [&str; 2] = ["workload", "repeat"];
 /// The events of a group share their windows, so a column `ns_N` holds the times of event column N
 /// and of those after it, up to the next such column.
 const TIME_PREFIX: &str = "ns_";
+/// Batches are written between measurements, where speed matters more than size.
+const GZIP_LEVEL: u32 = 3;
+/// Below this, every whole number is exact both as a float and as an integer.
+const EXACT_INTEGERS: f64 = 1e15;
 
 /// One stored batch.
 #[derive(Clone, Debug)]
@@ -32,6 +36,7 @@ impl BatchFile {
         }
     }
 
+    /// The counts file.
     pub fn path(&self) -> &Path {
         &self.counts
     }
@@ -42,11 +47,13 @@ impl BatchFile {
     }
 
     /// The window times as CSV text, if the source recorded any.
+    #[doc(hidden)]
     pub fn times_csv(&self) -> Result<Option<Vec<u8>>, Error> {
         self.times.is_file().then(|| decompress(&self.times)).transpose()
     }
 
     /// For each of `events` event columns, which of the time columns `names` serves it.
+    #[doc(hidden)]
     pub fn time_columns(names: &[String], events: usize) -> Vec<Option<usize>> {
         let firsts: Vec<Option<usize>> =
             names.iter().map(|name| name.strip_prefix(TIME_PREFIX)?.parse().ok()).collect();
@@ -55,6 +62,7 @@ impl BatchFile {
             .collect()
     }
 
+    /// Reads the counts, with their times.
     pub fn read(&self) -> Result<Batch, Error> {
         let (names, mut rows) =
             decode(&self.counts_csv()?).map_err(|cause| Error::damaged(&self.counts, cause))?;
@@ -112,7 +120,7 @@ fn write_table(
             }
             writer.write_record(None::<&[u8]>)?;
         }
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(GZIP_LEVEL));
         encoder.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)?;
         encoder.finish()
     };
@@ -123,8 +131,10 @@ fn write_table(
 fn write_cell(text: &mut Vec<u8>, cell: Option<f64>) -> io::Result<()> {
     match cell {
         None => Ok(()),
+        // A reader would take `NaN` for damage, and drop the whole batch.
+        Some(count) if !count.is_finite() => Ok(()),
         Some(0.0) => text.write_all(b"0"),
-        Some(count) if count.abs() < 1e15 && count as i64 as f64 == count => {
+        Some(count) if count.abs() < EXACT_INTEGERS && count as i64 as f64 == count => {
             write!(text, "{}", count as i64)
         }
         Some(count) => write!(text, "{count}"),

@@ -21,7 +21,7 @@ pub(super) struct Lock {
 }
 
 impl Lock {
-    pub fn take(dataset: &Path) -> Result<Self, Error> {
+    pub(super) fn take(dataset: &Path) -> Result<Self, Error> {
         fs::create_dir_all(dataset).map_err(Error::io("create", dataset))?;
         let mounts = fs::read_to_string("/proc/self/mounts").unwrap_or_default();
         let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
@@ -32,7 +32,8 @@ impl Lock {
     fn take_as(host: &str, dataset: &Path, locks_are_shared: bool) -> Result<Self, Error> {
         let path = dataset.join(LOCK);
         // NFS grants an exclusive lock only on a file that is open for writing.
-        let file = File::create(&path).map_err(Error::io("write", &path))?;
+        let file = File::options().create(true).append(true).open(&path);
+        let file = file.map_err(Error::io("write", &path))?;
         let is_locked = match file.try_lock() {
             Ok(()) => true,
             Err(TryLockError::WouldBlock) => return Err(Error::Locked(dataset.to_owned())),

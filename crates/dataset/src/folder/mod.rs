@@ -67,10 +67,12 @@ impl RunFolder {
         Ok(folder)
     }
 
+    /// The folder itself.
     pub fn path(&self) -> &Path {
         &self.root
     }
 
+    /// Where its report belongs.
     pub fn report_path(&self) -> PathBuf {
         self.root.join(REPORT)
     }
@@ -83,10 +85,12 @@ impl RunFolder {
         Ok(names)
     }
 
+    /// Opens one PMU's dataset.
     pub fn dataset(&self, pmu: &str) -> Result<Dataset, Error> {
         Dataset::open(self.dataset_path(pmu)?)
     }
 
+    /// Opens every dataset, in order of name.
     pub fn datasets(&self) -> Result<Vec<Dataset>, Error> {
         self.pmus()?.iter().map(|pmu| self.dataset(pmu)).collect()
     }

@@ -6,13 +6,16 @@ use super::{
     BatchFile, COUNTS, METADATA, STATUS, WORKLOADS, batch_file, entry_names, status_file,
     workloads_file,
 };
-use crate::{Error, EventId, EventStatus, FORMAT, Metadata, Workload};
+use crate::metadata::FORMAT;
+use crate::{Error, EventId, EventStatus, Metadata, Workload};
 
 /// One PMU's measurements, opened for reading. The counts stay on disk.
 #[derive(Clone, Debug)]
 pub struct Dataset {
     path: PathBuf,
+    /// The contents of `dataset.json`. It is also partial if `status.csv` has lost rows.
     pub metadata: Metadata,
+    /// The rows of `workloads.csv`.
     pub workloads: Vec<Workload>,
     /// After a crash, an event may be in a counts file without being here yet.
     pub statuses: BTreeMap<EventId, EventStatus>,
@@ -20,16 +23,19 @@ pub struct Dataset {
 
 impl Dataset {
     pub(super) fn open(path: PathBuf) -> Result<Self, Error> {
-        let metadata = read_metadata(&path.join(METADATA))?;
+        let mut metadata = read_metadata(&path)?;
         let workloads = decode_if_present(&path.join(WORKLOADS), workloads_file::decode)?;
         let statuses = decode_if_present(&path.join(STATUS), status_file::decode)?;
+        metadata.partial |= statuses.len() < metadata.events;
         Ok(Self { path, metadata, workloads, statuses })
     }
 
+    /// The folder `data/<pmu>`.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// Its counts files, in order of name.
     pub fn batches(&self) -> Result<Vec<BatchFile>, Error> {
         batches(&self.path)
     }
@@ -56,7 +62,17 @@ pub(super) fn decode_if_present<T: Default, E: ToString>(
     decode(&bytes).map_err(|cause| Error::damaged(path, cause))
 }
 
-pub(super) fn read_metadata(path: &Path) -> Result<Metadata, Error> {
+/// Callers build paths from the PMU's name and tell datasets apart by it, so it must be the folder's.
+pub(super) fn read_metadata(dataset: &Path) -> Result<Metadata, Error> {
+    let path = dataset.join(METADATA);
+    let metadata = decode_metadata(&path)?;
+    if dataset.file_name().is_none_or(|folder| *folder != *metadata.pmu) {
+        return Err(Error::Misnamed { path, pmu: metadata.pmu });
+    }
+    Ok(metadata)
+}
+
+fn decode_metadata(path: &Path) -> Result<Metadata, Error> {
     let bytes = fs::read(path).map_err(Error::io("read", path))?;
     let json: serde_json::Value =
         serde_json::from_slice(&bytes).map_err(|cause| Error::damaged(path, cause))?;

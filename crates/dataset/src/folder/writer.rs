@@ -73,6 +73,7 @@ impl DatasetWriter {
 
     /// Fails as [`Self::resume`] would on a dataset that was recorded another way, but writes nothing.
     /// Returns the stored metadata, if there is any.
+    #[doc(hidden)]
     pub fn check_resumable(
         root: &Path,
         metadata: &Metadata,
@@ -108,10 +109,12 @@ impl DatasetWriter {
         Ok(self)
     }
 
+    /// The folder `data/<pmu>`.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// Every event that has a status so far, saved or not.
     pub fn statuses(&self) -> &BTreeMap<EventId, EventStatus> {
         &self.statuses
     }
@@ -187,11 +190,10 @@ fn describe_catalogue(
 }
 
 fn stored_metadata(dataset: &Path, wanted: &Metadata) -> Result<Option<Metadata>, Error> {
-    let path = dataset.join(METADATA);
-    if !path.exists() {
+    if !dataset.join(METADATA).exists() {
         return Ok(None);
     }
-    let stored = reader::read_metadata(&path)?;
+    let stored = reader::read_metadata(dataset)?;
     match identity::difference(&stored, wanted, &[]) {
         Some(difference) => Err(Error::Mismatch { path: dataset.to_owned(), difference }),
         None => Ok(Some(stored)),

@@ -55,3 +55,16 @@ fn a_field_that_a_later_release_adds_is_ignored() {
         .unwrap();
     assert_eq!(RunFolder::open(root.path()).unwrap().datasets().unwrap()[0].metadata.pmu, "cpu");
 }
+
+#[test]
+fn a_dataset_that_states_another_name_than_its_folder_s_is_refused() {
+    for name in ["../../elsewhere", "/elsewhere", "other", ""] {
+        let root = tempfile::tempdir().unwrap();
+        let path = record(root.path(), metadata(), &[], &[]).join("dataset.json");
+        let text = fs::read_to_string(&path).unwrap().replace("\"cpu\"", &format!("\"{name}\""));
+        fs::write(&path, text).unwrap();
+        let read = RunFolder::open(root.path()).unwrap().datasets();
+        assert!(matches!(read, Err(Error::Misnamed { pmu, .. }) if pmu == name), "{name}");
+        assert!(matches!(resume(root.path(), metadata()), Err(Error::Misnamed { .. })));
+    }
+}

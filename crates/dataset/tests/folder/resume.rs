@@ -188,3 +188,36 @@ fn a_folder_that_was_killed_before_its_first_file_is_ours_but_any_other_is_not()
         assert!(matches!(RunFolder::create(root.path()), Err(Error::Foreign { .. })), "{theirs}");
     }
 }
+
+#[test]
+fn a_link_by_the_name_of_a_lock_or_a_draft_is_not_written_through() {
+    let (root, elsewhere) = (tempdir().unwrap(), tempdir().unwrap());
+    let (dataset, theirs) = (root.path().join("data/cpu"), elsewhere.path().join("theirs"));
+    fs::write(&theirs, "kept").unwrap();
+    fs::create_dir_all(&dataset).unwrap();
+    for name in [".lock", ".dataset.json.tmp"] {
+        std::os::unix::fs::symlink(&theirs, dataset.join(name)).unwrap();
+    }
+    record(root.path(), metadata(), &[&[1]], &[]);
+    assert_eq!(fs::read_to_string(theirs).unwrap(), "kept");
+}
+
+#[test]
+fn a_count_that_is_no_number_is_stored_as_unknown_and_spares_its_batch() {
+    let root = tempdir().unwrap();
+    let mut counts = batch(&[1, 2]);
+    counts.rows[0].counts[0] = Some(f64::NAN);
+    resume(root.path(), metadata()).unwrap().0.write_batch(&counts).unwrap();
+    let dataset = RunFolder::open(root.path()).unwrap().dataset("cpu").unwrap();
+    assert_eq!(dataset.batches().unwrap()[0].read().unwrap().rows[0].counts, [None, Some(2.0)]);
+}
+
+#[test]
+fn a_finished_dataset_that_has_lost_its_statuses_reads_as_partial() {
+    let root = tempdir().unwrap();
+    let dataset = record(root.path(), metadata(), &[&[1]], &[2]);
+    let read = || RunFolder::open(root.path()).unwrap().dataset("cpu").unwrap();
+    assert!(!read().metadata.partial);
+    fs::remove_file(dataset.join("status.csv")).unwrap();
+    assert!(read().metadata.partial);
+}

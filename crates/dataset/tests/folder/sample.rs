@@ -9,7 +9,7 @@ use pmuscope_dataset::{
     Workload,
 };
 
-pub fn metadata() -> Metadata {
+pub(crate) fn metadata() -> Metadata {
     let mut metadata = Metadata::new("cpu", Source::Perf);
     metadata.machine.cpuid = "GenuineIntel-6-97-2".to_owned();
     metadata.settings.insert("seed".to_owned(), 1.into());
@@ -17,7 +17,7 @@ pub fn metadata() -> Metadata {
     metadata
 }
 
-pub fn workloads() -> Vec<Workload> {
+pub(crate) fn workloads() -> Vec<Workload> {
     let workload = |(name, loads)| {
         let mut workload = Workload::new(name, "load");
         workload.set_count("loads", loads);
@@ -27,7 +27,7 @@ pub fn workloads() -> Vec<Workload> {
 }
 
 /// Each event counts its own number, in a window of that many nanoseconds.
-pub fn batch(events: &[u64]) -> Batch {
+pub(crate) fn batch(events: &[u64]) -> Batch {
     let counts: Vec<_> = events.iter().map(|&event| Some(event as f64)).collect();
     let row = |workload: Workload| Row {
         workload: workload.name,
@@ -39,12 +39,20 @@ pub fn batch(events: &[u64]) -> Batch {
     Batch { events, rows: workloads().into_iter().map(row).collect() }
 }
 
-pub fn resume(root: &Path, metadata: Metadata) -> Result<(DatasetWriter, Vec<String>), Error> {
+pub(crate) fn resume(
+    root: &Path,
+    metadata: Metadata,
+) -> Result<(DatasetWriter, Vec<String>), Error> {
     DatasetWriter::resume(&RunFolder::create(root)?, metadata, &workloads())
 }
 
 /// A finished dataset with these batches and silent events. Returns its folder.
-pub fn record(root: &Path, metadata: Metadata, batches: &[&[u64]], silent: &[u64]) -> PathBuf {
+pub(crate) fn record(
+    root: &Path,
+    metadata: Metadata,
+    batches: &[&[u64]],
+    silent: &[u64],
+) -> PathBuf {
     let (mut writer, _) = resume(root, metadata).unwrap();
     for events in batches {
         writer.write_batch(&batch(events)).unwrap();
@@ -59,7 +67,7 @@ pub fn record(root: &Path, metadata: Metadata, batches: &[&[u64]], silent: &[u64
 }
 
 /// The events of all counts files, sorted, after checking their counts and times.
-pub fn counted(root: &Path) -> Vec<u64> {
+pub(crate) fn counted(root: &Path) -> Vec<u64> {
     let mut all = Vec::new();
     for file in RunFolder::open(root).unwrap().dataset("cpu").unwrap().batches().unwrap() {
         let stored = file.read().unwrap();
@@ -72,7 +80,7 @@ pub fn counted(root: &Path) -> Vec<u64> {
 }
 
 /// Every file below `folder`, with its contents.
-pub fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub(crate) fn snapshot(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     let mut files = BTreeMap::new();
     for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::Metadata;
 use crate::folder::identity::{EVENTS, SHARD};
 
+/// A sweep may have any number of shards, and a message must stay readable.
 const GAPS_NAMED: usize = 100;
 
 /// One dataset's claim: it is meant to hold some of `count` shards of one choice of events.
@@ -20,7 +21,7 @@ pub(super) struct Claim {
 
 impl Claim {
     /// `is_sound` is false if some of the dataset's files turned out to be damaged.
-    pub fn of(metadata: &Metadata, is_sound: bool) -> Self {
+    pub(super) fn of(metadata: &Metadata, is_sound: bool) -> Self {
         let setting = |name| metadata.settings.get(name).and_then(|value| value.as_str());
         let own = setting(SHARD).and_then(parse);
         let merged: Vec<_> = metadata.merged_shards.iter().filter_map(|text| parse(text)).collect();

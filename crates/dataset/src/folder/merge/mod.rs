@@ -15,9 +15,11 @@ use crate::{Batch, Error, EventStatus, Source, Status};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Merged {
+    /// The dataset's name.
     pub pmu: String,
     /// The datasets that were joined.
     pub parts: usize,
+    /// The events that the result has.
     pub events: usize,
     /// Events that several parts had. Counts come from the first part that has them.
     pub duplicates: usize,
