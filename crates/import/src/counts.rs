@@ -24,7 +24,7 @@ struct Column {
 }
 
 impl Counts {
-    pub fn add_column(&mut self) -> Result<usize, String> {
+    pub(crate) fn add_column(&mut self) -> Result<usize, String> {
         if self.columns.len() == limits::EVENTS {
             return Err(limits::exceeded(limits::EVENTS, "events"));
         }
@@ -33,16 +33,16 @@ impl Counts {
     }
 
     /// Later columns move down by one.
-    pub fn remove_column(&mut self, column: usize) {
+    pub(crate) fn remove_column(&mut self, column: usize) {
         self.columns.remove(column);
     }
 
-    pub fn has_row(&self, key: RowKey) -> bool {
+    pub(crate) fn has_row(&self, key: RowKey) -> bool {
         self.rows.contains_key(&key)
     }
 
     /// Finds a row, or adds it.
-    pub fn row(&mut self, key: RowKey) -> Result<usize, String> {
+    pub(crate) fn row(&mut self, key: RowKey) -> Result<usize, String> {
         let next = self.rows.len();
         if next == limits::ROWS && !self.has_row(key) {
             return Err(limits::exceeded(limits::ROWS, "repeats of workloads"));
@@ -51,13 +51,13 @@ impl Counts {
     }
 
     /// Each row's key and index, in order of key.
-    pub fn sorted_rows(&self) -> Vec<(RowKey, usize)> {
+    pub(crate) fn sorted_rows(&self) -> Vec<(RowKey, usize)> {
         let mut rows: Vec<_> = self.rows.iter().map(|(key, row)| (*key, *row)).collect();
         rows.sort_unstable();
         rows
     }
 
-    pub fn get(&self, column: usize, row: usize) -> Option<f64> {
+    pub(crate) fn get(&self, column: usize, row: usize) -> Option<f64> {
         let column = &self.columns[column];
         match row.checked_sub(column.zeros) {
             None => Some(0.0),
@@ -66,7 +66,7 @@ impl Counts {
     }
 
     /// Sets a cell that is still unknown.
-    pub fn set(&mut self, column: usize, row: usize, count: f64) -> Result<(), String> {
+    pub(crate) fn set(&mut self, column: usize, row: usize, count: f64) -> Result<(), String> {
         let column = &mut self.columns[column];
         if count == 0.0 && row == column.zeros && column.rest.is_empty() {
             column.zeros += 1;
@@ -87,13 +87,13 @@ impl Counts {
         Ok(())
     }
 
-    pub fn is_unknown(&self, column: usize) -> bool {
+    pub(crate) fn is_unknown(&self, column: usize) -> bool {
         let column = &self.columns[column];
         column.zeros == 0 && column.rest.is_empty()
     }
 
     /// Whether the event is known to be zero in every row.
-    pub fn is_zero(&self, column: usize) -> bool {
+    pub(crate) fn is_zero(&self, column: usize) -> bool {
         let column = &self.columns[column];
         column.zeros + column.rest.len() == self.rows.len()
             && column.rest.iter().all(|&count| count == 0.0)

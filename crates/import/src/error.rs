@@ -1,22 +1,51 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// Why files could not be imported.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The operating system refused.
     #[error("cannot read {}: {cause}", path.display())]
-    Read { path: PathBuf, cause: io::Error },
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// A file as a whole is not what was expected.
     #[error("{}: {cause}", path.display())]
-    File { path: PathBuf, cause: String },
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and what to do.
+        cause: String,
+    },
+    /// One line is wrong, or could mean two things.
     #[error("{}, line {line}: {cause}", path.display())]
-    Line { path: PathBuf, line: usize, cause: String },
+    Line {
+        /// The file.
+        path: PathBuf,
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong, and what to do.
+        cause: String,
+    },
     /// A list of sizes that cannot be read.
     #[error("{0}")]
     Sizes(String),
+    /// Every file was skipped.
     #[error("none of the files holds counts of an event")]
     NoCounts,
+    /// An import never replaces a dataset.
     #[error("{} already holds a dataset named {pmu}; choose another folder, or another name with --pmu", path.display())]
-    Exists { path: PathBuf, pmu: String },
+    Exists {
+        /// The run folder.
+        path: PathBuf,
+        /// The dataset's name.
+        pmu: String,
+    },
+    /// The run folder could not be written.
     #[error(transparent)]
     Folder(#[from] pmuscope_dataset::Error),
 }

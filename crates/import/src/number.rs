@@ -3,7 +3,9 @@
 /// What separates a number's whole part from its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
+    /// As in `1,234.5`.
     Point,
+    /// As in `1.234,5`.
     Comma,
 }
 

@@ -11,7 +11,9 @@ use crate::{DecimalMark, Error};
 pub struct Options {
     /// The dataset's name, in place of the reader's default.
     pub pmu: Option<String>,
+    /// From [`Capacities::of_caches`].
     pub caches: Capacities,
+    /// From [`Capacities::of_tlbs`].
     pub tlbs: Capacities,
     /// The bytes in one line of a footprint.
     pub line_size: Option<u64>,

@@ -27,10 +27,13 @@ pub struct Import {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Written {
+    /// The dataset's name.
     pub pmu: String,
+    /// All its events, with or without counts.
     pub events: usize,
     /// The events that have no count at all.
     pub unmeasured: usize,
+    /// The workloads that have counts.
     pub workloads: usize,
 }
 

@@ -27,7 +27,7 @@ pub(super) struct Chase {
 }
 
 impl Chase {
-    pub fn workload(self, line_size: u64) -> Workload {
+    pub(super) fn workload(self, line_size: u64) -> Workload {
         let Pattern { pages_per_block, stride } = self.pattern;
         let (access, stores) = match self.access {
             Access::Read => ("reads", 0.0),

@@ -54,7 +54,7 @@ pub(super) struct CatFile {
 
 impl CatFile {
     /// A summary (`.stat`) has the minimum, mean and maximum in place of a column for each thread.
-    pub fn read(path: &Path, is_summary: bool) -> Result<Self, Error> {
+    pub(super) fn read(path: &Path, is_summary: bool) -> Result<Self, Error> {
         let text = text::read(path, limits::OTHER_BYTES)?;
         let is_labelled = text.to_ascii_uppercase().contains("PTRN");
         let mut file = Self::default();

@@ -33,7 +33,7 @@ pub(super) struct EventName<'a> {
 }
 
 impl<'a> EventName<'a> {
-    pub fn new(name: &'a str) -> Self {
+    pub(super) fn new(name: &'a str) -> Self {
         let bracketed = name.strip_suffix(']').and_then(|name| name.rsplit_once(" ["));
         let (pmu, body, outer) =
             match (bracketed, name.splitn(3, '/').collect::<Vec<_>>().as_slice()) {
@@ -53,7 +53,7 @@ impl<'a> EventName<'a> {
     }
 
     /// The PMU that counts it; `None` for a core event that names none.
-    pub fn pmu(&self) -> Option<&'a str> {
+    pub(super) fn pmu(&self) -> Option<&'a str> {
         let is_known_event = |name: &str| SOFTWARE_EVENTS.contains(&name);
         match self.pmu {
             // `page-faults/period=1/` gives terms to an event, not to a PMU.
@@ -74,11 +74,11 @@ impl<'a> EventName<'a> {
 
     /// The config of `r01c2` or `cpu/r01c2/`. perf itself adds `:u` for an unprivileged user; any
     /// other modifier makes it a different event.
-    pub fn config(&self) -> Option<u64> {
+    pub(super) fn config(&self) -> Option<u64> {
         perf_raw(self.body).filter(|_| matches!(self.modifiers, "" | "u"))
     }
 
-    pub fn includes_kernel(&self) -> bool {
+    pub(super) fn includes_kernel(&self) -> bool {
         self.modifiers.contains('k') || !self.modifiers.contains(['u', 'h'])
     }
 }

@@ -96,7 +96,7 @@ fn read_file(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Total>, Erro
         limits::check_name(&reading.event)
             .map_err(|cause| Error::line(path, reading.line, cause))?;
     }
-    let totals = total::totals(&readings);
+    let totals = total::totals(&readings, &text);
     let incomplete = totals.iter().filter(|total| total.lacks_intervals).count();
     if incomplete > 0 {
         warnings.push(format!(

@@ -3,8 +3,10 @@
 use super::reading::{Parsed, Reading, UNITS, Value, is_event, scope_fields, timestamp};
 use crate::number::{self, Number, is_group_mark, parse_ungrouped};
 
-const OPENING: &str = "Performance counter stats for";
+pub(super) const OPENING: &str = "Performance counter stats for";
 const CLOSING: &str = "seconds time elapsed";
+/// Linux allows 15 bytes for a thread's name and 7 digits for its ID, and perf puts a dash between.
+const LONGEST_THREAD: usize = 23;
 
 pub(super) fn parse(text: &str) -> Parsed {
     let mut parsed = Parsed::default();
@@ -38,12 +40,7 @@ pub(super) fn parse(text: &str) -> Parsed {
 }
 
 fn reading(body: &str, line: usize, interval: Option<f64>) -> Option<Reading> {
-    let (label, after_label) = split_word(body);
-    let (scope, body) = match scope_fields(label) {
-        None => ("", body),
-        Some(1) => (label, after_label),
-        Some(_) => (label, split_word(after_label).1),
-    };
+    let (scope, body) = split_scope(body);
     let (value, rest) = Value::strip_marker(body).or_else(|| split_count(body))?;
     let words = rest.split_whitespace();
     let words: Vec<_> = words.take_while(|word| !word.starts_with(['#', '('])).collect();
@@ -66,6 +63,22 @@ fn reading(body: &str, line: usize, interval: Option<f64>) -> Option<Reading> {
         percent_running: percent_running(rest).unwrap_or(100.0),
         running: None,
     })
+}
+
+/// Splits off the CPU, core, socket or thread, if the line begins with one.
+fn split_scope(body: &str) -> (&str, &str) {
+    let (label, after_label) = split_word(body);
+    match scope_fields(label) {
+        Some(1) => (label, after_label),
+        Some(_) => (label, split_word(after_label).1),
+        None if !body.starts_with(char::is_alphabetic) => ("", body),
+        // A thread's name may hold spaces, as in `GC Thread#0-1234`.
+        None => (body.match_indices([' ', '\t']))
+            .take_while(|(at, _)| *at <= LONGEST_THREAD)
+            .map(|(at, _)| (&body[..at], body[at..].trim_start()))
+            .find(|(label, _)| scope_fields(label).is_some())
+            .unwrap_or(("", body)),
+    }
 }
 
 /// Splits at spaces and tabs only: other white space groups digits.

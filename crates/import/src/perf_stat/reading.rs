@@ -42,7 +42,7 @@ pub(super) struct Parsed {
 
 impl Value {
     /// Splits `<not counted>` or `<not supported>` off the start of a text.
-    pub fn strip_marker(text: &str) -> Option<(Self, &str)> {
+    pub(super) fn strip_marker(text: &str) -> Option<(Self, &str)> {
         let markers =
             [("<not counted>", Self::NotCounted), ("<not supported>", Self::NotSupported)];
         markers.into_iter().find_map(|(marker, value)| Some((value, text.strip_prefix(marker)?)))

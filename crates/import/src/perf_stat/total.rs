@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::plain;
 use super::reading::{Reading, Value};
 
 /// Scaled up from less of the run than this, a count says more about one phase than about the run.
 pub(super) const LEAST_PERCENT: f64 = 10.0;
+/// With `-o`, perf begins each run so, in every format.
+const RUN_START: &str = "# started on";
 
 /// One event over one whole run.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,12 +30,32 @@ pub(super) enum Outcome {
 }
 
 /// A file may hold several runs (`--append`), and a run may hold an event twice. Each is a repeat.
-pub(super) fn totals(readings: &[Reading]) -> Vec<Total> {
-    // `-I --summary` states the totals once more.
-    let has_intervals = readings.iter().any(|reading| reading.interval.is_some());
-    let readings: Vec<_> =
-        readings.iter().filter(|reading| reading.interval.is_some() == has_intervals).collect();
-    readings.chunk_by(|one, next| one.interval <= next.interval).flat_map(totals_of_run).collect()
+///
+/// Times alone do not part the runs: one that ends in its first interval may be followed by a later
+/// time, and threads have new IDs in each.
+pub(super) fn totals(readings: &[Reading], text: &str) -> Vec<Total> {
+    let (starts, blocks) = (lines_with(RUN_START, text), lines_with(plain::OPENING, text));
+    let mut totals = Vec::new();
+    for appended in readings.chunk_by(|one, next| !is_parted(&starts, one, next)) {
+        // `-I --summary` states the totals once more.
+        let has_intervals = appended.iter().any(|reading| reading.interval.is_some());
+        let kept = appended.iter().filter(|reading| reading.interval.is_some() == has_intervals);
+        let kept: Vec<_> = kept.collect();
+        let runs = kept
+            .chunk_by(|one, next| one.interval <= next.interval && !is_parted(&blocks, one, next));
+        totals.extend(runs.flat_map(totals_of_run));
+    }
+    totals
+}
+
+fn lines_with(words: &str, text: &str) -> Vec<usize> {
+    (1..).zip(text.lines()).filter(|(_, line)| line.contains(words)).map(|(at, _)| at).collect()
+}
+
+/// Whether one of the sorted `lines` lies between two readings.
+fn is_parted(lines: &[usize], one: &Reading, next: &Reading) -> bool {
+    let above = |reading: &Reading| lines.partition_point(|&line| line < reading.line);
+    above(one) != above(next)
 }
 
 fn totals_of_run(readings: &[&Reading]) -> Vec<Total> {

@@ -33,7 +33,10 @@ pub(super) fn read(
     let table = CountTable { sheet, workloads, workload_column, repeat_column };
     let mut remarks = Vec::new();
     let (events, counts) = match long_columns {
-        (Some(event), Some(count)) => table.read_long(event, count)?,
+        (Some(event), Some(count)) => {
+            warnings.extend(table.warn_of_unread(path, [event, count]));
+            table.read_long(event, count)?
+        }
         (Some(_), None) => {
             return Err(table.sheet.header_error("there is a column `event`, but none `count`"));
         }
@@ -62,9 +65,8 @@ impl CountTable<'_> {
     /// `remarks` gets the names of the columns that hold only text.
     fn read_wide(&self, remarks: &mut Vec<String>) -> Result<(Vec<EventId>, Counts), Error> {
         let sheet = &self.sheet;
-        let is_key = |at: usize| at == self.workload_column || Some(at) == self.repeat_column;
         let columns: Vec<_> = (0..sheet.header.len())
-            .filter(|&at| !is_key(at) && !sheet.header[at].is_empty())
+            .filter(|&at| !self.is_key(at) && !sheet.header[at].is_empty())
             .collect();
         if columns.is_empty() {
             return Err(sheet.header_error("the header names no events"));
@@ -112,6 +114,26 @@ impl CountTable<'_> {
             remarks.push(events.remove(column).to_string());
         }
         Ok((events, counts))
+    }
+
+    /// Rows that differ only in such a column, as in their CPU or PMU, would pass for repeats.
+    fn warn_of_unread(&self, path: &Path, long_columns: [usize; 2]) -> Option<String> {
+        let is_unread = |(at, name): &(usize, &String)| {
+            !name.is_empty() && !self.is_key(*at) && !long_columns.contains(at)
+        };
+        let unread = self.sheet.header.iter().enumerate().filter(is_unread);
+        let names: Vec<_> = unread.map(|(_, name)| name).collect();
+        (!names.is_empty()).then(|| {
+            format!(
+                "{}: a long table has only workload, event, repeat and count: skipped {}",
+                path.display(),
+                some_of(&names)
+            )
+        })
+    }
+
+    fn is_key(&self, column: usize) -> bool {
+        column == self.workload_column || Some(column) == self.repeat_column
     }
 
     fn read_long(&self, event_at: usize, count_at: usize) -> Result<(Vec<EventId>, Counts), Error> {

@@ -45,7 +45,7 @@ pub(super) enum BadCell {
 }
 
 impl<'a> Sheet<'a> {
-    pub fn open(path: &'a Path, limit: u64, options: &Options) -> Result<Self, Error> {
+    pub(super) fn open(path: &'a Path, limit: u64, options: &Options) -> Result<Self, Error> {
         let text = text::read(path, limit)?;
         if text.trim().is_empty() {
             return Err(Error::file(path, "it is empty"));
@@ -67,7 +67,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// The one column that has this name, however it is spelled.
-    pub fn column(&self, name: &str) -> Result<Option<usize>, Error> {
+    pub(super) fn column(&self, name: &str) -> Result<Option<usize>, Error> {
         let mut found = (0..self.header.len()).filter(|&at| identifier(&self.header[at]) == name);
         match (found.next(), found.next()) {
             (Some(first), Some(second)) => Err(self.duplicate_columns(first, second, name)),
@@ -75,20 +75,20 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    pub fn workload_column(&self) -> Result<usize, Error> {
+    pub(super) fn workload_column(&self) -> Result<usize, Error> {
         self.column(WORKLOAD)?.ok_or_else(|| self.header_error("there is no column `workload`"))
     }
 
-    pub fn duplicate_columns(&self, first: usize, second: usize, name: &str) -> Error {
+    pub(super) fn duplicate_columns(&self, first: usize, second: usize, name: &str) -> Error {
         let (first, second) = (first + 1, second + 1);
         self.header_error(format!("columns {first} and {second} are both {name}; keep only one"))
     }
 
-    pub fn header_error(&self, cause: impl ToString) -> Error {
+    pub(super) fn header_error(&self, cause: impl ToString) -> Error {
         self.error_at(self.header_offset, cause)
     }
 
-    pub fn row_error(&self, position: Option<&Position>, cause: impl ToString) -> Error {
+    pub(super) fn row_error(&self, position: Option<&Position>, cause: impl ToString) -> Error {
         let offset = position.map_or(0, |position| position.byte() as usize);
         self.error_at(self.header_offset + offset, cause)
     }
@@ -102,7 +102,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// Visits each row of data. It has a cell for every named column. An error gets the row's line.
-    pub fn for_each_row(
+    pub(super) fn for_each_row(
         &self,
         mut visit: impl FnMut(&StringRecord) -> Result<(), String>,
     ) -> Result<(), Error> {
@@ -113,6 +113,10 @@ impl<'a> Sheet<'a> {
         let mut record = StringRecord::new();
         let mut rows = 0;
         while reader.read_record(&mut record).map_err(|cause| Error::file(self.path, cause))? {
+            if self.has_swallowed_rows(&record) {
+                let cause = "a quote that opens here takes in the rows below; close or remove it";
+                return Err(self.row_error(record.position(), cause));
+            }
             if self.holds_no_data(&record) {
                 continue;
             }
@@ -125,6 +129,13 @@ impl<'a> Sheet<'a> {
             return Err(self.header_error("there are no rows below this header"));
         }
         Ok(())
+    }
+
+    /// Whether the last cell has a quote that is never closed, which the CSV reader lets pass.
+    fn has_swallowed_rows(&self, record: &StringRecord) -> bool {
+        record.iter().next_back().is_some_and(|last| {
+            last.trim_end().contains('\n') && self.text.ends_with(&last.replace('"', "\"\""))
+        })
     }
 
     /// Blank rows, comments, and the header, which joined files repeat.
@@ -163,7 +174,7 @@ impl<'a> Sheet<'a> {
     }
 
     /// A cell's number; `None` is unknown.
-    pub fn number(&self, cell: &str) -> Result<Option<f64>, BadCell> {
+    pub(super) fn number(&self, cell: &str) -> Result<Option<f64>, BadCell> {
         if let Ok(whole) = cell.parse::<u64>() {
             return Ok(Some(whole as f64));
         }
@@ -183,11 +194,15 @@ impl<'a> Sheet<'a> {
     }
 
     /// The number in a row's column, or the cause why there is none.
-    pub fn number_in(&self, record: &StringRecord, column: usize) -> Result<Option<f64>, String> {
+    pub(super) fn number_in(
+        &self,
+        record: &StringRecord,
+        column: usize,
+    ) -> Result<Option<f64>, String> {
         self.number(&record[column]).map_err(|bad| self.explain(bad, record, column))
     }
 
-    pub fn explain(&self, bad: BadCell, record: &StringRecord, column: usize) -> String {
+    pub(super) fn explain(&self, bad: BadCell, record: &StringRecord, column: usize) -> String {
         let (cell, name) = (quoted(unpadded(&record[column])), quoted(&self.header[column]));
         match bad {
             BadCell::Text => format!(
@@ -229,23 +244,39 @@ impl<'a> Sheet<'a> {
 }
 
 /// The offset and delimiter of the line with a cell `workload` that has the most cells.
+///
+/// The search ends at the first row of data, or a wider header further down would turn every row
+/// above it into a title.
 fn find_header(text: &str) -> Option<(usize, u8)> {
     let mut best = None;
     let mut most = 0;
     let mut offset = text.len() - text.trim_start_matches('\n').len();
+    let mut width = 0;
     for line in text[offset..].split_inclusive('\n').take(limits::TITLE_LINES + 1) {
+        if best.is_some_and(|(_, delimiter)| is_row_of_numbers(line, delimiter, width)) {
+            break;
+        }
         if line.to_ascii_lowercase().contains(WORKLOAD) {
             for delimiter in DELIMITERS {
                 let record = first_record(line, delimiter);
                 let cells = record.iter().filter(|cell| !unpadded(cell).is_empty()).count();
                 if cells > most && record.iter().any(|cell| identifier(cell) == WORKLOAD) {
-                    (best, most) = (Some((offset, delimiter)), cells);
+                    (best, most, width) = (Some((offset, delimiter)), cells, record.len());
                 }
             }
         }
         offset += line.len();
     }
     best
+}
+
+fn is_row_of_numbers(line: &str, delimiter: u8, width: usize) -> bool {
+    let record = first_record(line, delimiter);
+    let is_number = |cell| number::parse(unpadded(cell)) != Number::Invalid;
+    width > 1
+        && record.len() == width
+        && record.iter().any(is_number)
+        && record.iter().all(|cell| identifier(cell) != WORKLOAD)
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {

@@ -40,7 +40,11 @@ struct Census {
 }
 
 impl WorkloadTable {
-    pub fn read(path: &Path, options: &Options, warnings: &mut Vec<String>) -> Result<Self, Error> {
+    pub(crate) fn read(
+        path: &Path,
+        options: &Options,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Error> {
         let sheet = Sheet::open(path, limits::OTHER_BYTES, options)?;
         sheet.workload_column()?;
         let roles = roles(&sheet)?;
@@ -92,7 +96,7 @@ impl WorkloadTable {
     }
 
     /// The position of the workload with this name, in any letter case that leaves no doubt.
-    pub fn find(&self, name: &str) -> Result<usize, String> {
+    pub(crate) fn find(&self, name: &str) -> Result<usize, String> {
         if let Some(index) = self.by_name.get(name) {
             return Ok(*index);
         }
@@ -107,7 +111,7 @@ impl WorkloadTable {
         }
     }
 
-    pub fn warn_of_uncounted(&self, counted: impl Iterator<Item = usize>) -> Option<String> {
+    pub(crate) fn warn_of_uncounted(&self, counted: impl Iterator<Item = usize>) -> Option<String> {
         let counted: BTreeSet<_> = counted.collect();
         let rest = self.workloads.iter().enumerate().filter(|(at, _)| !counted.contains(at));
         let names: Vec<_> = rest.map(|(_, workload)| &workload.name).collect();
@@ -162,7 +166,10 @@ fn role(name: &str, census: Census) -> Role {
     if let Some(name) = name.strip_prefix("param_") {
         return match name {
             param::ROLE | param::PATTERN => Role::Keyword(name.to_owned()),
-            _ => Role::Param { name: name.to_owned(), is_numeric: census.texts == 0 },
+            _ => {
+                let is_numeric = census.texts == 0 || param::COUNTS.contains(&name);
+                Role::Param { name: name.to_owned(), is_numeric }
+            }
         };
     }
     if let Some(index) = Footprint::COLUMNS.iter().position(|column| *column == name) {

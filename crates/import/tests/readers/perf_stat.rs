@@ -59,6 +59,12 @@ fn intervals_and_cpus_add_up_and_a_summary_is_not_counted_twice() {
 }
 
 #[test]
+fn a_thread_whose_name_has_spaces_is_part_of_the_total() {
+    let lines = "  java-100  1,000  cycles\n  GC Thread#0-101  20  cycles\n  C2 a b-102  3  cycles";
+    assert_eq!(perf_stat(block(lines)).unwrap().count("cycles"), 1023.0);
+}
+
+#[test]
 fn an_interval_without_a_counter_makes_the_total_unknown() {
     let imported =
         perf_stat("0.100000000,9,,cycles,5,100.00\n0.200000000,<not counted>,,cycles,0,0.00\n");
@@ -71,6 +77,9 @@ fn appended_runs_are_repeats() {
         block("  7  cycles") + &block("  9  cycles"),
         "# started on Monday\n\n7;;cycles;5;100,00;;\n# started on Monday\n\n9;;cycles;5;100,00;;\n".into(),
         "0.100000000,3,,cycles,5,100.00\n0.200000000,4,,cycles,5,100.00\n0.100000100,9,,cycles,5,100.00\n".into(),
+        "# started on Monday\n0.050000000,7,,cycles,5,100.00\n# started on Monday\n0.060000000,9,,cycles,5,100.00\n".into(),
+        "# started on Monday\n0.050000000,7,,cycles,5,100.00\n# started on Monday\n9,,cycles,5,100.00\n".into(),
+        block("  job-100  3  cycles\n  job-101  4  cycles") + &block("  job-200  9  cycles"),
     ] {
         assert_eq!(perf_stat(text).unwrap().repeats("cycles", "job"), [Some(7.0), Some(9.0)]);
     }

@@ -38,6 +38,7 @@ fn counts_as_people_save_them_read_as_clean_ones() {
         "count\tevent\tworkload\trepeat\n1.5\t0x02\thit\t1\n12345\tr2\thit\t0\n0\trbf\thit\t0\n-3\t0xBF\tmiss\t0\n1234567\t0x2\tmiss\t0\n".into(),
         "workload,event,count\nhit,0x02,12345\nhit,0x02,1.5\nhit,0xbf,0\nworkload,event,count\nmiss,0x02,1234567\nmiss,0xbf,-3\n".into(),
         "workload,note,0x02,0xbf\nhit,,12345,0\nhit,odd,1.5,\nmiss,fine,1234567,-3\n".into(),
+        "workload,0x02,0xbf,note\nhit,12345,0,\nhit,1.5,,\nmiss,1234567,-3,\"two\nlines\"\n".into(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         gzip(COUNTS.as_bytes()),
     ];
@@ -80,6 +81,8 @@ fn doubtful_counts_are_refused_with_their_line_and_cause() {
         ("workload,repeat,a\nhit,-1,1\n", "line 2: repeat \"-1\" is not a whole number"),
         ("workload,a\nhit,1\nTotal,1\n", "line 3: workload \"Total\" is not in"),
         ("workload,event,value\nhit,a,1\n", "line 1: there is a column `event`, but none `count`"),
+        ("workload,a\nhit,1\nworkload,a,b\nmiss,1,2\n", "line 3: the header has 2 columns"),
+        ("workload,a,note\nhit,1,\"odd\nhit,2,\nmiss,3,\n", "line 2: a quote that opens here"),
         ("workload,a\n", "line 1: there are no rows"),
         ("name,a\nhit,1\n", "column `workload`"),
         ("PK\x03\x04", "save the sheet as CSV"),
@@ -102,11 +105,18 @@ fn doubtful_workloads_are_refused_with_their_line_and_cause() {
         ),
         ("workload,loads\nhit,1\nhit,2\n", "line 3: workload \"hit\" appears twice"),
         ("workload,loads,Loads\nhit,1,2\n", "line 1: columns 2 and 3 are both loads"),
+        ("workload,param_data_loads\nhit,10\nmiss,1O\n", "line 3: \"1O\" in column"),
         (COUNTS, "are the two files swapped?"),
     ] {
         let message = refusal(table(workloads, COUNTS));
         assert!(message.contains("w.csv") && message.contains(expected), "{message}");
     }
+}
+
+#[test]
+fn a_column_that_a_long_table_cannot_use_is_named_in_a_warning() {
+    let imported = table(WORKLOADS, "workload,cpu,event,count\nhit,0,a,1\nhit,1,a,2\n").unwrap();
+    assert!(imported.warnings.contains("skipped \"cpu\""), "{}", imported.warnings);
 }
 
 #[test]
