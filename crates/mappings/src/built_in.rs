@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use pmuscope_dataset::{Metadata, Source};
 
-use crate::cpu::Cpu;
+use crate::cpu::{Cpu, has_arms_driver};
 use crate::{Table, format};
 
 macro_rules! tables {
@@ -48,7 +48,7 @@ pub(crate) fn choose(metadata: &Metadata) -> Option<&'static str> {
     if ["firestorm", "icestorm", "apple-m1", "apple_m1"].iter().any(|core| pmu.contains(core)) {
         return Some("apple-m1");
     }
-    if pmu.starts_with("armv8_") || pmu.starts_with("armv9_") {
+    if has_arms_driver(metadata) {
         return Some("arm-pmuv3");
     }
     let is_core = metadata.perf.as_ref().is_some_and(|perf| perf.is_core);

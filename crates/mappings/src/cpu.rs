@@ -2,16 +2,19 @@
 
 use pmuscope_dataset::{EventId, Metadata, Source};
 
+/// Apple's implementer code in a MIDR.
+const APPLE: u32 = 0x61;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cpu {
-    Intel { family: u32, model: u32, stepping: u32 },
+    Intel { family: u32, model: u32, stepping: Option<u32> },
     Amd { family: u32, model: u32 },
     Arm { implementer: u32, part: u32 },
 }
 
 impl Cpu {
     /// Reads `GenuineIntel-6-9A-3` (decimal family, hex model and stepping) or a MIDR.
-    pub fn parse(cpuid: &str) -> Option<Self> {
+    pub(crate) fn parse(cpuid: &str) -> Option<Self> {
         let hex = |digits: &str| u32::from_str_radix(digits, 16).ok();
         if let Some(digits) = cpuid.strip_prefix("0x") {
             let midr = hex(digits)?;
@@ -20,7 +23,7 @@ impl Cpu {
         let mut parts = cpuid.split('-');
         let (vendor, family, model) =
             (parts.next()?, parts.next()?.parse().ok()?, hex(parts.next()?)?);
-        let stepping = parts.next().and_then(hex).unwrap_or(0);
+        let stepping = parts.next().and_then(hex);
         match vendor {
             "GenuineIntel" => Some(Self::Intel { family, model, stepping }),
             "AuthenticAMD" => Some(Self::Amd { family, model }),
@@ -28,15 +31,15 @@ impl Cpu {
         }
     }
 
-    pub fn is_apple(self) -> bool {
-        matches!(self, Self::Arm { implementer: 0x61, .. })
+    pub(crate) fn is_apple(self) -> bool {
+        matches!(self, Self::Arm { implementer: APPLE, .. })
     }
 
     /// The first column of a `mapfile.csv` line for every revision of this model.
-    pub fn mapfile_key(self) -> String {
+    pub(crate) fn mapfile_key(self) -> String {
         match self {
             // Skylake-SP and Cascade Lake share a model and differ in their events.
-            Self::Intel { family: 6, model: 0x55, stepping } => {
+            Self::Intel { family: 6, model: 0x55, stepping: Some(stepping) } => {
                 format!("GenuineIntel-6-55-{stepping:X}")
             }
             Self::Intel { family, model, .. } => format!("GenuineIntel-{family}-{model:X}"),
@@ -59,6 +62,15 @@ pub(crate) fn is_x86_import(metadata: &Metadata) -> bool {
 pub(crate) fn has_apples_driver(metadata: &Metadata) -> bool {
     let is_apple = Cpu::parse(&metadata.machine.cpuid).is_some_and(Cpu::is_apple);
     metadata.pmu.starts_with("apple") || is_apple && metadata.source == Source::Import
+}
+
+pub(crate) fn has_arms_driver(metadata: &Metadata) -> bool {
+    ["armv8_", "armv9_"].iter().any(|prefix| metadata.pmu.starts_with(prefix))
+}
+
+/// Whether the kernel counts the PMU's events itself, with no hardware counter.
+pub(crate) fn is_kernels_own(metadata: &Metadata) -> bool {
+    ["software", "tracepoint"].contains(&metadata.pmu.as_str())
 }
 
 /// The event that the kernel's driver opens for perf's `cycles`.

@@ -9,29 +9,49 @@ use crate::agreement::{differences, exercised_part, list, overlap};
 /// Ladders have four steps an octave, so the same capacity can land one step away.
 const CAPACITY_STEP: f64 = 1.3;
 
+/// How the findings of two runs differ.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Diff {
-    /// What differs in the machines and their measured capacities: a label, then the two values.
-    pub conditions: Vec<(String, String, String)>,
+    /// What differs in the machines and their measured capacities.
+    pub conditions: Vec<Condition>,
     /// Events that both runs have, with another verdict or another meaning.
     pub changes: Vec<Change>,
+    /// The number of the other events that both have.
     pub unchanged: usize,
+    /// Events that the second run lacks.
     pub only_in_first: Vec<EventId>,
+    /// Events that the first run lacks.
     pub only_in_second: Vec<EventId>,
 }
 
+/// A fact about the machine or the run that is not the same in both.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Condition {
+    /// Such as "microcode" or "l1d".
+    pub label: String,
+    /// Its value in the first run.
+    pub first: String,
+    /// Its value in the second.
+    pub second: String,
+}
+
+/// An event that was explained differently in the two runs.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Change {
+    /// The event.
     pub event: EventId,
     /// The verdict, and what it was found to count or follow.
     pub first: String,
+    /// The same, in the second run.
     pub second: String,
     /// Says so if the workloads, not the PMU, may explain the change.
     pub note: String,
 }
 
+/// Compares two runs, event by event.
 pub fn diff(first: &Findings, second: &Findings) -> Diff {
     let only_in = |one: &Findings, other: &Findings| {
         let events = one.events.iter().map(|found| found.event.clone());
@@ -101,12 +121,12 @@ fn describe(found: &EventFinding) -> String {
     }
 }
 
-fn conditions(first: &Findings, second: &Findings) -> Vec<(String, String, String)> {
+fn conditions(first: &Findings, second: &Findings) -> Vec<Condition> {
     let mut changed: Vec<_> = facts(first)
         .into_iter()
         .zip(facts(second))
         .filter(|(one, other)| one != other)
-        .map(|((label, one), (_, other))| (label.to_owned(), one, other))
+        .map(|((label, first), (_, second))| Condition { label: label.to_owned(), first, second })
         .collect();
     let all = first.capacities.iter().chain(&second.capacities);
     for structure in all.map(|found| found.structure).collect::<BTreeSet<_>>() {
@@ -116,7 +136,7 @@ fn conditions(first: &Findings, second: &Findings) -> Vec<(String, String, Strin
         if !is_close {
             let [one, other] = sizes
                 .map(|size| size.map_or("not found".to_owned(), |size| structure.describe(size)));
-            changed.push((structure.to_string(), one, other));
+            changed.push(Condition { label: structure.to_string(), first: one, second: other });
         }
     }
     changed

@@ -35,29 +35,29 @@ const X86: [(&str, &str); 13] = [
 
 impl Layout {
     /// Leaves out a field whose name or bits cannot be read.
-    pub fn new<'a>(fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+    pub(crate) fn new<'a>(fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let readable = |(name, bits): (&str, &str)| {
             is_word(name).then_some((name.to_owned(), Field::parse(bits)?))
         };
         Self(fields.into_iter().filter_map(readable).collect())
     }
 
-    pub fn x86() -> &'static Self {
+    pub(crate) fn x86() -> &'static Self {
         static LAYOUT: LazyLock<Layout> = LazyLock::new(|| Layout::new(X86));
         &LAYOUT
     }
 
-    pub fn of(metadata: &Metadata) -> Self {
+    pub(crate) fn of(metadata: &Metadata) -> Self {
         let fields = metadata.perf.iter().flat_map(|perf| &perf.format);
         Self::new(fields.map(|(name, bits)| (name.as_str(), bits.as_str())))
     }
 
     /// A field of `config`.
-    pub fn field(&self, name: &str) -> Option<Field> {
+    pub(crate) fn field(&self, name: &str) -> Option<Field> {
         self.0.get(name).copied().filter(|field| field.config_mask() != 0)
     }
 
-    pub fn encode<'a>(
+    pub(crate) fn encode<'a>(
         &self,
         terms: impl IntoIterator<Item = (&'a str, u64)>,
     ) -> Result<Encoding, String> {
@@ -78,7 +78,7 @@ impl Layout {
     }
 
     /// Encodes `event=0x24,umask=0x01,edge`. With no fields known, the terms themselves decide.
-    pub fn encode_text(&self, text: &str) -> Result<Encoding, String> {
+    pub(crate) fn encode_text(&self, text: &str) -> Result<Encoding, String> {
         let mut terms = Vec::new();
         for term in text.split(',') {
             let (name, value) = term.split_once('=').unwrap_or((term, "1"));
@@ -96,7 +96,7 @@ impl Layout {
     }
 
     /// The fields that are set, in order of their bits; `None` if they do not make up the config.
-    pub fn decode(&self, config: u64) -> Option<Vec<(&str, u64)>> {
+    pub(crate) fn decode(&self, config: u64) -> Option<Vec<(&str, u64)>> {
         let mut fields: Vec<_> =
             self.0.iter().filter(|(_, field)| field.config_mask() != 0).collect();
         fields

@@ -3,19 +3,45 @@ use std::path::{Path, PathBuf};
 
 use crate::Table;
 
+/// Why a table could not be read or exported.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// The operating system refused.
     #[error("cannot read {}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+    /// A table is not in a known format, or could mean two things.
     #[error("{}: {cause}", path.display())]
-    Malformed { path: PathBuf, cause: String },
+    Malformed {
+        /// The file or folder.
+        path: PathBuf,
+        /// The line or entry, and what is wrong with it.
+        cause: String,
+    },
+    /// The name is neither a file's nor a built-in table's.
     #[error("there is no mapping \"{0}\": it is neither a file nor a built-in table ({names})", names = built_in_list())]
     Unknown(String),
+    /// A given name cannot be used in perf's tables.
     #[error("cannot export {pmu}: {cause}")]
-    BadName { pmu: String, cause: String },
+    BadName {
+        /// The dataset's name.
+        pmu: String,
+        /// The event's name, and what is wrong with it.
+        cause: String,
+    },
+    /// The dataset has no event that perf could use.
     #[error("nothing to export from {pmu}: {cause}")]
-    NothingToExport { pmu: String, cause: &'static str },
+    NothingToExport {
+        /// The dataset's name.
+        pmu: String,
+        /// Why not.
+        cause: &'static str,
+    },
 }
 
 impl Error {

@@ -27,8 +27,11 @@ pub(crate) fn unquoted(metadata: &Metadata, event: &EventId) -> Option<String> {
     if !is_swept {
         // An import's PMU name is only a label, unless perf itself printed it.
         let is_hybrid = metadata.perf.is_some() && pmu.starts_with("cpu_");
+        // Only perf's own output says which modes were counted.
+        let user = if metadata.perf.is_some() && !metadata.includes_kernel { "u" } else { "" };
         return match metadata.source {
-            Source::Import if is_hybrid => Some(format!("{pmu}/config={config:#04x}/")),
+            Source::Import if is_hybrid => Some(format!("{pmu}/config={config:#04x}/{user}")),
+            Source::Import if !user.is_empty() => Some(format!("r{config:02x}:{user}")),
             Source::Import | Source::Perf => Some(format!("r{config:02x}")),
             _ => None,
         };

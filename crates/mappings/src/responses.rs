@@ -26,7 +26,7 @@ pub(crate) struct Scale {
 }
 
 impl Counts {
-    pub fn of(found: &EventFinding, workloads: usize) -> Option<Self> {
+    pub(crate) fn of(found: &EventFinding, workloads: usize) -> Option<Self> {
         let response =
             found.response.as_ref().filter(|response| response.measured.len() == workloads)?;
         let values = response.measured.clone();
@@ -40,7 +40,7 @@ impl Counts {
         Some(Self { variances: (0..workloads).map(variance).collect(), values, peak })
     }
 
-    pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+    pub(crate) fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
         let mut parts = parts.into_iter();
         let mut sum = parts.next()?.clone();
         for part in parts {
@@ -53,18 +53,18 @@ impl Counts {
 }
 
 impl Scale {
-    pub fn new(workloads: &[Workload]) -> Self {
+    pub(crate) fn new(workloads: &[Workload]) -> Self {
         Self { slack: workloads.iter().map(|workload| slack(workload) as f32).collect() }
     }
 
-    pub fn same(&self, one: &Counts, other: &Counts) -> bool {
+    pub(crate) fn same(&self, one: &Counts, other: &Counts) -> bool {
         let differs = |row| self.excess(one, other, row).abs() > 1.0;
         // Most pairs part here, which keeps the search for aliases quick.
         !(differs(one.peak) && differs(other.peak) && one.peak != other.peak)
             && self.holds(one, other, differs)
     }
 
-    pub fn at_most(&self, one: &Counts, other: &Counts) -> bool {
+    pub(crate) fn at_most(&self, one: &Counts, other: &Counts) -> bool {
         self.holds(one, other, |row| self.excess(one, other, row) > 1.0)
     }
 

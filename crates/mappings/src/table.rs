@@ -6,8 +6,10 @@ use std::path::Path;
 
 use pmuscope_dataset::{Behaviour, EventId, Findings, Formula, Metadata};
 
+use crate::cpu::is_kernels_own;
 use crate::{Error, built_in, format, inference};
 
+/// A published list of events, with their names and what they are said to count.
 #[derive(Clone, Debug)]
 pub struct Table {
     name: String,
@@ -28,6 +30,7 @@ pub struct Entry {
     pub config1: u64,
     /// The one PMU that the event belongs to, in a table that covers several core types.
     pub pmu: Option<String>,
+    /// What it should count, where that is known.
     pub expected: Option<Expectation>,
 }
 
@@ -35,6 +38,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Expectation {
+    /// The sum of behaviours.
     pub formula: Formula,
     /// Behaviours that the meaning neither includes nor rules out, such as atomics among loads.
     pub may_include: Vec<Behaviour>,
@@ -49,10 +53,12 @@ impl Table {
         Self { name: name.into(), entries }
     }
 
+    /// The names that [`Self::built_in`] takes.
     pub fn built_in_names() -> impl Iterator<Item = &'static str> {
         built_in::names()
     }
 
+    /// A table that is compiled in, such as `apple-m1`.
     pub fn built_in(name: &str) -> Result<Self, Error> {
         built_in::table(name).cloned().ok_or_else(|| Error::Unknown(name.to_owned()))
     }
@@ -89,6 +95,7 @@ impl Table {
         &self.name
     }
 
+    /// Its events, in its own order.
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
@@ -130,8 +137,13 @@ impl Table {
         let is_own = built_in::choose(&findings.metadata) == Some(&self.name)
             || self.entries.iter().any(|entry| entry.pmu.as_ref() == Some(pmu));
         let shares_events = crate::comparison::shares_events(findings, self);
-        let is_kernels = ["software", "tracepoint"].contains(&pmu.as_str());
-        (is_own, is_own || shares_events, is_own || !is_kernels)
+        (is_own, is_own || shares_events, is_own || !is_kernels_own(&findings.metadata))
+    }
+
+    /// The table that names one PMU's events in an export, where a name may stand for one code only.
+    pub(crate) fn names_for(&self, pmu: &str) -> Self {
+        let first_code = |entry: &Entry| Entry { alternatives: Vec::new(), ..entry.clone() };
+        Self::new(&self.name, self.entries_for(pmu).map(first_code).collect())
     }
 
     /// The entries for one PMU. A hybrid CPU with its small cores turned off has a plain `cpu`.

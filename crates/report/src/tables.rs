@@ -91,7 +91,7 @@ fn behaviour_row(pmu: &Pmu, answer: &Answer) -> [String; BEHAVIOURS.len()] {
         number(best.map(|best| best.recipe.agreement)),
         number(best.map(|best| best.recipe.error)),
         answer.status().to_owned(),
-        cell(best.map(|best| best.fits_one_group)),
+        cell(best.and_then(|best| best.fits_one_group)),
         cell(best.and_then(|best| best.command.as_ref())),
         alternatives.join(" | "),
         answer.note(),

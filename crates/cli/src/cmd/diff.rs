@@ -90,7 +90,9 @@ fn describe(diff: &Diff, runs: [&Findings; 2], args: &Args) -> String {
     let mut lines =
         vec![format!("{title}: {} changed, {} unchanged", diff.changes.len(), diff.unchanged)];
     lines.extend(
-        diff.conditions.iter().map(|(label, one, other)| format!("  {label}: {one} -> {other}")),
+        diff.conditions
+            .iter()
+            .map(|row| format!("  {}: {} -> {}", row.label, row.first, row.second)),
     );
     for (events, path, pmu) in
         [(&diff.only_in_first, &args.first, one), (&diff.only_in_second, &args.second, other)]

@@ -17,7 +17,7 @@ enum Key {
 pub(super) struct Lookup<'a>(HashMap<Key, Vec<&'a EventFinding>>);
 
 impl<'a> Lookup<'a> {
-    pub fn new(findings: &'a Findings) -> Self {
+    pub(super) fn new(findings: &'a Findings) -> Self {
         let layout = Layout::of(&findings.metadata);
         let mut events: HashMap<_, Vec<_>> = HashMap::new();
         for found in &findings.events {
@@ -27,7 +27,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// Every event that is this entry, the one with the most to say first.
-    pub fn find(&self, entry: &Entry) -> Vec<&'a EventFinding> {
+    pub(super) fn find(&self, entry: &Entry) -> Vec<&'a EventFinding> {
         let own_key = |id: &EventId| match id.config() {
             Some(config) => Key::Encoding(Encoding { config, config1: entry.config1 }),
             None => key(id, &Layout::default()),

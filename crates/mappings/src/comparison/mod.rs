@@ -12,6 +12,7 @@ use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 use crate::{Entry, Table, UnitMasks};
 use lookup::Lookup;
 
+/// How a run bears on what a table says of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Outcome {
     /// Identified, with a formula that predicts the same counts as the published meaning.
@@ -31,6 +32,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Every outcome, in the order in which reports list them.
     pub const ALL: [Self; 7] = [
         Self::Reproduced,
         Self::Consistent,
@@ -41,6 +43,7 @@ impl Outcome {
         Self::Undocumented,
     ];
 
+    /// The words that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Reproduced => "reproduced",
@@ -64,6 +67,7 @@ impl fmt::Display for Outcome {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Comparison {
+    /// The dataset's name.
     pub pmu: String,
     /// The table's name or path.
     pub mapping: String,
@@ -71,6 +75,7 @@ pub struct Comparison {
     pub rows: Vec<ComparisonRow>,
 }
 
+/// One published or undocumented event.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ComparisonRow {
@@ -80,14 +85,17 @@ pub struct ComparisonRow {
     pub id: Option<EventId>,
     /// The published name.
     pub name: String,
+    /// How the run bears on the published meaning.
     pub outcome: Outcome,
     /// The formula that the published meaning implies; empty if none is known.
     pub expected: String,
     /// Whether `expected` was taken from the name alone.
     pub inferred: bool,
+    /// Present if the run has the event.
     pub verdict: Option<Verdict>,
     /// The formula that the analysis found.
     pub found: String,
+    /// The reason for the outcome; may be empty.
     pub note: String,
 }
 
@@ -156,11 +164,13 @@ impl ComparisonRow {
 
 impl Comparison {
     /// The header of `comparison.csv`.
+    #[doc(hidden)]
     pub const COLUMNS: &[&str] = &[
         "pmu", "event", "name", "outcome", "expected", "inferred", "verdict", "formula", "mapping",
         "note",
     ];
 
+    /// The number of rows with this outcome.
     pub fn count(&self, outcome: Outcome) -> usize {
         self.rows.iter().filter(|row| row.outcome == outcome).count()
     }
@@ -181,6 +191,7 @@ impl Comparison {
     }
 
     /// The cells of each row, under [`Self::COLUMNS`].
+    #[doc(hidden)]
     pub fn records(&self) -> Vec<Vec<String>> {
         let record = |row: &ComparisonRow| {
             let inferred = match (row.expected.is_empty(), row.inferred) {

@@ -29,7 +29,7 @@ struct Rates {
 
 impl Trend {
     /// `None` if the event was measured on too few workloads that show the formula.
-    pub fn of(
+    pub(super) fn of(
         found: &EventFinding,
         formula: &Formula,
         count_for_count: bool,

@@ -4,7 +4,7 @@ use pmuscope_dataset::{EventFinding, EventId, Findings, Metadata, Verdict};
 use serde_json::{Map, Value, json};
 
 use super::Exported;
-use crate::Ratio;
+use super::ratio::Ratio;
 use crate::cpu::is_x86_import;
 use crate::encoding::Layout;
 use crate::format::pmu_events::{COUNTS, FIELDS, FOLLOWS};
@@ -32,7 +32,7 @@ pub(super) fn metric(ratio: &Ratio, exported: &[Exported], findings: &Findings) 
     if ratio.is_share() {
         set("ScaleUnit", "100%");
     }
-    if !ratio.fits_one_group {
+    if !ratio.may_be_grouped {
         set("MetricConstraint", "NO_GROUP_EVENTS");
     }
     fields.extend(unit(&findings.metadata));

@@ -2,12 +2,14 @@
 
 mod json;
 mod names;
+mod ratio;
 mod summary;
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
 use crate::cpu::Cpu;
-use crate::{Error, Ratio, Table, UnitMasks, ratios};
+use crate::{Error, Table, UnitMasks};
+use ratio::{Ratio, ratios};
 
 /// The files that add one PMU's events to perf.
 #[derive(Clone, Debug)]
@@ -15,6 +17,7 @@ use crate::{Error, Ratio, Table, UnitMasks, ratios};
 pub struct PerfJson {
     /// The identified and related events, without aliases and sums of other unit masks.
     pub events: Vec<serde_json::Value>,
+    /// Ratios of those events, such as miss rates.
     pub metrics: Vec<serde_json::Value>,
     /// The line for the architecture's `mapfile.csv`; `None` if the run recorded no CPU.
     pub mapfile_line: Option<String>,
@@ -33,6 +36,8 @@ impl PerfJson {
     /// `names` replaces the generated name of each event that it lists.
     pub fn new(findings: &Findings, names: Option<&Table>) -> Result<Self, Error> {
         let pmu = findings.metadata.pmu.clone();
+        let names = names.map(|table| table.names_for(&pmu));
+        let names = names.as_ref();
         let mut ratios = ratios(findings);
         let mut exported = chosen(findings, &ratios, names);
         let obstacle = if pmu == "tracepoint" {

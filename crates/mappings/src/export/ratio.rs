@@ -4,21 +4,18 @@ use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Verdict};
 
 use crate::agreement::agree;
 use crate::cpu::core_cycles_event;
-use crate::measurement::{as_group, events, perf_command, signed_sum};
+use crate::group::Group;
+use crate::measurement::{events, signed_sum};
 
 type Sum = Vec<(f64, EventId)>;
 
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Ratio {
+pub(super) struct Ratio {
     /// The name of the exported metric, such as `l1d_load_miss_rate`.
     pub name: &'static str,
     pub description: &'static str,
-    /// In terms of event IDs: `(0x01d1 - 0x02d1) / 0x81d0`.
-    pub arithmetic: String,
-    pub fits_one_group: bool,
-    /// A `perf stat` line that counts both sides; `None` for a simulator.
-    pub command: Option<String>,
+    /// False if its events are known not to fit one group.
+    pub may_be_grouped: bool,
     sides: [Sum; 2],
 }
 
@@ -42,7 +39,7 @@ const DEFINITIONS: &[[&str; 4]] = &[
 ];
 
 /// Every ratio of which this PMU can measure both sides.
-pub fn ratios(findings: &Findings) -> Vec<Ratio> {
+pub(super) fn ratios(findings: &Findings) -> Vec<Ratio> {
     DEFINITIONS.iter().filter_map(|definition| Ratio::new(definition, findings)).collect()
 }
 
@@ -56,26 +53,22 @@ impl Ratio {
         let mut pairs =
             above.iter().flat_map(|above| below.iter().map(|below| [above.clone(), below.clone()]));
         let first = pairs.clone().next()?;
-        let fitting =
-            pairs.find(|sides| as_group(metadata, &events(sides.iter().flatten())).is_some());
-        let fits_one_group = fitting.is_some();
-        let sides = fitting.unwrap_or(first);
-        let command = perf_command(metadata, &events(sides.iter().flatten()));
-        let mut ratio =
-            Self { name, description, arithmetic: String::new(), fits_one_group, command, sides };
-        ratio.arithmetic = ratio.expression(EventId::to_string);
-        Some(ratio)
+        let fitting = pairs.find(|sides| {
+            Group::of(metadata, &events(sides.iter().flatten())) != Group::DoesNotFit
+        });
+        let may_be_grouped = fitting.is_some();
+        Some(Self { name, description, may_be_grouped, sides: fitting.unwrap_or(first) })
     }
 
-    pub(crate) fn events(&self) -> Vec<EventId> {
+    pub(super) fn events(&self) -> Vec<EventId> {
         events(self.sides.iter().flatten())
     }
 
-    pub(crate) fn is_share(&self) -> bool {
+    pub(super) fn is_share(&self) -> bool {
         self.name.ends_with("_rate")
     }
 
-    pub(crate) fn expression(&self, label: impl Fn(&EventId) -> String) -> String {
+    pub(super) fn expression(&self, label: impl Fn(&EventId) -> String) -> String {
         let side = |sum: &Sum| match &sum[..] {
             [(1.0, event)] => label(event),
             _ => format!("({})", signed_sum(sum, &label)),

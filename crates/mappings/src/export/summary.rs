@@ -1,6 +1,6 @@
 //! The evidence for an exported table, as plain text for a mailing list.
 
-use pmuscope_dataset::{Findings, Verdict};
+use pmuscope_dataset::{Findings, Source, Verdict};
 
 use super::Exported;
 use super::json::ascii;
@@ -21,12 +21,13 @@ pub(super) fn write(
             findings.events.iter().filter(|found| found.verdict == verdict).count()
         )
     };
+    let verb = if metadata.source == Source::Import { "imported counts of" } else { "counted" };
     let mut paragraphs = vec![
         format!("PMU events for {}, found by measurement", ascii(&metadata.pmu)),
         wrap(
             "",
             &format!(
-                "pmuscope counted {} event codes over {} workloads whose behaviour is known, and explained \
+                "pmuscope {verb} {} event codes over {} workloads whose behaviour is known, and explained \
              each code as a sum of behaviours without seeing any event's name: {}.",
                 findings.events.len(),
                 findings.workloads.len(),

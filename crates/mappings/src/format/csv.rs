@@ -27,11 +27,21 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Entry>, String> {
     let (columns, rows) = split(text)?;
     let mut entries = Vec::new();
     for (line, row) in rows {
+        if has_swallowed_rows(text, &row) {
+            return Err(format!("line {line}: a quote is never closed; close or remove it"));
+        }
         let entry = columns.entry(&row).map_err(|cause| format!("line {line}: {cause}"))?;
         // A header is repeated where two files were joined.
         entries.extend(entry);
     }
     Ok(entries)
+}
+
+/// Whether a cell beyond the name runs to the end of the file, which the CSV reader lets pass.
+fn has_swallowed_rows(text: &str, row: &StringRecord) -> bool {
+    row.iter().skip(2).last().is_some_and(|last| {
+        last.contains('\n') && text.trim_end().ends_with(&last.replace('"', "\"\""))
+    })
 }
 
 type Rows = Vec<(usize, StringRecord)>;
@@ -159,8 +169,8 @@ fn expectation(formula: &str, may_include: &str, relation: &str) -> Result<Expec
     let terms: Vec<_> = formula.split('+').filter(is_term).collect();
     let formula: Formula =
         terms.join("+").to_lowercase().parse().map_err(|cause| format!("{cause}"))?;
-    let may_include: Vec<_> =
-        may_include.to_lowercase().split_whitespace().map(Behaviour::new).collect();
+    let may_include = may_include.to_lowercase().replace([',', ';', '+'], " ");
+    let may_include: Vec<_> = may_include.split_whitespace().map(Behaviour::new).collect();
     if may_include.len() > MAX_OPTIONAL {
         return Err(format!("may_include lists more than {MAX_OPTIONAL} behaviours"));
     }

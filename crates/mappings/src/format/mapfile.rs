@@ -9,7 +9,7 @@ use super::read_text;
 use crate::Error;
 use crate::cpu::Cpu;
 
-pub(crate) const NAME: &str = "mapfile.csv";
+const NAME: &str = "mapfile.csv";
 
 /// Whether the folder is an architecture's, with a folder for each CPU below it.
 pub(super) fn is_index(folder: &Path) -> bool {

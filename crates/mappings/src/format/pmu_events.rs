@@ -132,7 +132,7 @@ pub(super) struct Standard {
 
 impl Standard {
     /// They are in the architecture's folder, up to three levels above a core's.
-    pub fn above(folder: &Path) -> Self {
+    pub(super) fn above(folder: &Path) -> Self {
         Self { folder: Path::new(".").join(folder), by_name: None }
     }
 

@@ -12,6 +12,9 @@ use super::{Combination, Fold, MaskBit, MaskedCode};
 use crate::agreement::agree;
 use crate::responses::{Counts, Scale};
 
+/// A bit that counts only beside others may have many partners, and its phrase must stay short.
+const PARTNERS_NAMED: usize = 4;
+
 struct Member<'a> {
     mask: u64,
     found: &'a EventFinding,
@@ -30,7 +33,7 @@ pub(super) struct Code<'a> {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(
+    pub(super) fn new(
         mut events: Vec<(u64, &'a EventFinding)>,
         findings: &'a Findings,
         scale: &'a Scale,
@@ -111,7 +114,7 @@ impl<'a> Code<'a> {
                 .all(|part| self.scale.at_most(part, counts))
     }
 
-    pub fn describe(&self, code: EventId) -> MaskedCode {
+    pub(super) fn describe(&self, code: EventId) -> MaskedCode {
         let basis = self.members.iter().filter(|member| member.is_basis());
         let basis: BTreeSet<_> = basis.map(|member| member.found.event.clone()).collect();
         let by_mask: BTreeMap<_, _> =
@@ -142,7 +145,7 @@ impl<'a> Code<'a> {
         }
     }
 
-    pub fn into_folds(self) -> impl Iterator<Item = (EventId, Fold)> {
+    pub(super) fn into_folds(self) -> impl Iterator<Item = (EventId, Fold)> {
         self.members
             .into_iter()
             .filter_map(|member| Some((member.found.event.clone(), member.fold?)))
@@ -190,7 +193,7 @@ fn selects(bit: u64, by_mask: &BTreeMap<u64, &Member>) -> String {
     }
     let partners = by_mask.values().filter(|other| other.is_atom && other.mask & bit != 0);
     let partners: Vec<_> = partners
-        .take(4)
+        .take(PARTNERS_NAMED)
         .map(|other| format!("with {:#04x}, {}", other.mask & !bit, phrase(other.found)))
         .collect();
     let alone = if by_mask.contains_key(&bit) { "nothing alone" } else { "not measured alone" };

@@ -22,12 +22,15 @@ pub struct UnitMasks {
     folds: BTreeMap<EventId, Fold>,
 }
 
+/// One event code, over all its measured masks.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MaskedCode {
     /// The config with no mask bit set.
     pub code: EventId,
+    /// Each bit that some measured mask has.
     pub bits: Vec<MaskBit>,
+    /// What setting several of them does.
     pub combination: Combination,
     /// The events that all the code's other active events are folded under.
     pub basis: Vec<EventId>,
@@ -35,6 +38,7 @@ pub struct MaskedCode {
     pub folded: usize,
 }
 
+/// One bit of a unit mask.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MaskBit {
@@ -64,6 +68,7 @@ pub enum Combination {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fold {
+    /// The same as this event's.
     Alias(EventId),
     /// An event that is listed twice counts twice.
     Sum(Vec<EventId>),
@@ -72,6 +77,7 @@ pub enum Fold {
 }
 
 impl UnitMasks {
+    /// Folds the masks of every code by their measured counts.
     pub fn of(findings: &Findings) -> Self {
         let mut masks = Self::default();
         let Some(umask) = mask_field(findings) else { return masks };

@@ -55,7 +55,8 @@ fn what_differs_between_the_machines_is_named() {
     let size = |structure, kib: u64| Capacity::new(structure, kib << 10, (0, 0), None);
     first.capacities = vec![size(Structure::L1d, 128), size(Structure::L2, 512)];
     second.capacities = vec![size(Structure::L1d, 64), size(Structure::L2, 448)];
-    let lines = diff(&first, &second).conditions.into_iter().map(|row| [row.0, row.1, row.2]);
+    let lines =
+        diff(&first, &second).conditions.into_iter().map(|row| [row.label, row.first, row.second]);
     assert_eq!(
         lines.collect::<Vec<_>>(),
         [["microcode", "unknown", "0x2b"], ["l1d", "128 KiB", "64 KiB"]]

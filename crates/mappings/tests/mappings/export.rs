@@ -1,9 +1,9 @@
+use pmuscope_dataset::Findings;
 use pmuscope_dataset::Verdict::*;
-use pmuscope_dataset::{Behaviour, Findings};
-use pmuscope_mappings::{Outcome, PerfJson, compare, ratios};
+use pmuscope_mappings::{Outcome, PerfJson, compare};
 use serde_json::{Value, json};
 
-use crate::fixture::{AMD, add, add_recipe, make_core, read, run};
+use crate::fixture::{AMD, add, add_recipe, derive, make_core, read, run};
 
 fn zen() -> Findings {
     let mut findings = run(&["loads", "stores", "l1d_load_hits", "cycles"]);
@@ -64,21 +64,49 @@ fn metrics_use_the_exported_names_and_the_drivers_own_cycles() {
 fn no_rate_is_given_per_cycle_of_a_clock_that_may_be_another() {
     let mut findings = zen();
     findings.events.retain(|found| found.event.config() != Some(0x76));
-    assert!(ratios(&findings).iter().all(|ratio| ratio.name != "instructions_per_cycle"));
+    let export = PerfJson::new(&findings, None).unwrap();
+    assert_eq!(field(&export.metrics, "MetricName"), ["l1d_load_miss_rate"]);
 }
 
 #[test]
 fn one_event_for_all_mispredicts_gives_the_mispredict_rate() {
     let kinds = ["mispredicts_conditional", "mispredicts_indirect", "mispredicts_return"];
     let mut findings = run(&kinds);
-    findings.exercised.insert(Behaviour::new("branches"));
+    derive(&mut findings, "branches", "instructions");
     add(&mut findings, "0xcb", Identified, &kinds.join("+"));
     add_recipe(&mut findings, "branches", &[(1.0, "0x8d")]);
-    let found = ratios(&findings);
-    assert_eq!(
-        (found[0].name, found[0].arithmetic.as_str()),
-        ("branch_mispredict_rate", "0xcb / 0x8d")
-    );
+    add(&mut findings, "0x8d", Identified, "branches");
+    let names = read("0xcb,wrong\n0x8d,all\n").unwrap();
+    let metrics = PerfJson::new(&findings, Some(&names)).unwrap().metrics;
+    assert_eq!(field(&metrics, "MetricName"), ["branch_mispredict_rate"]);
+    assert_eq!(field(&metrics, "MetricExpr"), ["wrong / all"]);
+}
+
+fn exported_names(pmu: &str, events: &[&str], table: Value) -> Vec<String> {
+    let mut findings = run(&["loads"]);
+    findings.metadata.pmu = pmu.to_owned();
+    for event in events {
+        add(&mut findings, event, Identified, "instructions");
+    }
+    let export = PerfJson::new(&findings, Some(&read(table.to_string()).unwrap())).unwrap();
+    field(&export.events, "EventName").into_iter().map(str::to_owned).collect()
+}
+
+#[test]
+fn each_core_type_takes_its_own_names_from_a_hybrid_table() {
+    let table = json!([
+        {"EventName": "BIG", "EventCode": "0x10", "Unit": "cpu_core"},
+        {"EventName": "ONLY_BIG", "EventCode": "0x11", "Unit": "cpu_core"},
+        {"EventName": "SMALL", "EventCode": "0x10", "Unit": "cpu_atom"},
+    ]);
+    assert_eq!(exported_names("cpu_atom", &["0x10", "0x11"], table), ["SMALL", "INSTRUCTIONS_11"]);
+}
+
+#[test]
+fn a_name_with_two_codes_goes_to_the_first() {
+    let table = json!([{"EventName": "INST_RETIRED.ANY", "EventCode": "0x00", "UMask": "0x01"}]);
+    let names = exported_names("cpu", &["0xc0", "0x100"], table);
+    assert_eq!(names, ["INST_RETIRED.ANY", "INSTRUCTIONS_100"]);
 }
 
 #[test]
@@ -86,6 +114,7 @@ fn the_mapfile_line_matches_every_revision_of_the_model() {
     for (cpuid, line) in [
         ("AuthenticAMD-25-21-2", "AuthenticAMD-25-21,v1,amd-25-21,core"),
         ("GenuineIntel-6-55-7", "GenuineIntel-6-55-7,v1,intel-6-55,core"),
+        ("GenuineIntel-6-55", "GenuineIntel-6-55,v1,intel-6-55,core"),
         ("0x00000000611f0231", "0x00000000610f0230,v1,apple/part-023,core"),
     ] {
         let mut findings = zen();

@@ -8,7 +8,7 @@ use pmuscope_dataset::{
 };
 use pmuscope_mappings::{Error, Table};
 
-pub const INTEL: &[(&str, &str)] = &[
+pub(crate) const INTEL: &[(&str, &str)] = &[
     ("event", "config:0-7"),
     ("umask", "config:8-15"),
     ("edge", "config:18"),
@@ -16,11 +16,11 @@ pub const INTEL: &[(&str, &str)] = &[
     ("cmask", "config:24-31"),
     ("offcore_rsp", "config1:0-63"),
 ];
-pub const AMD: &[(&str, &str)] =
+pub(crate) const AMD: &[(&str, &str)] =
     &[("event", "config:0-7,32-35"), ("umask", "config:8-15"), ("cmask", "config:24-31")];
 
 /// A run in which each of `behaviours` has four workloads to itself.
-pub fn run(behaviours: &[&str]) -> Findings {
+pub(crate) fn run(behaviours: &[&str]) -> Findings {
     let mut findings = Findings::default();
     findings.metadata = Metadata::new("cpu", Source::Perf);
     for (shown, size) in behaviours.iter().flat_map(|shown| (1..=4).map(move |size| (shown, size)))
@@ -39,7 +39,7 @@ pub fn run(behaviours: &[&str]) -> Findings {
 }
 
 /// Adds a behaviour that is exercised, and everywhere equal to a formula of the others.
-pub fn derive(findings: &mut Findings, behaviour: &str, formula: &str) {
+pub(crate) fn derive(findings: &mut Findings, behaviour: &str, formula: &str) {
     let formula: Formula = formula.parse().unwrap();
     for workload in &mut findings.workloads {
         workload.set_count(behaviour, formula.predict(workload).unwrap());
@@ -47,7 +47,7 @@ pub fn derive(findings: &mut Findings, behaviour: &str, formula: &str) {
     findings.exercised.insert(Behaviour::new(behaviour));
 }
 
-pub fn make_core(findings: &mut Findings, cpuid: &str, format: &[(&str, &str)]) {
+pub(crate) fn make_core(findings: &mut Findings, cpuid: &str, format: &[(&str, &str)]) {
     let mut perf = PerfPmu::default();
     perf.is_core = true;
     perf.format = format.iter().map(|(name, bits)| (name.to_string(), bits.to_string())).collect();
@@ -56,7 +56,7 @@ pub fn make_core(findings: &mut Findings, cpuid: &str, format: &[(&str, &str)]) 
 }
 
 /// Adds an event that counts `truth`, and has that as its formula if its verdict allows one.
-pub fn add<'a>(
+pub(crate) fn add<'a>(
     findings: &'a mut Findings,
     id: &str,
     verdict: Verdict,
@@ -78,12 +78,12 @@ pub fn add<'a>(
     &mut findings.events[index]
 }
 
-pub fn add_recipe(findings: &mut Findings, behaviour: &str, terms: &[(f64, &str)]) {
+pub(crate) fn add_recipe(findings: &mut Findings, behaviour: &str, terms: &[(f64, &str)]) {
     let terms = terms.iter().map(|(factor, id)| (*factor, EventId::new(id))).collect();
     findings.recipes.push(Recipe::new(Behaviour::new(behaviour), terms, 1.0, 0.0));
 }
 
-pub fn read(contents: impl AsRef<[u8]>) -> Result<Table, Error> {
+pub(crate) fn read(contents: impl AsRef<[u8]>) -> Result<Table, Error> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("table");
     fs::write(&path, contents).unwrap();
@@ -91,11 +91,11 @@ pub fn read(contents: impl AsRef<[u8]>) -> Result<Table, Error> {
 }
 
 /// Each entry as `name=code`.
-pub fn codes(table: &Table) -> Vec<String> {
+pub(crate) fn codes(table: &Table) -> Vec<String> {
     table.entries().iter().map(|entry| format!("{}={}", entry.name, entry.event)).collect()
 }
 
-pub fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
+pub(crate) fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, contents) in files {
         let path = folder.path().join(name);

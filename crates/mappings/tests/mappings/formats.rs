@@ -28,6 +28,13 @@ fn a_code_may_be_perf_terms_or_a_simulators_name() {
 }
 
 #[test]
+fn optional_behaviours_may_be_listed_with_commas() {
+    let table = read("code;name;formula;may_include\n1;A;loads;atomics, prefetches\n").unwrap();
+    let listed = &table.entries()[0].expected.as_ref().unwrap().may_include;
+    assert_eq!(listed.iter().map(|one| one.name()).collect::<Vec<_>>(), ["atomics", "prefetches"]);
+}
+
+#[test]
 fn a_doubtful_file_is_refused_with_its_place_and_cause() {
     for (text, cause) in [
         ("code,name\n\n0x01,A\n\n8d,B\n", "line 5: write the code 8d as 0x8d"),
@@ -37,6 +44,7 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
         ("code,name,formula\nevent=1,umask=2,A\n", "line 2: the name"),
         ("code,name\n1,\"A\n2,B\n", "line 2: the name"),
         ("code,name,formula\n1,A,loads - stores\n", "line 2: cannot read the term"),
+        ("code,name,remark\n1,A,\"odd\n2,B,\n", "line 2: a quote is never closed"),
         ("code,name,umask\n0x24,A,1\n", "line 1: put umask in the code"),
         ("code,name,code\n1,A,2\n", "two columns are called code"),
         ("0x01,A\ncode,name\n0x02,B\n", "line 1: an event stands above the header"),

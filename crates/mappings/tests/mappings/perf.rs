@@ -101,13 +101,14 @@ fn a_recipe_that_fits_the_counters_is_preferred_and_one_that_does_not_says_so() 
     findings.metadata.perf.as_mut().unwrap().counters = Some(2);
     add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x01"), (1.0, "0x02"), (1.0, "0x03")]);
     let crowded = best(&findings);
-    assert!(!crowded.fits_one_group && crowded.note.contains("do not fit one group"));
+    assert_eq!(crowded.fits_one_group, Some(false));
+    assert!(crowded.note.contains("do not fit one group"));
     assert!(!crowded.command.unwrap().contains('{'));
 
     add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x04"), (-1.0, "0x05")]);
     assert_eq!(
         (best(&findings).recipe.to_string(), best(&findings).fits_one_group),
-        ("0x04 - 0x05".into(), true)
+        ("0x04 - 0x05".into(), None)
     );
 }
 
@@ -118,12 +119,49 @@ fn apples_counter_affinities_decide_the_recipe_and_the_order_of_its_group() {
     findings.metadata.pmu = "apple_firestorm_pmu".to_owned();
     // Both of the first pair need counter 7.
     add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x9b"), (-1.0, "0x96")]);
-    assert!(!best(&findings).fits_one_group);
+    assert_eq!(best(&findings).fits_one_group, Some(false));
 
     add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0xa3"), (-1.0, "0x96")]);
+    assert_eq!(best(&findings).fits_one_group, Some(true));
     let command = best(&findings).command.unwrap();
     assert!(
         command.contains("'{apple_firestorm_pmu/event=0x96/uH,apple_firestorm_pmu/event=0xa3/uH}'"),
         "{command}"
     );
+}
+
+#[test]
+fn a_group_is_said_to_fit_only_where_the_rules_of_the_counters_are_known() {
+    for (pmu, counters, events, fits) in [
+        // Golden Cove has eight counters, but only four of them take code 0xd1.
+        ("cpu_core", 8, 5, None),
+        ("cpu_core", 8, 1, Some(true)),
+        ("armv8_pmuv3_0", 7, 6, Some(true)),
+        ("armv8_pmuv3_0", 7, 7, None),
+        ("armv8_pmuv3_0", 7, 8, Some(false)),
+    ] {
+        let mut findings = run(&[]);
+        make_core(&mut findings, "", INTEL);
+        findings.metadata.pmu = pmu.to_owned();
+        findings.metadata.perf.as_mut().unwrap().counters = Some(counters);
+        let ids: Vec<_> = (0..events).map(|bit| format!("{:#x}d1", 1 << bit)).collect();
+        let terms: Vec<_> = ids.iter().map(|id| (1.0, id.as_str())).collect();
+        add_recipe(&mut findings, "l2_load_hits", &terms);
+        let found = best(&findings);
+        assert_eq!(found.fits_one_group, fits, "{pmu}, {events} events");
+        assert_eq!(found.note.contains("remove the braces"), fits.is_none());
+    }
+}
+
+#[test]
+fn a_config_that_perf_counted_in_user_mode_keeps_its_modifier() {
+    for (pmu, includes_kernel, expected) in [
+        ("cpu", false, "r3c:u"),
+        ("cpu", true, "r3c"),
+        ("cpu_atom", false, "cpu_atom/config=0x3c/u"),
+    ] {
+        let mut metadata = Metadata::new(pmu, Source::Import);
+        (metadata.perf, metadata.includes_kernel) = (Some(PerfPmu::default()), includes_kernel);
+        assert_eq!(perf_event(&metadata, &EventId::raw(0x3c)).as_deref(), Some(expected));
+    }
 }
