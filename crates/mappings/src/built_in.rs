@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use pmuscope_dataset::{Metadata, Source};
 
-use crate::cpu::{Cpu, has_arms_driver};
+use crate::cpu::{Cpu, has_arms_driver, is_named_after_m1};
 use crate::{Table, format};
 
 macro_rules! tables {
@@ -45,7 +45,7 @@ pub(crate) fn choose(metadata: &Metadata) -> Option<&'static str> {
     if pmu == "software" {
         return Some("linux-software");
     }
-    if ["firestorm", "icestorm", "apple-m1", "apple_m1"].iter().any(|core| pmu.contains(core)) {
+    if is_named_after_m1(metadata) {
         return Some("apple-m1");
     }
     if has_arms_driver(metadata) {

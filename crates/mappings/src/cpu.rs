@@ -61,7 +61,14 @@ pub(crate) fn is_x86_import(metadata: &Metadata) -> bool {
 /// A guest on an Apple CPU sees an Arm PMU instead.
 pub(crate) fn has_apples_driver(metadata: &Metadata) -> bool {
     let is_apple = Cpu::parse(&metadata.machine.cpuid).is_some_and(Cpu::is_apple);
-    metadata.pmu.starts_with("apple") || is_apple && metadata.source == Source::Import
+    metadata.pmu.starts_with("apple")
+        || (is_apple || is_named_after_m1(metadata)) && metadata.source == Source::Import
+}
+
+/// Whether the dataset's name says that it is from an Apple M1, which is all that an import may say.
+pub(crate) fn is_named_after_m1(metadata: &Metadata) -> bool {
+    let pmu = metadata.pmu.to_ascii_lowercase();
+    ["firestorm", "icestorm", "apple-m1", "apple_m1"].iter().any(|core| pmu.contains(core))
 }
 
 pub(crate) fn has_arms_driver(metadata: &Metadata) -> bool {

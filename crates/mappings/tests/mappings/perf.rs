@@ -165,3 +165,12 @@ fn a_config_that_perf_counted_in_user_mode_keeps_its_modifier() {
         assert_eq!(perf_event(&metadata, &EventId::raw(0x3c)).as_deref(), Some(expected));
     }
 }
+
+#[test]
+fn an_import_that_is_named_after_an_m1_core_has_apples_affinities() {
+    let mut findings = run(&[]);
+    findings.metadata = Metadata::new("firestorm", Source::Import);
+    // Both need counter 7.
+    add_recipe(&mut findings, "l2_load_hits", &[(1.0, "0x9b"), (-1.0, "0x96")]);
+    assert_eq!(best(&findings).fits_one_group, Some(false));
+}
