@@ -14,6 +14,8 @@ pub(super) struct Stock {
     pub statuses: BTreeMap<EventId, EventStatus>,
     /// A sentence for each thing that was damaged, and has to be measured again.
     pub repairs: Vec<String>,
+    /// How many rows of `status.csv` could be read.
+    pub listed: usize,
 }
 
 /// Removes damaged batches, and makes the statuses agree with the batches that remain.
@@ -51,7 +53,7 @@ pub(super) fn take_stock(dataset: &Path, workloads: &[Workload]) -> Result<Stock
             statuses.insert(event, EventStatus::new(Status::Measured, ""));
         }
     }
-    Ok(Stock { statuses, repairs })
+    Ok(Stock { statuses, repairs, listed })
 }
 
 /// Reads a batch that must cover exactly `workloads`, and hold none of the events in `elsewhere`.

@@ -10,6 +10,10 @@ use super::{
 };
 use crate::{Batch, Error, EventId, EventStatus, Metadata, Status, Workload};
 
+/// Only a core PMU's events get caveats that change a verdict, and only `status.csv` holds them.
+const LOST_CAVEATS: &str = "Rows of status.csv were lost, and with them any finding that an event only \
+    echoes another or depends on its counter. Sweep into a new folder before relying on the verdicts.";
+
 /// The one process that may write a dataset.
 #[derive(Debug)]
 pub struct DatasetWriter {
@@ -55,13 +59,17 @@ impl DatasetWriter {
         if !fs::read(&path).is_ok_and(|found| found == table) {
             write_atomically(&path, &table)?;
         }
-        let resume::Stock { statuses, mut repairs } = resume::take_stock(&writer.path, workloads)?;
+        let resume::Stock { statuses, mut repairs, listed } =
+            resume::take_stock(&writer.path, workloads)?;
         if repairs.is_empty() && statuses.len() < writer.metadata.events {
             let path = writer.path.join(STATUS);
             repairs.push(format!("{} has lost rows; they will be measured again", path.display()));
         }
+        let is_core = writer.metadata.perf.as_ref().is_some_and(|perf| perf.is_core);
+        let lost_caveats = is_core && listed < writer.metadata.events;
+        writer.metadata.add_notes(lost_caveats.then(|| LOST_CAVEATS.to_owned()));
         writer.statuses = statuses;
-        writer.metadata.partial |= !repairs.is_empty();
+        writer.metadata.partial |= lost_caveats || !repairs.is_empty();
         if writer.metadata.partial {
             writer.metadata.add_notes(changes);
             writer.save()?;

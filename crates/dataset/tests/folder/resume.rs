@@ -221,3 +221,20 @@ fn a_finished_dataset_that_has_lost_its_statuses_reads_as_partial() {
     fs::remove_file(dataset.join("status.csv")).unwrap();
     assert!(read().metadata.partial);
 }
+
+#[test]
+fn a_core_pmu_that_has_lost_its_statuses_is_marked_as_having_lost_its_caveats() {
+    for is_core in [false, true] {
+        let mut metadata = metadata();
+        metadata.perf.get_or_insert_default().is_core = is_core;
+        let root = tempdir().unwrap();
+        let dataset = record(root.path(), metadata.clone(), &[&[1]], &[]);
+        let is_marked = || {
+            let (writer, _) = resume(root.path(), metadata.clone()).unwrap();
+            writer.metadata.notes.iter().any(|note| note.contains("echoes another"))
+        };
+        assert!(!is_marked());
+        fs::remove_file(dataset.join("status.csv")).unwrap();
+        assert_eq!([is_marked(), is_marked()], [is_core; 2]);
+    }
+}
