@@ -1,6 +1,6 @@
 //! One PMU's totals from all the files, as a recording.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use pmuscope_dataset::{Caveat, EventId, EventStatus, Metadata, PerfPmu, Status, Workload};
@@ -24,10 +24,12 @@ pub(super) fn recording(
     workloads: &[Workload],
     samples: &[Sample],
 ) -> Result<Recording, Error> {
+    metadata.includes_kernel =
+        samples.iter().any(|sample| EventName::new(&sample.total.event).includes_kernel());
     let mut counts = Counts::default();
     let mut events = Vec::new();
     let mut statuses = BTreeMap::new();
-    for (event, samples) in by_event(samples) {
+    for (event, samples) in by_event(samples, metadata.includes_kernel) {
         let first = samples[0];
         let column = counts.add_column().map_err(|cause| Error::file(first.path, cause))?;
         let mut repeats = HashMap::new();
@@ -53,8 +55,7 @@ pub(super) fn recording(
     }
 
     metadata.perf = Some(PerfPmu::default());
-    metadata.includes_kernel =
-        samples.iter().any(|sample| EventName::new(&sample.total.event).includes_kernel());
+
     let estimates = statuses.values().filter(|status| status.caveat.is_some()).count();
     if estimates > 0 {
         metadata.notes.push(format!(
@@ -66,19 +67,15 @@ pub(super) fn recording(
     Ok(Recording { metadata, workloads: workloads.to_vec(), events, counts, statuses })
 }
 
-fn by_event<'a>(samples: &'a [Sample<'a>]) -> BTreeMap<EventId, Vec<&'a Sample<'a>>> {
-    // `r3c` and `r3c:u` count different things, so only one of them can be `0x3c`.
-    let with_kernel: BTreeSet<_> = samples
-        .iter()
-        .map(|sample| EventName::new(&sample.total.event))
-        .filter(EventName::includes_kernel)
-        .filter_map(|name| name.config())
-        .collect();
+/// A raw config stands for the modes of the whole dataset, so an event in other modes keeps its name.
+fn by_event<'a>(
+    samples: &'a [Sample<'a>],
+    includes_kernel: bool,
+) -> BTreeMap<EventId, Vec<&'a Sample<'a>>> {
     let mut events: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for sample in samples {
         let name = EventName::new(&sample.total.event);
-        let config =
-            name.config().filter(|config| name.includes_kernel() || !with_kernel.contains(config));
+        let config = name.config().filter(|_| name.includes_kernel() == includes_kernel);
         let event = config.map_or_else(|| EventId::new(&sample.total.event), EventId::raw);
         events.entry(event).or_default().push(sample);
     }

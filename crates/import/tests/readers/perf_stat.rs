@@ -120,6 +120,8 @@ fn a_counter_line_that_is_spoiled_is_reported() {
 fn a_config_counted_with_and_without_the_kernel_is_two_events() {
     let imported = perf_stat("9,,r3c,5,100.00\n7,,r3c:u,5,100.00\n").unwrap();
     assert_eq!((imported.count("0x3c"), imported.count("r3c:u")), (9.0, 7.0));
+    let imported = perf_stat("9,,r3c,5,100.00\n7,,rc0:u,5,100.00\n").unwrap();
+    assert_eq!((imported.count("0x3c"), imported.count("rc0:u")), (9.0, 7.0));
 }
 
 #[test]
