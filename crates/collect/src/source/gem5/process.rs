@@ -22,7 +22,10 @@ const LOG: &str = "gem5.log";
 /// Short enough that Ctrl-C feels immediate.
 pub(super) const POLL: Duration = Duration::from_millis(200);
 
-/// Enough of the log for the end of a Python traceback.
+/// What gem5 prints between a Python exception and its frames.
+const PYTHON_FRAMES: &str = "\n\nAt:\n";
+
+/// Enough of the log for an error that takes several lines.
 const QUOTED_LINES: usize = 8;
 
 /// How long to wait, and the flag that sets it.
@@ -141,15 +144,29 @@ impl Drop for Process {
     }
 }
 
-/// gem5's own verdict if it gave one, since a long backtrace follows it; otherwise the log's end.
+/// gem5's own verdict or Python's exception, since a long backtrace follows either; otherwise the
+/// log's end.
 fn last_words(log: &str) -> String {
     let verdict =
         |line: &str| Some(line[line.find("fatal: ").or(line.find("panic: "))?..].to_owned());
     log.lines().rev().find_map(verdict).unwrap_or_else(|| {
-        let lines: Vec<_> = log.lines().collect();
+        let before_frames = log.rsplit_once(PYTHON_FRAMES).map_or(log, |(before, _)| before);
+        let lines: Vec<_> = before_frames.lines().collect();
         match &lines[lines.len().saturating_sub(QUOTED_LINES)..] {
             [] => "it gave no reason".to_owned(),
             last => last.join("\n"),
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_python_exception_is_quoted_instead_of_the_frames_that_follow_it() {
+        let frames = "  m5/SimObject.py(1187): getCCParams\n".repeat(2 * QUOTED_LINES);
+        let log = format!("AttributeError: no CfiMemoryParams\n\nAt:\n{frames}");
+        assert_eq!(last_words(&log), "AttributeError: no CfiMemoryParams");
+    }
 }
