@@ -1,5 +1,7 @@
 //! Scores the analysis on synthetic PMUs. `PMUSCOPE_TEST_SEED` draws other ones.
 
+#![allow(clippy::print_stdout, reason = "`--nocapture` shows the figures")]
+
 mod synthetic;
 
 use fastrand::Rng;

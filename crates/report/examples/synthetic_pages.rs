@@ -1,5 +1,7 @@
 //! Writes reports of made-up findings for the browser tests: `synthetic_pages DIR NAME...`.
 
+#![allow(clippy::print_stdout, reason = "it prints one line, when its work is done")]
+
 #[path = "../tests/synthetic/mod.rs"]
 mod synthetic;
 

@@ -1,5 +1,7 @@
 //! Valgrind's simulated counters, with its sizes changed behind the tool's back.
 
+#![allow(clippy::print_stdout, reason = "`--nocapture` shows the figures")]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
