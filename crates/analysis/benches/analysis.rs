@@ -1,5 +1,7 @@
 //! Regression and clustering over a synthetic PMU.
 
+#![allow(missing_docs, reason = "criterion declares a public function")]
+
 #[allow(dead_code)]
 #[path = "../tests/synthetic/mod.rs"]
 mod synthetic;
