@@ -35,6 +35,9 @@ pub struct Group<'k> {
     counts: Vec<u64>,
     held: bool,
     /// Set while a window that was begun by reading the counters directly is open.
+    is_direct: bool,
+    reads_clock: bool,
+    /// When that window began, if the clock was read.
     direct_since: Option<Instant>,
 }
 
@@ -129,8 +132,18 @@ impl<'k> Group<'k> {
             after: vec![0; HEADER + size],
             counts: vec![0; size],
             held: false,
+            is_direct: false,
+            reads_clock: true,
             direct_since: None,
         }
+    }
+
+    /// Leaves the clock alone in windows that are read directly, for machines on which reading it is
+    /// a system call. Their times then tell only whether the [`Reading`] is complete.
+    #[must_use]
+    pub fn without_clock(mut self) -> Self {
+        self.reads_clock = false;
+        self
     }
 
     /// Counts `work`.
@@ -148,9 +161,9 @@ impl<'k> Group<'k> {
             self.members.set_enabled(true)?;
         }
         if let Reader::User(pages) = &self.reader {
-            self.direct_since = Some(Instant::now());
-            if !pages.read(&mut self.before) {
-                self.direct_since = None;
+            self.direct_since = self.reads_clock.then(Instant::now);
+            self.is_direct = pages.read(&mut self.before);
+            if !self.is_direct {
                 self.members.read(&mut self.before)?;
             }
         }
@@ -163,10 +176,11 @@ impl<'k> Group<'k> {
         let mut direct_time = None;
         let mut is_readable = true;
         if let Reader::User(pages) = &self.reader {
-            if self.direct_since.is_none() || !pages.read(&mut self.after) {
+            if !self.is_direct || !pages.read(&mut self.after) {
                 is_readable = self.members.read(&mut self.after)?;
             }
-            direct_time = self.direct_since.map(|since| since.elapsed().as_nanos().max(1) as u64);
+            let elapsed = self.direct_since.map_or(0, |since| since.elapsed().as_nanos() as u64);
+            direct_time = self.is_direct.then_some(elapsed.max(1));
             if !self.held {
                 self.members.set_enabled(false)?;
             }

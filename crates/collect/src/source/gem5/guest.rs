@@ -215,7 +215,8 @@ impl Counters {
                     group.release()?;
                 }
                 let mut group = match Group::open(&Host, &self.pmu, events, &self.options) {
-                    Ok(group) => group,
+                    // Here the precise clock is a system call, whose footprint would shrink L2.
+                    Ok(group) => group.without_clock(),
                     Err(refusal) if refusal.is_environmental() => return Err(refusal.into()),
                     Err(refusal) => return Ok(Err((events[refusal.member], refusal.to_string()))),
                 };
