@@ -56,7 +56,10 @@ impl EventSpace {
             (Family::Tracepoint, _) => {
                 let ids: BTreeSet<u64> = tracepoints(kernel).into_values().collect();
                 if ids.is_empty() {
-                    return Err(none("its IDs are listed in tracefs, which cannot be read"));
+                    return Err(none(
+                        "its IDs are listed in tracefs, which cannot be read (that takes root, and \
+                         `mount -t tracefs tracefs /sys/kernel/tracing`)",
+                    ));
                 }
                 (ids.into_iter().collect(), None, "every tracepoint in tracefs".into())
             }
