@@ -98,7 +98,8 @@ fn cache_misses_and_capacities_are_found_among_the_statistics_despite_the_prefet
         ] {
             assert_follows(statistics, statistic, behaviour, AT_LEAST_RELATED);
         }
-        for structure in [Structure::L1d, Structure::L1i, Structure::L2] {
+        assert_eq!(statistics.metadata.reported.len(), 6);
+        for &structure in statistics.metadata.reported.keys() {
             let found = statistics.capacities.iter().find(|found| found.structure == structure);
             let ratio =
                 found.unwrap().capacity as f64 / statistics.metadata.reported[&structure] as f64;
@@ -125,4 +126,7 @@ fn side_effects_are_not_mistaken_for_their_causes() {
         let device_reads = finding(statistics, "system.l1d.ReadReq.mshrUncacheable::total");
         assert_ne!(device_reads.verdict, Verdict::Identified);
     }
+    // Every page that is faulted in is later flushed, but `protect-*` flushes without a fault.
+    let flushed = finding(&TIMING.statistics, "system.cpu.mmu.l2_shared.flushedEntries");
+    assert_ne!(flushed.verdict, Verdict::Identified);
 }
