@@ -23,6 +23,12 @@ pub(super) fn add(draft: &mut Draft) {
     draft.add_copies("serialize", |recipe, copies| {
         recipe.repeating(copies, |p, _| p.push(Op::Serialize))
     });
+    if draft.is_arm() {
+        // DSB also ends wrong paths. If it never retired, its counter would pass for mispredicts.
+        draft.add_copies("full-barrier", |recipe, copies| {
+            recipe.repeating(copies, |p, _| p.push(Op::StopSpeculation))
+        });
+    }
     if draft.target.preset == Preset::Valgrind {
         let note = "Compare-and-swap and exclusive workloads were skipped: Valgrind counts their \
                     accesses in a way of its own.";
