@@ -39,7 +39,7 @@ pub(crate) struct Column {
     pub doubt: Option<String>,
     /// NaN is unknown.
     pub values: Vec<f32>,
-    /// The least and the most that an event may count and still agree; 0 and infinity if unknown.
+    /// The least and the most that an event may count and still agree. If unknown, the most is infinite.
     pub least: Vec<f32>,
     pub most: Vec<f32>,
     /// The fitted workloads in which it is positive, and those in which it is unknown.
@@ -79,8 +79,13 @@ impl Design {
                 }
             }
 
-            columns
-                .push(Column { doubt, ..column(behaviour, Knowledge::Capacity, &cells, &fitted) });
+            let mut derived =
+                Column { doubt, ..column(behaviour, Knowledge::Capacity, &cells, &fitted) };
+            for &row in &derived.unknown {
+                derived.least[row] =
+                    geometry.lower_bound(&derived.behaviour, &stored[row]).unwrap_or(0.0);
+            }
+            columns.push(derived);
         }
         columns.retain(|column| column.active.len() >= DECISIVE_ROWS);
 

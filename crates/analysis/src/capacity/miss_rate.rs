@@ -1,9 +1,10 @@
 //! What share of a workload's accesses miss a level, given its knee.
 
-use pmuscope_dataset::{Workload, param};
+use pmuscope_dataset::{Behaviour, Workload, param};
 
-use super::traffic::{self, Access, Axis};
-use super::{Geometry, Level};
+use super::traffic::{self, Access, Axis, Traffic};
+use super::{Effect, Geometry, Kind, Level};
+use crate::threshold::CAPACITY_TOLERANCE;
 use crate::threshold::capacity::{
     CAPACITY_UNCERTAINTY, DENSE_LINES_PER_PAGE, MOST_DENSE_HITS, MOST_SPARSE_HITS, NEGLIGIBLE,
     PREFETCH_OVERRUN, SPARSE_LINES_PER_PAGE, TINY_LINES, TINY_PAGES,
@@ -23,6 +24,17 @@ impl MissRate {
 }
 
 impl Geometry {
+    /// The least that a behaviour can be where its count is unknown. A prefetcher can hide the misses
+    /// of a sequential walk, but each line must still be brought in.
+    pub(crate) fn lower_bound(&self, behaviour: &Behaviour, workload: &Workload) -> Option<f32> {
+        let effect = Effect::of(behaviour).filter(|effect| effect.kind == Kind::Fill)?;
+        let knee = self.level(Access::Load, effect.structure)?.knee;
+        let outgrows = workload.footprint.data_lines? as f64 >= knee.full;
+        let is_sequential = traffic::pattern(workload) == param::PATTERN_SEQUENTIAL;
+        let visits = Traffic::of(workload).loads.filter(|_| outgrows && is_sequential)?;
+        Some((1.0 - CAPACITY_TOLERANCE) * visits as f32)
+    }
+
     /// `None` on the ramp of the knee, and where the access pattern decides.
     pub(super) fn miss_rate(
         &self,

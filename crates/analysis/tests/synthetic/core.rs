@@ -186,8 +186,9 @@ fn memory(
             arriving = misses;
         }
     }
-    let fills = ["load", "store", "prefetch"].map(|kind| counts[&format!("l1d_{kind}_misses")]);
-    counts.insert("l1d_fills".to_owned(), fills.iter().sum());
+    // A line that the hardware prefetches is no miss, but it is a fill.
+    let filled = miss_rate(workload, Structure::L1d, &levels[&Structure::L1d], false, 1.0);
+    counts.insert("l1d_fills".to_owned(), (loads + stores + prefetches) * filled + 2.0 * cold);
     counts
 }
 
