@@ -30,6 +30,11 @@ impl CollectArgs {
             None => Self::default(),
         };
         merged.flags.extend(self.flags);
+        let for_gem5 = merged.flags.keys().find(|flag| flag.starts_with("gem5"));
+        if let Some(flag) = for_gem5.filter(|_| !merged.has("source")) {
+            // Otherwise this machine would be swept in the simulator's place.
+            return Err(Error::Usage(format!("--{flag} needs --source gem5")));
+        }
         let matches = parser().try_get_matches_from(merged.arguments()).map_err(usage)?;
         Ok(Options { given: merged, ..Options::from_arg_matches(&matches).map_err(usage)? })
     }

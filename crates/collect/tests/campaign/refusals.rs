@@ -22,6 +22,7 @@ fn bad_usage_gets_one_message_and_leaves_no_folder() {
         (&["--pmu=software", "--events=2", "--exclude=0-5"], "no event"),
         (&["--source=valgrind", "--events=0x02"], "cache.Ir"),
         (&["--pmu=nonesuch"], "software"),
+        (&["--gem5-cpu=o3"], "--gem5-cpu needs --source gem5"),
         (&["--config=no-such-file.toml"], "no-such-file.toml"),
     ] {
         assert_one_message(&collector.run(flags), 2, words);
