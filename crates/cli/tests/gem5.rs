@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Qualifier, RunFolder, Structure, Verdict};
+use pmuscope_dataset::{EventFinding, EventId, Findings, Qualifier, RunFolder, Verdict};
 use pmuscope_mappings::{Outcome, Table, compare};
 
 struct Recording {
