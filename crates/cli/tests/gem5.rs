@@ -125,8 +125,18 @@ fn side_effects_are_not_mistaken_for_their_causes() {
         // The kernel reads two device registers whenever it wakes from a sleep.
         let device_reads = finding(statistics, "system.l1d.ReadReq.mshrUncacheable::total");
         assert_ne!(device_reads.verdict, Verdict::Identified);
+        // Every page that is faulted in is later flushed, but `protect-*` flushes without a fault.
+        let flushed = finding(statistics, "system.cpu.mmu.l2_shared.flushedEntries");
+        assert_ne!(flushed.verdict, Verdict::Identified);
     }
-    // Every page that is faulted in is later flushed, but `protect-*` flushes without a fault.
-    let flushed = finding(&TIMING.statistics, "system.cpu.mmu.l2_shared.flushedEntries");
-    assert_ne!(flushed.verdict, Verdict::Identified);
+    // It counts the barrier that ends the wrong path of every mispredicted return.
+    let serializing = finding(&O3.statistics, "system.cpu.rename.serializing");
+    assert_ne!(serializing.verdict, Verdict::Identified);
+}
+
+#[test]
+fn only_a_count_that_includes_the_prefetchers_lines_is_one_of_fills() {
+    assert_follows(&O3.statistics, "system.l1d.replacements", "l1d_fills", EXACTLY);
+    let demand = "system.l2.demandAccesses::cpu.data";
+    assert_follows(&O3.statistics, demand, "l1d_fills", &[Verdict::Related]);
 }
