@@ -1,16 +1,11 @@
 //! What the commands print. The standard macros would panic if the reader has gone.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
-
-use anyhow::Context;
+use std::io::{self, Write};
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
 pub(crate) fn print(text: &str) -> anyhow::Result<()> {
-    match io::stdout().write_all(text.as_bytes()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write to standard output"),
-    }
+    pmuscope_collect::check_printed(io::stdout().write_all(text.as_bytes()))
 }
 
 /// Writes one line to standard error. The work goes on whether or not anyone can read it.
@@ -26,9 +21,4 @@ pub(crate) fn printable(text: &str) -> String {
 /// A word as a shell must be given it.
 pub(crate) fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
-}
-
-/// `1 event`, `2 events`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

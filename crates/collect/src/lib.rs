@@ -53,5 +53,7 @@ pub use error::{Error, report_failure};
 pub use options::{CollectArgs, Options};
 use options::{Preset, ReadMode, Shard, SourceKind};
 #[doc(hidden)]
+pub use output::{check_printed, counted};
+#[doc(hidden)]
 pub use source::perf::sweep_through;
 pub use worker::serve_if_worker;

@@ -10,7 +10,7 @@ pub(crate) fn print(text: &str) {
     let _ = writeln!(io::stdout(), "{text}");
 }
 
-/// Prints a command's result as JSON or as text. A reader that leaves early is no failure.
+/// Prints a command's result as JSON or as text.
 pub(crate) fn print_as<T: serde::Serialize>(
     json: bool,
     result: &T,
@@ -22,16 +22,21 @@ pub(crate) fn print_as<T: serde::Serialize>(
     } else {
         as_text(&mut out, result)
     };
-    match printed {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write to standard output")
-        }
-        _ => Ok(ExitCode::SUCCESS),
+    check_printed(printed).map(|()| ExitCode::SUCCESS)
+}
+
+/// Judges a write to standard output. A reader that has seen enough, such as `head`, is no failure.
+#[doc(hidden)]
+pub fn check_printed(outcome: io::Result<()>) -> anyhow::Result<()> {
+    match outcome {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
     }
 }
 
 /// "1 event" or "2 events". The plural must be a regular one.
-pub(crate) fn counted(number: usize, plural: &str) -> String {
+#[doc(hidden)]
+pub fn counted(number: usize, plural: &str) -> String {
     format!("{number} {}", unit_for(number as u64, plural))
 }
 

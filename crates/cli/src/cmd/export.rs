@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use pmuscope_collect::counted;
 use pmuscope_dataset::{RunFolder, write_atomically};
 use pmuscope_mappings::{PerfJson, Table};
 use serde_json::Value;
 
-use crate::console::{counted, print, remark};
+use crate::console::{print, remark};
 use crate::findings::{analyze_chosen, require_pmu};
 
 const EXAMPLES: &str = "\
@@ -77,7 +78,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         let path = out.join(&metadata.pmu);
         write(table, &path)?;
         let (events, metrics) =
-            (counted(table.events.len(), "event"), counted(table.metrics.len(), "metric"));
+            (counted(table.events.len(), "events"), counted(table.metrics.len(), "metrics"));
         listing += &format!("{}: {events}, {metrics}\n", path.display());
         if metadata.simulated {
             remark(format_args!(

@@ -1,9 +1,10 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use pmuscope_collect::counted;
 use pmuscope_import::{Capacities, DecimalMark, Options, Written};
 
-use crate::console::{counted, print, remark, shell_word};
+use crate::console::{print, remark, shell_word};
 
 /// Turn other tools' measurements into a run folder
 #[derive(clap::Args)]
@@ -165,6 +166,6 @@ fn summary(written: &Written) -> String {
         count => format!(" ({count} without counts)"),
     };
     let (events, workloads) =
-        (counted(written.events, "event"), counted(written.workloads, "workload"));
+        (counted(written.events, "events"), counted(written.workloads, "workloads"));
     format!("{}: imported {events}{unmeasured} over {workloads}\n", written.pmu)
 }

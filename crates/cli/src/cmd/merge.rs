@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use pmuscope_collect::counted;
 use pmuscope_dataset::RunFolder;
 
-use crate::console::{counted, print, remark};
+use crate::console::{print, remark};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +34,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         args.parts.iter().map(|part| RunFolder::open(part)).collect::<Result<Vec<_>, _>>()?;
     let mut status = ExitCode::SUCCESS;
     for merged in RunFolder::merge(&parts, &args.out)? {
-        let (events, folders) = (counted(merged.events, "event"), counted(merged.parts, "folder"));
+        let (events, folders) =
+            (counted(merged.events, "events"), counted(merged.parts, "folders"));
         let mut text = format!("{}: {events} from {folders}", merged.pmu);
         if merged.duplicates > 0 {
             text += &format!("; {} were in more than one, and are kept once", merged.duplicates);
