@@ -18,7 +18,7 @@ use crate::program::op::{Access, Alu, DATA, Op, T0, WALK, Width};
 use crate::recipe::{Data, Recipe, Visit};
 use crate::scale::steps;
 use crate::walk::{Layout, Walk};
-use crate::{Arch, Feature};
+use crate::{Arch, Feature, Preset};
 
 pub(super) fn add(draft: &mut Draft) {
     let target = draft.target;
@@ -51,7 +51,16 @@ pub(super) fn add(draft: &mut Draft) {
             draft.add(sequential(draft, lines, stride));
         }
     }
-    for &lines in &plateaus[0] {
+    add_non_temporal(draft, &plateaus[0]);
+}
+
+fn add_non_temporal(draft: &mut Draft, footprints: &[u64]) {
+    let target = draft.target;
+    if draft.is_arm() && target.preset == Preset::Valgrind {
+        let note = "Non-temporal workloads were skipped: Valgrind cannot decode LDNP and STNP.";
+        return draft.notes.push(note.to_owned());
+    }
+    for &lines in footprints {
         let loads =
             ("non-temporal-load", Access::LoadNonTemporal, draft.on(Arch::X86_64, Feature::Avx2));
         for (family, access, feature) in
@@ -59,7 +68,7 @@ pub(super) fn add(draft: &mut Draft) {
         {
             let recipe = stream(family, Walk::packed(target, lines), Visit::Once(access));
             let recipe = recipe.param(param::PATTERN, param::PATTERN_NON_TEMPORAL);
-            draft.add(recipe.needs(feature).screening(lines == plateaus[0][0]));
+            draft.add(recipe.needs(feature).screening(lines == footprints[0]));
         }
     }
 }

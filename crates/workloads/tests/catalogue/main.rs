@@ -121,6 +121,20 @@ fn what_a_machine_lacks_is_skipped_with_a_note() {
 }
 
 #[test]
+fn non_temporal_pairs_are_left_out_only_where_valgrind_would_die_of_them() {
+    for (arch, preset, is_skipped) in [
+        (Arch::Aarch64, Preset::Valgrind, true),
+        (Arch::Aarch64, Preset::Tiny, false),
+        (Arch::X86_64, Preset::Valgrind, false),
+    ] {
+        let catalogue = Catalogue::new(&Target::new(arch, preset)).unwrap();
+        let mut rows = catalogue.entries().iter().map(|entry| entry.workload());
+        assert_eq!(rows.all(|row| !row.family.starts_with("non-temporal")), is_skipped);
+        assert_eq!(catalogue.notes().iter().any(|note| note.contains("LDNP")), is_skipped);
+    }
+}
+
+#[test]
 fn an_impossible_machine_is_an_error() {
     let changes: [fn(&mut Target); 4] = [
         |target| target.page_size = 5000,
