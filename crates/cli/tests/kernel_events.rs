@@ -44,6 +44,12 @@ fn the_software_pmus_fault_counters_are_identified_and_its_dummy_is_silent() {
     assert_eq!(findings[&0x02]["cluster"], findings[&0x05]["cluster"]);
     assert_eq!(findings[&0x09]["verdict"], "silent");
     assert_eq!(verdict(&findings[&0x01]), ("related", "cycles"));
+    // A switch happens in the kernel. A busy machine adds its own, so the count need not be exact.
+    if privilege("software") == Some(Privilege::UserAndKernel) {
+        let (verdict, behaviour) = verdict(&findings[&0x03]);
+        assert!(["identified", "related"].contains(&verdict), "0x03 is {verdict}");
+        assert_eq!(behaviour, "context_switches");
+    }
 
     // The harness cancels, so a fault count is exact.
     let dataset = RunFolder::open(out.path()).unwrap().dataset("software").unwrap();

@@ -1,6 +1,7 @@
 //! Writes one workload's code and data into an arena.
 
 use std::marker::PhantomData;
+use std::time::Duration;
 
 use super::loaded::{Function, Phase, Registers};
 use super::{Arena, Loaded};
@@ -20,9 +21,14 @@ const SAVED_BYTES: usize = 128;
 const LONG_CHAIN: u64 = 1 << 16;
 
 impl Arena {
-    pub(super) fn generate(&mut self, entry: &Entry) -> Result<Loaded<'_>, Error> {
+    /// Sets the nanoseconds of the `timespec` that sleeps read. Its seconds stay zero.
+    pub(super) fn write_timeout(&mut self, length: Duration) -> Result<(), Error> {
         let timeout = &mut self.hot.bytes()?[hot::TIMEOUT as usize..];
-        timeout[8..16].copy_from_slice(&system::SLEEP_NANOSECONDS.to_ne_bytes());
+        timeout[8..16].copy_from_slice(&u64::from(length.subsec_nanos()).to_ne_bytes());
+        Ok(())
+    }
+
+    pub(super) fn generate(&mut self, entry: &Entry) -> Result<Loaded<'_>, Error> {
         let mut text = Text::default();
         let mut phases = Vec::new();
         if let Some(program) = &entry.recipe.program {

@@ -6,6 +6,7 @@ mod build;
 mod loaded;
 mod process;
 mod region;
+mod sleep;
 
 use std::collections::BTreeSet;
 
@@ -107,7 +108,9 @@ impl Arena {
             process::handle_signal(host::page_size())?;
         }
         if entry.sleeps() {
-            process::shorten_sleeps();
+            let length = sleep::prepare()
+                .ok_or_else(|| unavailable("its sleeps do not switch context here".into()))?;
+            self.write_timeout(length)?;
         }
         self.generate(entry)
     }

@@ -40,11 +40,6 @@ pub(super) fn handle_signal(page_size: u64) -> Result<(), Error> {
     Ok(())
 }
 
-/// By default Linux may add 50 µs to each sleep. Failing to turn that off only costs time.
-pub(super) fn shorten_sleeps() {
-    let _ = rustix::thread::set_current_timer_slack(Some(std::num::NonZero::<u64>::MIN));
-}
-
 /// Whether the hardware checks this thread's return addresses.
 pub(super) fn has_shadow_stack() -> bool {
     if cfg!(target_arch = "aarch64") {

@@ -17,8 +17,6 @@ const POINTER: Reg = DRAWS;
 
 /// Up to sixteen pages to fault in, and a last one to protect.
 pub(crate) const SPARE_PAGES: u64 = 17;
-/// Long enough that the timer does not expire before the thread has left the CPU.
-pub(crate) const SLEEP_NANOSECONDS: u64 = 25_000;
 
 // These constants are the same on both architectures.
 pub(crate) const HANDLED_SIGNAL: i32 = libc::SIGVTALRM;

@@ -1,0 +1,65 @@
+//! Finds how long a sleep must be on this machine to switch context.
+//!
+//! Linux arms the timer first and leaves the CPU afterwards. If the timer expires in between, the
+//! call returns with no switch. That gap is a few microseconds on hardware, ten in a virtual machine
+//! and a hundred in an emulator.
+
+use std::num::NonZero;
+use std::time::Duration;
+use std::{iter, mem, thread};
+
+/// Enough for hardware and most virtual machines.
+const SHORTEST: Duration = Duration::from_micros(25);
+const LONGEST: Duration = Duration::from_millis(10);
+/// Trial sleeps are cut to this share, which leaves room for a slower path while events count.
+const TRIAL_SHARE: f64 = 0.75;
+const TRIAL_SLEEPS: i64 = 32;
+/// An interrupt can fill the gap of a sleep of any length.
+const TOLERATED_MISSES: i64 = 1;
+
+/// The length for this thread's sleeps, or `None` if no length makes them switch.
+pub(super) fn prepare() -> Option<Duration> {
+    // By default Linux may add 50 µs to each sleep. Failing to turn that off only costs time.
+    let _ = rustix::thread::set_current_timer_slack(Some(NonZero::<u64>::MIN));
+    shortest_reliable(|length| {
+        let before = voluntary_switches();
+        (0..TRIAL_SLEEPS).for_each(|_| thread::sleep(length));
+        voluntary_switches() - before
+    })
+}
+
+/// `trial` sleeps [`TRIAL_SLEEPS`] times, and returns how many of them switched.
+fn shortest_reliable(mut trial: impl FnMut(Duration) -> i64) -> Option<Duration> {
+    iter::successors(Some(SHORTEST), |&length| Some(2 * length))
+        .take_while(|&length| length <= LONGEST)
+        .find(|length| trial(length.mul_f64(TRIAL_SHARE)) >= TRIAL_SLEEPS - TOLERATED_MISSES)
+}
+
+fn voluntary_switches() -> i64 {
+    // SAFETY: zero is a valid `rusage`, and the call only fills it in.
+    unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage);
+        usage.ru_nvcsw
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sleeps_outlast_the_way_off_the_cpu_with_room_to_spare() {
+        for (gap, expected) in [(3, 25), (12, 25), (24, 50), (90, 200), (4000, 6400)] {
+            let gap = Duration::from_micros(gap);
+            let found = shortest_reliable(|length| if length > gap { TRIAL_SLEEPS } else { 0 });
+            assert_eq!(found, Some(Duration::from_micros(expected)), "{gap:?}");
+        }
+    }
+
+    #[test]
+    fn one_missed_switch_is_tolerated_and_two_are_not() {
+        assert_eq!(shortest_reliable(|_| TRIAL_SLEEPS - 1), Some(SHORTEST));
+        assert_eq!(shortest_reliable(|_| TRIAL_SLEEPS - 2), None);
+    }
+}
