@@ -60,17 +60,20 @@ impl DumpFolder {
     }
 }
 
+/// The counts are those of `summary:`, a running counter. `totals:` adds up blocks of code, and on
+/// AArch64 it can drop or double the block that asked for the dump; it only marks the file's end.
 fn parse(text: &str) -> Result<Totals, &'static str> {
-    let whole_lines = || text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-    let names = whole_lines().find_map(|line| line.strip_prefix("events:"));
-    let totals = whole_lines().rev().find_map(|line| line.strip_prefix("totals:"));
-    let (names, totals) = names.zip(totals).ok_or("is cut short")?;
+    let field = |name| {
+        let mut whole_lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        whole_lines.find_map(|line| line.strip_prefix(name)).ok_or("is cut short")
+    };
+    let (names, counts, _) = (field("events:")?, field("summary:")?, field("totals:")?);
     // Trailing zeros are left off.
-    let totals = totals.split_whitespace().chain(std::iter::repeat("0"));
+    let counts = counts.split_whitespace().chain(std::iter::repeat("0"));
     names
         .split_whitespace()
-        .zip(totals)
-        .map(|(name, total)| Ok((name.to_owned(), total.parse().map_err(|_| "has a bad total")?)))
+        .zip(counts)
+        .map(|(name, count)| Ok((name.to_owned(), count.parse().map_err(|_| "has a bad count")?)))
         .collect()
 }
 
@@ -79,10 +82,10 @@ mod tests {
     use super::*;
 
     const DUMP: &str =
-        "version: 1\npositions: line\nevents: Ir Dr Dw Bc\nsummary: 9 4\n\ntotals: 90 41\n";
+        "version: 1\npositions: line\nevents: Ir Dr Dw Bc\nsummary: 90 41\n\ntotals: 99 45\n";
 
     #[test]
-    fn totals_that_are_left_off_are_zero() {
+    fn counts_come_from_the_summary_and_those_left_off_are_zero() {
         let totals = parse(DUMP).unwrap();
         assert_eq!(["Ir", "Dr", "Dw", "Bc"].map(|name| totals[name]), [90, 41, 0, 0]);
     }
