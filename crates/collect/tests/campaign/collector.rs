@@ -15,6 +15,8 @@ use rustix::process::{Pid, Signal};
 use tempfile::TempDir;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_pmuscope-collect");
+/// A launcher under which a script may mount file systems that no other process sees.
+pub(crate) const IN_NAMESPACES: [&str; 3] = ["unshare", "--map-root-user", "--mount"];
 
 /// A collect command and the folder that it writes.
 pub(crate) struct Collector {
@@ -44,6 +46,16 @@ impl Collector {
         let collector = Self { pmu: "software", flags, ..Self::bare() };
         let is_denied = collector.run(&["--dry-run"]).stderr.contains("cannot count");
         require(!is_denied, "permission to call perf_event_open").then_some(collector)
+    }
+
+    /// As [`Self::software`], for a sweep in namespaces of its own. Being root there grants no counting.
+    pub(crate) fn software_in_namespaces(workloads: usize) -> Option<Self> {
+        program("unshare")?;
+        let collector = Self::software(workloads)?;
+        let trial = collector.run_under(&IN_NAMESPACES, &["--dry-run"]).stderr;
+        let is_denied = trial.starts_with("unshare:") || trial.contains("cannot count");
+        let needs = "user and mount namespaces, and a perf_event_paranoid of 2 or less";
+        require(!is_denied, needs).then_some(collector)
     }
 
     pub(crate) fn valgrind(workloads: usize) -> Option<Self> {

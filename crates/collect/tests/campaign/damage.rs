@@ -1,8 +1,6 @@
 use std::fs;
 
-use pmuscope_prerequisites::{program, require};
-
-use crate::collector::Collector;
+use crate::collector::{Collector, IN_NAMESPACES};
 
 #[test]
 fn a_truncated_or_corrupt_batch_is_named_and_measured_again() {
@@ -47,22 +45,17 @@ const ON_A_SMALL_DISK: &str = r#"
 
 #[test]
 fn a_disk_that_fills_at_every_possible_write_loses_no_stored_batch() {
-    let (Some(mut collector), Some(_)) = (Collector::software(2), program("unshare")) else {
-        return;
-    };
+    let Some(mut collector) = Collector::software_in_namespaces(2) else { return };
     let (kept, disk) = (collector.out.clone(), collector.scratch.path().join("disk"));
     let mut stored = collector.batches();
     for pages in 1.. {
         let size = (pages * rustix::param::page_size()).to_string();
-        let unshare = ["unshare", "--map-root-user", "--mount", "sh", "-c", ON_A_SMALL_DISK, "sh"];
+        let arguments = [&size, kept.to_str().unwrap(), disk.to_str().unwrap()];
         let launcher =
-            [&unshare[..], &[&size, kept.to_str().unwrap(), disk.to_str().unwrap()]].concat();
+            [&IN_NAMESPACES[..], &["sh", "-c", ON_A_SMALL_DISK, "sh"], &arguments].concat();
         collector.out = disk.clone();
         let ending = collector.run_under(&launcher, &[]);
         collector.out = kept.clone();
-        if !require(!ending.stderr.starts_with("unshare:"), "user and mount namespaces") {
-            return;
-        }
         let now = collector.batches();
         assert!(
             stored.iter().all(|(path, bytes)| now.get(path) == Some(bytes)),

@@ -1,7 +1,7 @@
 use pmuscope_pmu::{Host, Kernel};
 use pmuscope_prerequisites::{program, require};
 
-use crate::collector::Collector;
+use crate::collector::{Collector, IN_NAMESPACES};
 
 #[test]
 fn a_sweep_keeps_to_the_cpus_that_it_was_given() {
@@ -19,17 +19,13 @@ fn a_sweep_keeps_to_the_cpus_that_it_was_given() {
 
 #[test]
 fn no_workload_outgrows_half_of_a_cgroups_memory() {
-    let (Some(collector), Some(_)) = (Collector::software(1), program("unshare")) else { return };
+    let Some(collector) = Collector::software_in_namespaces(1) else { return };
     // The limit is only stated, on a file system that no other process sees.
     let script = r#"mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory &&
         echo 134217728 | tee memory.max >memory/memory.limit_in_bytes && exec "$@""#;
-    let limited = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, "sh"];
+    let limited = [&IN_NAMESPACES[..], &["sh", "-c", script, "sh"]].concat();
     // Only the catalogue matters here, so the one event is one that the kernel refuses.
-    let ending = collector.run_under(&limited, &["--workloads=load-*", "--events=0xffff"]);
-    if !require(!ending.stderr.starts_with("unshare:"), "user and mount namespaces") {
-        return;
-    }
-    ending.assert(0, "");
+    collector.run_under(&limited, &["--workloads=load-*", "--events=0xffff"]).assert(0, "");
     let pages =
         collector.dataset().workloads.iter().filter_map(|row| row.footprint.data_pages).max();
     let bytes = pages.unwrap() * rustix::param::page_size() as u64;
