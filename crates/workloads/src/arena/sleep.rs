@@ -1,14 +1,14 @@
 //! Finds how long a sleep must be on this machine to switch context.
 //!
 //! Linux arms the timer first and leaves the CPU afterwards. If the timer expires in between, the
-//! call returns with no switch. That gap is a few microseconds on hardware, ten in a virtual machine
-//! and a hundred in an emulator.
+//! call returns with no switch. That gap depends on the machine: about 10 µs in a KVM guest, and
+//! about 100 µs under QEMU's emulation.
 
 use std::num::NonZero;
 use std::time::Duration;
 use std::{iter, mem, thread};
 
-/// Enough for hardware and most virtual machines.
+/// The first length tried. It is enough in a KVM guest.
 const SHORTEST: Duration = Duration::from_micros(25);
 const LONGEST: Duration = Duration::from_millis(10);
 /// Trial sleeps are cut to this share, which leaves room for a slower path while events count.
