@@ -32,6 +32,19 @@ pub const PATTERN_CACHE_CONFLICT: &str = "cache_conflict";
 pub const PATTERN_TLB_CONFLICT: &str = "tlb_conflict";
 /// Accesses that may bypass the caches: cache misses are unknown at any footprint.
 pub const PATTERN_NON_TEMPORAL: &str = "non_temporal";
+/// Each line is flushed before it is visited, so every visit misses every cache.
+pub const PATTERN_FLUSHED: &str = "flushed";
+
+/// Whether a random walk repeats its order, which is the default, or is [`ORDER_CHANGING`].
+pub const ORDER: &str = "order";
+/// A line's successor changes from lap to lap, so a temporal prefetcher cannot learn it. Each line
+/// still comes round again after about one lap.
+pub const ORDER_CHANGING: &str = "changing";
+
+/// The distinct taken branches that the code footprint holds.
+pub const BRANCH_SITES: &str = "branch_sites";
+/// Taken branches in each line of the code footprint. The default is 1.
+pub const JUMPS_PER_LINE: &str = "jumps_per_line";
 
 /// Independent loads made to each line that is visited; [`DATA_LOADS`] counts one for each visit.
 pub const LOADS_PER_LINE: &str = "loads_per_line";
@@ -49,12 +62,14 @@ pub const DEPENDENT_OPS: &str = "dependent_ops";
 
 /// The parameters that are read as numbers of things, so that any other text in them is a mistake.
 #[doc(hidden)]
-pub const COUNTS: [&str; 8] = [
+pub const COUNTS: [&str; 10] = [
     DATA_LOADS,
     DATA_STORES,
     DATA_UPDATES,
     DATA_PREFETCHES,
     CODE_FETCHES,
+    BRANCH_SITES,
+    JUMPS_PER_LINE,
     LOADS_PER_LINE,
     CHAINS,
     DEPENDENT_OPS,
