@@ -58,6 +58,8 @@ kinds! {
         Branches "branches",
         Taken "branches_taken",
         Conditional "branches_conditional",
+        ConditionalTaken "branches_conditional_taken",
+        ConditionalNotTaken "branches_conditional_not_taken",
         BCond "branches_bcond",
         CbzTbz "branches_cbz_tbz",
         Indirect "branches_indirect",
@@ -76,7 +78,10 @@ kinds! {
         Isb "isb",
         SpeculationBarriers "speculation_barriers",
         Prefetches "prefetches",
+        CacheFlushes "cache_flushes",
         Nops "nops",
+        UnalignedLoads "unaligned_loads",
+        UnalignedStores "unaligned_stores",
         LineSplits "line_splits",
         LineSplitLoads "line_split_loads",
         LineSplitStores "line_split_stores",
@@ -84,6 +89,8 @@ kinds! {
         StoreForwards "store_forwards",
         StoreForwardFailures "store_forward_failures",
         ConditionalMispredicts "mispredicts_conditional",
+        TakenMispredicts "mispredicts_conditional_taken",
+        NotTakenMispredicts "mispredicts_conditional_not_taken",
         IndirectMispredicts "mispredicts_indirect",
         IndirectCallMispredicts "mispredicts_indirect_call",
         ReturnMispredicts "mispredicts_return",
@@ -120,8 +127,14 @@ impl Kind {
         (Self::CodeFetches, param::CODE_FETCHES),
     ];
 
-    pub(crate) const MISPREDICTS: [Self; 3] =
-        [Self::ConditionalMispredicts, Self::IndirectMispredicts, Self::ReturnMispredicts];
+    pub(crate) const MISPREDICTS: [Self; 6] = [
+        Self::ConditionalMispredicts,
+        Self::TakenMispredicts,
+        Self::NotTakenMispredicts,
+        Self::IndirectMispredicts,
+        Self::IndirectCallMispredicts,
+        Self::ReturnMispredicts,
+    ];
 
     /// The wider kind that this one is always counted in too.
     fn whole(self) -> Option<Self> {
@@ -138,6 +151,7 @@ impl Kind {
             ExclusiveSuccesses | ExclusiveFailures => StoreExclusives,
             StoreExclusives => IntStores,
             LineSplitLoads | LineSplitStores => LineSplits,
+            TakenMispredicts | NotTakenMispredicts => ConditionalMispredicts,
             IndirectCallMispredicts => IndirectMispredicts,
             _ => return None,
         })

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use pmuscope_dataset::Structure;
 
+use crate::scale::well_beyond;
 use crate::{Arch, Feature, Preset, Target};
 
 impl Target {
@@ -26,7 +27,9 @@ impl Target {
         let total = rustix::system::sysinfo();
         let total = total.totalram * u64::from(total.mem_unit);
         let allowed = (total / 4).min(cgroup_limit().map_or(u64::MAX, |limit| limit / 2));
-        target.memory_limit = target.memory_limit.min(1 << allowed.max(1).ilog2());
+        let outgrowing = target.reported.get(&Structure::L3).and_then(|&l3| well_beyond(l3).last());
+        let wanted = target.memory_limit.max(outgrowing.unwrap_or(0).next_power_of_two());
+        target.memory_limit = wanted.min(1 << allowed.max(1).ilog2());
         target
     }
 }

@@ -27,6 +27,7 @@ mod interleaving;
 mod isa;
 mod program;
 mod recipe;
+mod reordering;
 mod scale;
 mod target;
 mod verify;

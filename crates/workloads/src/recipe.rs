@@ -6,6 +6,7 @@ use crate::chain::Chain;
 use crate::counts::{Counts, Kind};
 use crate::program::Program;
 use crate::program::op::{Access, Op, Reg, T0};
+use crate::reordering::Reordering;
 use crate::walk::Walk;
 use crate::{Arch, Feature, isa};
 
@@ -63,6 +64,8 @@ pub(crate) enum Data {
     Chase { walk: Walk, chains: u64 },
     /// Addresses are computed in registers, and each iteration makes these visits.
     Visited { walk: Walk, visits: Vec<Visit> },
+    /// Addresses are computed in registers, in an order that changes from lap to lap.
+    Reordered { order: Reordering, visit: Visit },
     /// A packed footprint that the loop streams through in address order.
     Streamed(Walk),
     /// A footprint that only wrong paths touch.
@@ -76,6 +79,7 @@ impl Data {
         match self {
             Self::Chase { walk, .. } | Self::Visited { walk, .. } => Some(walk),
             Self::Streamed(walk) | Self::Speculated(walk) => Some(walk),
+            Self::Reordered { order, .. } => Some(&order.walk),
             Self::None | Self::Spare => None,
         }
     }
@@ -134,10 +138,21 @@ impl Recipe {
         self
     }
 
+    /// Sets a loop whose order changes from lap to lap. Each plain load waits for the one before.
+    pub(crate) fn reordering(mut self, order: Reordering, visit: Visit) -> Self {
+        self.data = Data::Reordered { order, visit };
+        self = self.param(param::ORDER, param::ORDER_CHANGING);
+        if visit == Visit::LOAD {
+            self.param(param::CHAINS, 1).looping(order.steps(), |p| order.write_chase(p))
+        } else {
+            self.looping(order.steps(), |p| order.write_visits(p, visit))
+        }
+    }
+
     pub(crate) fn jumping(mut self, chain: Chain) -> Self {
         self.occurrences = chain.lines_per_iteration as f64;
         self.chain = Some(chain);
-        self.param("jumps_per_line", chain.jumps_per_line)
+        self
     }
 
     pub(crate) fn param(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -171,7 +186,7 @@ impl Recipe {
         let mut unknown = Vec::new();
         if counts.enters_kernel() {
             unknown.extend(Kind::MISPREDICTS);
-            unknown.extend([IndirectCallMispredicts, WrongPathLoads, WrongPathLoadMisses]);
+            unknown.extend([WrongPathLoads, WrongPathLoadMisses]);
             unknown.extend([WrongPathBranches, AliasedLoads, OrderViolations]);
         }
         // Past a mispredicted conditional or indirect branch, the processor runs the loop itself.
@@ -208,6 +223,10 @@ impl Recipe {
         if let Some(walk) = data {
             row.set_param(param::PATTERN, param::PATTERN_RANDOM);
             row.set_param(param::STRIDE, walk.stride());
+        }
+        if let Some(chain) = &self.chain {
+            row.set_param(param::JUMPS_PER_LINE, chain.jumps_per_line);
+            row.set_param(param::BRANCH_SITES, chain.jumps_per_line * chain.walk.lines);
         }
         self.params.iter().for_each(|(name, value)| row.set_param(name, value));
         // A stream with gaps uses only some sets, and so takes the room of its whole span.

@@ -2,6 +2,8 @@
 //!
 //! Stated capacities are only hints. Each becomes a range, and footprints are placed around it.
 
+use std::collections::BTreeSet;
+
 use pmuscope_dataset::Structure::{self, Dtlb, Itlb, L1d, L1i, L2, L3, Stlb};
 
 use crate::walk::{Layout, Walk};
@@ -28,22 +30,48 @@ pub(crate) struct Hierarchy {
     pub tlbs: [Knee; 2],
     /// The longest packed footprint, in lines.
     pub most_lines: u64,
+    /// The lines of the last cache, if it is as large as it is stated to be.
+    pub outermost: u64,
+    /// The longest footprint of the few workloads that outgrow [`Self::outermost`], in lines.
+    pub reach: u64,
     /// The longest footprint of one line to a page.
     pub most_pages: u64,
     pub staggered: Layout,
+    /// Whether the first-level TLB may have as few as ten entries.
+    may_have_small_tlb: bool,
 }
 
 /// The most that one footprint may span: offsets are 32-bit immediates.
 pub(crate) const LONGEST_SPAN: u64 = 1 << 30;
 
+/// The memory that the workloads share. Only those that outgrow a very large cache take more.
+pub(crate) const USUAL_MEMORY: u64 = 512 << 20;
+
+/// The most lines of any footprint: their numbers are 32-bit immediates too.
+const MOST_LINES: u64 = 1 << 28;
+
+/// Three footprints, from two to four times a capacity.
+pub(crate) fn well_beyond(capacity: u64) -> impl Iterator<Item = u64> {
+    steps(2 * capacity, u64::MAX).take(3)
+}
+
 impl Hierarchy {
     pub(crate) fn data(target: &Target) -> Self {
-        Self::new(target, L1d, Dtlb, target.memory_limit / 2, LONGEST_SPAN)
+        let memory = target.memory_limit.min(USUAL_MEMORY) / 2;
+        let mut data = Self::new(target, L1d, Dtlb, memory, LONGEST_SPAN);
+        if let (Preset::Hardware, Some(bytes)) = (target.preset, target.reported.get(&L3)) {
+            data.outermost = data.outermost.max(bytes / target.line_size);
+            let allowed = MOST_LINES.min(target.memory_limit / target.line_size);
+            let wanted = well_beyond(data.outermost).last().unwrap_or(0);
+            data.reach = data.reach.max(wanted.min(allowed));
+        }
+        data
     }
 
     pub(crate) fn code(target: &Target) -> Self {
         let span = LONGEST_SPAN.min(isa::jump_range(target.arch) - target.page_size);
-        let mut code = Self::new(target, L1i, Itlb, target.memory_limit / 4, span);
+        let mut code =
+            Self::new(target, L1i, Itlb, target.memory_limit.min(USUAL_MEMORY) / 4, span);
         // Generating and first running code costs far more than touching data.
         let enough = |knee: Knee| steps(knee.high + 1, u64::MAX).nth(2).unwrap_or(knee.high);
         code.most_pages = code.most_pages.min(enough(code.tlbs[1]).max(code.tlbs[1].high * 7 / 4));
@@ -67,8 +95,13 @@ impl Hierarchy {
             if target.preset == Preset::Valgrind { high * 8 / 3 } else { high * times }
         };
         let page_times = if target.preset == Preset::Hardware { 3 } else { 4 };
+        let most_lines = beyond(&caches, 4).min(memory.min(span) / target.line_size);
+        let is_unknown = target.preset != Preset::Valgrind && !target.reported.contains_key(&tlb);
         Self {
-            most_lines: beyond(&caches, 4).min(memory.min(span) / target.line_size),
+            most_lines,
+            outermost: caches[caches.len() - 1].high,
+            reach: most_lines,
+            may_have_small_tlb: is_unknown || tlbs[0].low < 16,
             most_pages: beyond(&tlbs, page_times).min(memory.min(span / gap) / target.page_size),
             staggered: Layout::Staggered(gap),
             caches,
@@ -93,6 +126,14 @@ impl Hierarchy {
                 || size > knees[0].high && size >> size.trailing_zeros() == 3
         };
         steps(self.fewest(), most).filter(is_wanted).collect()
+    }
+
+    /// The footprints of one line to a page.
+    pub(crate) fn page_ladder(&self) -> Vec<u64> {
+        let small = steps(4, self.tlbs[0].low.min(self.most_pages).min(20));
+        let small = small.filter(|_| self.may_have_small_tlb);
+        let pages: BTreeSet<_> = small.chain(self.ladder(&self.tlbs, self.most_pages)).collect();
+        pages.into_iter().collect()
     }
 
     /// Three footprints for each cache, and for memory, that should be served by just that level.

@@ -7,6 +7,7 @@ use pmuscope_dataset::Structure;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::scale::USUAL_MEMORY;
 
 /// An instruction set that workloads are generated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,7 +114,7 @@ impl Target {
             line_size: 64,
             features: BTreeSet::new(),
             reported: BTreeMap::new(),
-            memory_limit: 512 << 20,
+            memory_limit: USUAL_MEMORY,
             seed: Self::DEFAULT_SEED,
         }
     }

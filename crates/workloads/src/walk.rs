@@ -15,6 +15,9 @@ pub(crate) enum Layout {
     Strided(u64),
     /// One in every so many pages, at offsets that spread them over the sets of every cache.
     Staggered(u64),
+    /// One of each two neighbours: the one whose number has an even count of ones. That fills the
+    /// sets of any cache evenly, and a cache with lines twice as long holds only half as many.
+    Spread,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +56,7 @@ impl Walk {
         match self.layout {
             Layout::Strided(bytes) => bytes,
             Layout::Staggered(pages) => pages * self.page_size,
+            Layout::Spread => 2 * self.line_size,
         }
     }
 
@@ -105,7 +109,19 @@ impl Walk {
         p.alu(Alu::And, WALK, self.mask());
         p.push(Op::ShiftRight(T0, WALK, self.bits() / 2 + 1));
         p.alu(Alu::Xor, T0, WALK);
-        let region = step % self.regions();
+        self.write_place(p, step % self.regions());
+    }
+
+    /// Writes the code that turns [`T0`] from a line of `region` into its offset. It uses [`T1`].
+    pub(crate) fn write_place(&self, p: &mut Program, region: u64) {
+        if self.layout == Layout::Spread {
+            p.push(Op::ShiftLeft(T1, T0, 1));
+            p.alu(Alu::Xor, T0, T1);
+            if region > 0 {
+                p.alu(Alu::Xor, T0, self.spread_region(region));
+            }
+            return p.push(Op::ShiftLeft(T0, T0, self.line_size.ilog2()));
+        }
         if region > 0 {
             p.alu(Alu::Add, T0, region << self.bits());
         }
@@ -154,6 +170,10 @@ impl Walk {
 
     #[inline(always)]
     fn place(&self, line: u64, region: u64) -> u64 {
+        if self.layout == Layout::Spread {
+            // A Gray code, with its parity as the lowest bit.
+            return (line ^ line << 1 ^ self.spread_region(region)) * self.line_size;
+        }
         let index = line + (region << self.bits());
         if !self.is_staggered() {
             return index * self.stride();
@@ -163,15 +183,21 @@ impl Walk {
         index * self.stride() + stagger * self.line_size
     }
 
+    /// The first line of a region of a spread walk.
+    fn spread_region(&self, region: u64) -> u64 {
+        region << (self.bits() + 1) | u64::from(region.count_ones() % 2)
+    }
+
     fn is_staggered(&self) -> bool {
         matches!(self.layout, Layout::Staggered(_))
     }
 
-    fn bits(&self) -> u32 {
+    /// The exponent `k`.
+    pub(crate) fn bits(&self) -> u32 {
         self.lines.trailing_zeros()
     }
 
-    fn mask(&self) -> u64 {
+    pub(crate) fn mask(&self) -> u64 {
         (1 << self.bits()) - 1
     }
 
@@ -181,7 +207,7 @@ impl Walk {
     }
 
     /// Near the golden section of the modulus, so that consecutive values are far apart.
-    fn multiplier(&self) -> u64 {
+    pub(crate) fn multiplier(&self) -> u64 {
         (0x9e37_79b9 << self.bits() >> 32) & !7 | 5
     }
 }
@@ -211,6 +237,7 @@ mod tests {
             page_size in prop::sample::select(vec![4096, 16384, 65536]),
             layout in prop::sample::select(vec![
                 Layout::Strided(64), Layout::Strided(16384), Layout::Staggered(1), Layout::Staggered(3),
+                Layout::Spread,
             ]),
         ) {
             let target = Target { seed, page_size, ..Target::new(Arch::HOST, Preset::Tiny) };
@@ -225,6 +252,21 @@ mod tests {
             walk.for_each_link(ahead, |link| _ = links.insert((link.from, link.to)));
             let expected = (0..walk.lines).map(|step| (walk.offset(step), walk.offset(step + ahead)));
             prop_assert_eq!(links, expected.collect::<BTreeSet<_>>());
+        }
+    }
+
+    #[test]
+    fn spread_lines_never_share_128_bytes_and_fill_all_sets_evenly() {
+        for lines in [1024, 3072, 7168, 8192] {
+            let walk = Walk::new(&Target::new(Arch::HOST, Preset::Hardware), Layout::Spread, lines);
+            let offsets: Vec<_> = (0..lines).map(|step| walk.offset(step)).collect();
+            let blocks: BTreeSet<_> = offsets.iter().map(|offset| offset / 128).collect();
+            assert_eq!(blocks, (0..lines).collect());
+            for count in [64, 1024] {
+                let mut sets = vec![0; count as usize];
+                offsets.iter().for_each(|offset| sets[(offset / 64 % count) as usize] += 1);
+                assert!(sets.iter().all(|&held| held == lines / count), "{lines} in {count} sets");
+            }
         }
     }
 

@@ -4,7 +4,7 @@
 //! and every resumed run, measures the same thing.
 
 use crate::counts::{Counts, Kind::*};
-use crate::recipe::{Data, Recipe};
+use crate::recipe::{Data, Recipe, Visit};
 use crate::scale::Hierarchy;
 use crate::walk::Walk;
 use crate::{Preset, Target};
@@ -29,7 +29,9 @@ pub(crate) fn iterations(target: &Target, recipe: &Recipe, counts: &Counts) -> u
             Preset::Valgrind => 8000.0 / counts[Instructions],
             Preset::Tiny => 1000.0 / counts[Instructions],
         };
-        filling.max(occurrences / recipe.occurrences)
+        // A flush between fences is the slowest thing in any loop, and among the steadiest.
+        let share = if counts[CacheFlushes] > 0.0 { 0.5 } else { 1.0 };
+        filling.max(share * occurrences / recipe.occurrences)
     };
     (iterations.ceil() as u64).max(2).next_multiple_of(recipe.period)
 }
@@ -59,6 +61,7 @@ fn cycles(target: &Target, recipe: &Recipe, counts: &Counts) -> f64 {
         (StoreForwardFailures, 15.0),
         (AliasedLoads, 20.0),
         (NtStores, 20.0),
+        (CacheFlushes, 400.0),
         (Latency, 1.0),
     ];
     let mut cycles = busiest.into_iter().fold(1.0, f64::max);
@@ -66,6 +69,7 @@ fn cycles(target: &Target, recipe: &Recipe, counts: &Counts) -> f64 {
     if let Some(walk) = recipe.data.walk() {
         let overlap = match recipe.data {
             Data::Chase { chains, .. } => chains as f64,
+            Data::Reordered { visit: Visit::LOAD, .. } => 1.0,
             Data::Streamed(_) => 24.0,
             _ => 6.0,
         };

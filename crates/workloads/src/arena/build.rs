@@ -73,6 +73,13 @@ impl Arena {
                 registers[WALK.0] = walk.state_after(steps);
                 Some(warmer)
             }
+            Data::Reordered { order, visit } => {
+                let program = Program::looping(|p| order.write_visits(p, visit.plain()));
+                // Each line takes twice the instructions of a plain walk's, so a simulator warms less.
+                let quarters = if self.target.preset == Preset::Tiny { 3 } else { 4 };
+                let iterations = order.skip(warm_lines * quarters / 4, &mut registers);
+                Some((self.place(text, &program, fresh), iterations))
+            }
             Data::Streamed(_) | Data::Speculated(_) => {
                 settling = settling.max((warm_lines as f64 / recipe.occurrences) as u64);
                 None
@@ -146,7 +153,9 @@ impl Arena {
         let data = Hierarchy::data(&self.target);
         let largest = data.last_cache().high;
         let refill = if self.target.preset == Preset::Tiny { 2 * largest } else { largest * 3 / 2 };
-        (laps * walk.lines).min(refill.max(data.most_pages))
+        // A very large cache may really be as large as it is stated to be.
+        let stated = walk.lines.min(data.outermost * 5 / 4);
+        (laps * walk.lines).min(refill.max(data.most_pages)).max(stated)
     }
 
     fn registers(&self) -> Registers {

@@ -62,6 +62,7 @@ impl Arena {
             ]
         };
         let [packed, data] = span(Hierarchy::data(target));
+        let data = data.max(Hierarchy::data(target).reach * target.line_size);
         let has_huge_pages = target.features.contains(&Feature::HugePages);
         Ok(Self {
             target: target.clone(),
@@ -157,7 +158,8 @@ mod tests {
     fn generated_stores_visit_each_line_once_a_lap_across_windows() {
         let target = Target::host(Preset::Tiny, 0);
         let catalogue = Catalogue::new(&target).unwrap();
-        for name in ["store-packed-448", "store-packed-1024", "store-paged-20", "store-paged-96"] {
+        let plain = ["store-packed-448", "store-packed-1024", "store-paged-20", "store-paged-96"];
+        for name in plain.into_iter().chain(["store-spread-2560", "store-flushed-12"]) {
             let entry = catalogue.get(name).unwrap();
             let walk = entry.recipe.data.walk().unwrap();
             let mut arena = Arena::new(&target).unwrap();

@@ -3,12 +3,14 @@
 //! Packed and one to a page, they tell the instruction caches from the instruction TLBs. With
 //! several jumps to a line, the knee of a branch-target buffer moves and a cache's does not.
 
-use super::Draft;
+use pmuscope_dataset::param;
+
+use super::{Draft, spread};
 use crate::Preset;
 use crate::chain::Chain;
 use crate::recipe::Recipe;
 use crate::scale::steps;
-use crate::walk::Walk;
+use crate::walk::{Layout, Walk};
 
 const DENSE_JUMPS: u64 = 4;
 
@@ -25,7 +27,7 @@ pub(super) fn add(draft: &mut Draft) {
         draft.add(chain("fetch-dense", Walk::packed(target, lines), DENSE_JUMPS));
     }
 
-    let pages = code.ladder(&code.tlbs, code.most_pages);
+    let pages = code.page_ladder();
     for &size in &pages {
         let recipe = chain("fetch-paged", Walk::new(target, code.staggered, size), 1);
         draft.add(recipe.screening(Some(&size) == pages.last()));
@@ -46,6 +48,13 @@ pub(super) fn add(draft: &mut Draft) {
             chain("fetch-packed", Walk::packed(target, size), 1)
                 .screening(screened.contains(&size)),
         );
+    }
+
+    if spread::applies(target) && target.preset != Preset::Valgrind {
+        for lines in steps(inner[1].high * 3 / 2, code.most_lines / 2).take(3) {
+            let walk = Walk::new(target, Layout::Spread, lines);
+            draft.add(chain("fetch-spread", walk, 1).param(param::STRIDE, walk.stride()));
+        }
     }
 
     if steps(code.tlbs[1].high + 1, code.most_pages).count() < 3 {

@@ -12,12 +12,18 @@ use crate::{Feature, Preset};
 pub(super) fn add(draft: &mut Draft) {
     let (target, data) = (draft.target, draft.data.clone());
     // Reported sizes may be wrong, so on hardware the loads leave no gaps.
-    let pages = data.ladder(&data.tlbs, data.most_pages);
+    let pages = data.page_ladder();
     let mut lines = data.ladder(&data.caches, data.most_lines);
     let stored_lines = lines.clone();
     match target.preset {
         Preset::Hardware => lines.extend(steps(data.caches[0].low / 2, data.most_lines)),
-        _ => lines.extend(steps(data.last_cache().high, data.most_lines)),
+        Preset::Valgrind => lines.extend(steps(data.last_cache().high, data.most_lines)),
+        Preset::Tiny => {}
+    }
+    // A wide gap may hide a level that is not reported, as Lion Cove's does.
+    let [l1, l2] = [data.caches[0].high, data.caches[1].low];
+    if target.preset == Preset::Tiny && l2 > 16 * l1 {
+        lines.extend(steps(l1, l2.min(data.most_lines)));
     }
     lines.extend(pages.iter().filter(|&&pages| pages <= data.most_lines));
     lines.sort_unstable();
@@ -57,19 +63,13 @@ pub(super) fn add(draft: &mut Draft) {
             draft.add(chase("load-huge", packed(size)).needs(Feature::HugePages));
         }
     }
-    let is_short = |most: u64, high: u64| steps(high + 1, most).count() < 3;
-    let reported = target.reported.values().max().map_or(0, |bytes| bytes / target.line_size);
-    if is_short(data.most_lines, data.last_cache().high.max(reported)) {
-        let mib = (data.most_lines * target.line_size) >> 20;
-        draft.notes.push(format!("Footprints stop at {mib} MiB, which the last cache may hold."));
-    }
-    if is_short(data.most_pages, data.tlbs[1].high) {
+    if steps(data.tlbs[1].high + 1, data.most_pages).count() < 3 {
         let pages = data.most_pages;
         draft.notes.push(format!("Data footprints stop at {pages} pages, which a TLB may hold."));
     }
 }
 
-fn chase(family: &'static str, walk: Walk) -> Recipe {
+pub(super) fn chase(family: &'static str, walk: Walk) -> Recipe {
     // The ratio of loads to the loop's own instructions changes from step to step.
     Recipe::new(family, walk.lines).chasing(walk, 1, 4 + 2 * walk.regions())
 }

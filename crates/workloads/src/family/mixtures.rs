@@ -5,7 +5,7 @@
 use fastrand::Rng;
 use pmuscope_dataset::param;
 
-use super::{Draft, atomics, branches, splits};
+use super::{Draft, atomics, branches, splits, unaligned};
 use crate::chain::Chain;
 use crate::interleaving::Interleaving;
 use crate::program::op::{
@@ -152,6 +152,11 @@ fn write_accesses(draft: &Draft, p: &mut Program, rng: &mut Rng) {
     }
     if rng.u8(..4) == 0 {
         splits::write(p, Access::Load, hot::LINE_END, rng.u64(1..4));
+    }
+    for access in [Access::Load, Access::Store] {
+        if rng.u8(..3) == 0 {
+            unaligned::write(p, access, rng.u64(1..=2));
+        }
     }
     if rng.u8(..3) == 0 && (!draft.is_arm() || draft.has(Feature::Lse)) {
         atomics::write_adds(p, rng.u64(1..3));

@@ -3,18 +3,23 @@
 mod access_kinds;
 mod atomics;
 mod blends;
+mod branch_targets;
 mod branches;
 mod calls;
 mod code_ladders;
 pub(crate) mod conflicts;
 mod data_ladders;
 mod floating_point;
+mod flushes;
 mod forwarding;
 mod hits;
 mod integer;
 mod mixtures;
+mod reordered;
 mod splits;
+mod spread;
 pub(crate) mod system;
+mod unaligned;
 mod wrong_path;
 
 use std::collections::BTreeMap;
@@ -51,6 +56,7 @@ pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
         floating_point::add,
         hits::add,
         splits::add,
+        unaligned::add,
         forwarding::add,
         atomics::add,
         blends::add,
@@ -58,11 +64,15 @@ pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
         calls::add,
         wrong_path::add,
         system::add,
+        flushes::add,
         data_ladders::add,
+        reordered::add,
+        spread::add,
         access_kinds::add,
         conflicts::add,
         // Last, because a simulator that has translated a long chain stays slower ever after.
         mixtures::add,
+        branch_targets::add,
         code_ladders::add,
     ];
     families.into_iter().for_each(|add| add(&mut draft));

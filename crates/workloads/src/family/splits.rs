@@ -29,6 +29,7 @@ pub(super) fn write(p: &mut Program, access: Access, boundary: i32, copies: u64)
     p.repeat(copies, |p, _| {
         p.push(Op::Memory(access, T0, 0));
         p.declare(if is_load { Kind::LineSplitLoads } else { Kind::LineSplitStores }, 1.0);
+        p.declare(if is_load { Kind::UnalignedLoads } else { Kind::UnalignedStores }, 1.0);
         p.declare(Kind::Latency, 1.0);
         if boundary != hot::LINE_END {
             p.declare(Kind::PageSplits, 1.0);

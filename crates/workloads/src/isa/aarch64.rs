@@ -227,6 +227,11 @@ fn memory(c: &mut Code, access: Access, mut base: u8, offset: i32) {
         Prefetch => {
             emit!(c, [Prefetches]; .u32 0xf980_0000 | (at / 8) << 10 | u32::from(base) << 5)
         }
+        // DC CIVAC, which Linux allows in user code. A core may count it as a store.
+        Flush => {
+            emit!(c, [CacheFlushes]; .u32 0xd50b_7e20 | u32::from(base));
+            c.add(IntStores, Counts::UNKNOWN);
+        }
         AtomicAdd => emit!(c, [Atomics]; ldadd x21, x0, [XSP(base)]),
         CompareAndSwap { succeeds } => {
             set(c, 0, i32::from(!succeeds).into());
@@ -252,7 +257,7 @@ fn control(c: &mut Code, op: &Op) {
                 Condition::NonZero(r) => emit!(c, [Branches, CbzTbz]; cbnz X(number(r)), =>to),
                 Condition::LowBitSet(r) => emit!(c, [Branches, CbzTbz]; tbnz X(number(r)), 0, =>to),
             }
-            c.add(Taken, taken);
+            c.count_direction(taken);
         }
         Op::Jump(target) => {
             let target = c.label(target);

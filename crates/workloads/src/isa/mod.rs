@@ -101,6 +101,13 @@ impl<R: Relocation> Code<R> {
         kinds.iter().for_each(|&kind| self.add(kind, 1.0));
     }
 
+    /// Tallies which way a conditional branch goes.
+    fn count_direction(&mut self, taken: f64) {
+        self.add(Kind::Taken, taken);
+        self.add(Kind::ConditionalTaken, taken);
+        self.add(Kind::ConditionalNotTaken, 1.0 - taken);
+    }
+
     /// Tallies the arithmetic of one floating-point instruction.
     fn count_flops(&mut self, float: Float, precision: Precision, width: Width) {
         use Kind::*;
@@ -162,6 +169,7 @@ mod tests {
             (Aarch64, float(Divide, Double, V128), "73fe7f6e", "fdiv v19.2d, v19.2d, v31.2d"),
             (Aarch64, float(Fma, Single, V128), "73ce3e4e", "fmla v19.4s, v19.4s, v30.4s"),
             (Aarch64, Op::Memory(Access::Prefetch, HOT, 1088), "802282f9", "prfm pldl1keep, [x20, 1088]"),
+            (Aarch64, Op::Memory(Access::Flush, HOT, 0), "347e0bd5", "dc civac, x20"),
         ];
         for (arch, op, expected, instruction) in cases {
             let bytes = assemble(arch, &Program::fragment(|p| p.push(op))).bytes;

@@ -202,6 +202,12 @@ fn memory(c: &mut Code, access: Access, base: u8, at: i32) {
         }
         Access::StoreNonTemporal => emit!(c, [IntStores, NtStores]; movnti [Rq(base) + at], r15),
         Access::Prefetch => emit!(c, [Prefetches]; prefetcht0 [Rq(base) + at]),
+        Access::Flush => {
+            emit!(c, [CacheFlushes]; clflush BYTE [Rq(base) + at]);
+            // It is checked as a load and ordered as a store, and a core may count it as either.
+            c.add(IntLoads, Counts::UNKNOWN);
+            c.add(IntStores, Counts::UNKNOWN);
+        }
         Access::AtomicAdd => emit!(c, [Atomics]; lock add [Rq(base) + at], r15),
         Access::CompareAndSwap { succeeds } => {
             set(c, RAX, i32::from(!succeeds).into());
@@ -222,7 +228,7 @@ fn control(c: &mut Code, op: &Op) {
                 Condition::AboveOrEqual => emit!(c, [Branches, Conditional]; jae =>target),
                 _ => unreachable!("no x86-64 workload uses {condition:?}"),
             }
-            c.add(Taken, taken);
+            c.count_direction(taken);
         }
         Op::Jump(target) => {
             let target = c.label(target);

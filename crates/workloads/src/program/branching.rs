@@ -41,7 +41,10 @@ impl Program {
         self.draw_ticket(period - taken, period);
         self.push(Op::Compare(T0, LEFT.into()));
         self.skip(Condition::AboveOrEqual, share, |p| p.alu(Alu::Sub, LEFT, 1));
-        self.declare(Kind::ConditionalMispredicts, share.min(1.0 - share));
+        // Of a two-bit counter's mistakes, the share that are taken branches is `1 − share`.
+        let mispredicts = share.min(1.0 - share);
+        self.declare(Kind::TakenMispredicts, mispredicts * (1.0 - share));
+        self.declare(Kind::NotTakenMispredicts, mispredicts * share);
     }
 
     /// The instructions of [`Self::random_branch`] with an outcome that never changes.

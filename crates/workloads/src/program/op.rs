@@ -113,6 +113,8 @@ pub(crate) enum Access {
     LoadNonTemporal,
     StoreNonTemporal,
     Prefetch,
+    /// Writes the line back if it is dirty, and drops it from every cache.
+    Flush,
     AtomicAdd,
     /// On memory that holds zero, and is left so.
     CompareAndSwap {

@@ -117,6 +117,7 @@ impl Core {
         let size = if level.is_cache() { lines } else { pages? };
         match size as f64 / self.sizes[&level] as f64 {
             _ if is_hidden => None,
+            _ if pattern == param::PATTERN_FLUSHED && level.is_cache() => Some(1.0),
             ..0.75 => Some(0.0),
             _ if pattern == param::PATTERN_SEQUENTIAL => None,
             ratio @ 1.25.. => Some(if size == lines { 1.0 } else { 1.0 - 1.0 / ratio }),

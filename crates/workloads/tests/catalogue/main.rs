@@ -3,6 +3,7 @@
 mod cores;
 mod documented;
 mod identifiability;
+mod silicon;
 
 use std::collections::BTreeSet;
 
