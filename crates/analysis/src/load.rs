@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::Cursor;
 use std::sync::Arc;
 
-use pmuscope_dataset::{BatchFile, Dataset, Error, EventId};
+use pmuscope_dataset::{BatchFile, Dataset, Error, EventId, Source};
 use polars::prelude::*;
 use rayon::prelude::*;
 
@@ -21,10 +21,13 @@ pub(crate) fn signals(dataset: &Dataset) -> Result<BTreeMap<EventId, Signal>, Er
         .enumerate()
         .map(|(row, workload)| (&*workload.name, row))
         .collect();
+    // pmuscope's own sources give even a workload that failed a row.
+    let has_every_workload = dataset.metadata.source != Source::Import;
     let mut signals = BTreeMap::new();
     // A few files at a time, so that the raw counts of only those are in memory.
     for files in dataset.batches()?.chunks(4 * rayon::current_num_threads()) {
-        let batches: Vec<_> = files.par_iter().map(|file| read_batch(file, &rows)).collect();
+        let read = |file| read_batch(file, &rows, has_every_workload);
+        let batches: Vec<_> = files.par_iter().map(read).collect();
         for (file, batch) in files.iter().zip(batches) {
             for (event, mut signal) in batch? {
                 signal.caveat = dataset.statuses.get(&event).and_then(|status| status.caveat);
@@ -44,8 +47,10 @@ fn damaged(file: &BatchFile, cause: impl ToString) -> Error {
 fn read_batch(
     file: &BatchFile,
     rows: &HashMap<&str, usize>,
+    has_every_workload: bool,
 ) -> Result<Vec<(EventId, Signal)>, Error> {
-    let reduce = |text| reduce_table(text, rows).map_err(|cause| damaged(file, cause));
+    let reduce =
+        |text| reduce_table(text, rows, has_every_workload).map_err(|cause| damaged(file, cause));
     let (names, signals) = reduce(file.counts_csv()?)?;
     let (time_names, times) = file.times_csv()?.map(reduce).transpose()?.unwrap_or_default();
     let times: Vec<Arc<[f32]>> = times.into_iter().map(|time| time.counts.into()).collect();
@@ -61,6 +66,7 @@ fn read_batch(
 fn reduce_table(
     text: Vec<u8>,
     rows: &HashMap<&str, usize>,
+    has_every_workload: bool,
 ) -> PolarsResult<(Vec<String>, Vec<Signal>)> {
     let names = value_columns(&text)?;
     // Polars gets positions for names: it gives some names a meaning of their own.
@@ -75,6 +81,11 @@ fn reduce_table(
         .finish()?;
 
     let lines_by_row = lines_by_workload(&table, rows)?;
+    let absent = lines_by_row.iter().filter(|lines| lines.is_empty()).count();
+    polars_ensure!(
+        absent == 0 || !has_every_workload,
+        ComputeError: "it has no rows for {absent} of the workloads"
+    );
     let mut repeats = Vec::new();
     let signals = table.columns().iter().skip(2).map(|column| {
         let cells = numbers(column)?;

@@ -1,14 +1,16 @@
 //! From a run folder to the findings of its datasets.
 
-use anyhow::{Context, ensure};
-use pmuscope_dataset::{Findings, RunFolder};
+use anyhow::{Context, bail, ensure};
+use pmuscope_dataset::{Dataset, Findings, RunFolder};
+
+use crate::console::remark;
 
 /// Analyses every dataset of a run folder.
 pub(crate) fn analyze(folder: &RunFolder) -> anyhow::Result<Vec<Findings>> {
     analyze_chosen(folder, None)
 }
 
-/// Analyses the dataset that `--pmu` names, or every one.
+/// Analyses the dataset that `--pmu` names, or every one, and warns of those that are partial.
 pub(crate) fn analyze_chosen(
     folder: &RunFolder,
     pmu: Option<&str>,
@@ -17,6 +19,17 @@ pub(crate) fn analyze_chosen(
         Some(pmu) => vec![folder.dataset(pmu)?],
         None => folder.datasets()?,
     };
+    let findings = analyze_quietly(&datasets)?;
+    for Findings { metadata, .. } in &findings {
+        if let Some(why) = metadata.why_partial() {
+            remark(format_args!("warning: {} is partial: {why}", metadata.pmu));
+        }
+    }
+    Ok(findings)
+}
+
+/// For a caller whose own text says which datasets are partial.
+pub(crate) fn analyze_quietly(datasets: &[Dataset]) -> anyhow::Result<Vec<Findings>> {
     datasets
         .iter()
         .map(|dataset| {
@@ -24,6 +37,17 @@ pub(crate) fn analyze_chosen(
                 .with_context(|| format!("cannot analyse {}", dataset.metadata.pmu))
         })
         .collect()
+}
+
+/// A check that `flag` asks for cannot pass on counts that are not there.
+pub(crate) fn require_whole<'a>(
+    findings: impl IntoIterator<Item = &'a Findings>,
+    flag: &str,
+) -> anyhow::Result<()> {
+    match findings.into_iter().find(|found| found.metadata.partial) {
+        Some(found) => bail!("{} is partial, so it cannot pass ({flag})", found.metadata.pmu),
+        None => Ok(()),
+    }
 }
 
 /// Checks `--pmu` before any slow work, and lists the choices if it is wrong.

@@ -65,7 +65,8 @@ fn a_merge_with_a_gap_is_reported_as_partial_until_the_whole_command_fills_it() 
     let scratch = tempfile::tempdir().unwrap();
     let (here, flags) = (scratch.path(), software_flags());
     pmuscope(here, 0, "collect --shard 2/2 --out part", &flags);
-    assert!(pmuscope(here, 0, "merge part --out merged", &[]).contains("shard 1/2 is missing"));
+    assert!(pmuscope(here, 1, "merge part --out merged", &[]).contains("shard 1/2 is missing"));
+    pmuscope(here, 0, "merge part --allow-gaps --out merged", &[]);
     pmuscope(here, 1, "merge part --require-complete --out merged", &[]);
     assert!(pmuscope(here, 0, "analyze merged", &[]).to_lowercase().contains("partial"));
     let page = fs::read_to_string(here.join("merged/report/index.html")).unwrap();

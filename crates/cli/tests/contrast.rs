@@ -64,6 +64,7 @@ impl Scratch {
 
     /// The reported differences, in order of rank.
     fn differences(&self, sides: [&str; 2], options: &str) -> Vec<Record> {
+        let _ = fs::remove_dir_all(self.path().join("pmuscope-contrast"));
         let output = self.contrast(sides, options);
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         assert!(!String::from_utf8_lossy(&output.stdout).contains("identified"));
@@ -187,7 +188,8 @@ fn an_earlier_sweep_labels_the_events_and_a_command_s_text_is_escaped() {
     );
 
     let sides = ["true '<script>'", "sh -c 'env true; env true'"];
-    let found = scratch.differences(sides, "--pmu software --events 0x02 --with sweep");
+    let found =
+        scratch.differences(sides, "--pmu software --events 0x02 --with sweep --show-commands");
     assert_eq!(found[0]["label"], "counts page_faults");
     let page = scratch.result("contrast.html");
     assert!(
@@ -244,6 +246,8 @@ fn sides_that_cannot_be_compared_are_bad_usage() {
     for (sides, options, expected) in [
         (["true", "hit.so"], "--pmu software", "not one of each"),
         (["true", "echo 'open"], "--pmu software", "a quote that is not closed"),
+        (["true", "ls | wc"], "--pmu software", "has `|`, but no shell"),
+        (["ls 2>/dev/null", "true"], "--pmu software", "has `2>/dev/null`, but no shell"),
         (["true", " "], "--pmu software", "B is empty"),
         (["true", "true"], "--pmu software --iterations 5", "for shared objects"),
         (["true", "true"], "--pmu software --repeats 1", "shows no noise"),

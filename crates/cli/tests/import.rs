@@ -72,6 +72,8 @@ fn an_ambiguous_number_writes_nothing_until_the_named_option_settles_it() {
 fn a_dataset_is_never_replaced_but_another_can_join_it() {
     let folder = folder_with("workload,0x01\nchase,7\n");
     assert!(import(folder.path(), TABLE).status.success());
+    assert!(import(folder.path(), TABLE).status.success());
+    fs::write(folder.path().join("c.csv"), "workload,0x01\nchase,8\n").unwrap();
     assert!(failure(&import(folder.path(), TABLE), 1).contains("already holds a dataset"));
     assert!(import(folder.path(), &format!("{TABLE} --pmu other")).status.success());
     let run = RunFolder::open(&folder.path().join("run")).unwrap();

@@ -60,7 +60,7 @@ fn what_cannot_be_read_found_or_written_is_named() {
     let analyze = |folder: &Path| failure(pmuscope().arg("analyze").arg(folder).output().unwrap());
     assert!(analyze(empty.path()).contains("is not a run folder"));
     fs::write(run.path().join("report"), "in the way").unwrap();
-    assert!(analyze(run.path()).contains("report/events.csv"));
+    assert!(analyze(run.path()).contains("/report: File exists"));
     let unswept = pmuscope().arg("explain").arg(run.path()).arg("0xbf").output().unwrap();
     assert!(failure(unswept).contains("\"0xbf\". That ID was not swept"));
 }

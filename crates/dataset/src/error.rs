@@ -36,6 +36,20 @@ pub enum Error {
         /// The first such file.
         entry: String,
     },
+    /// Writing would replace a file of the user's.
+    #[error("{} has been edited, or pmuscope has no record of writing it, so it is not replaced; move it away, or choose another folder with --out", .0.display())]
+    NotOurs(PathBuf),
+    /// Writing would replace the results of another experiment.
+    #[error("{} holds the results of another experiment, so they are not replaced; move them away, or choose another folder with --out", .0.display())]
+    OtherResults(PathBuf),
+    /// An import never replaces a dataset.
+    #[error("{} already holds a dataset named {pmu}, with other contents; choose another folder, or another name with --pmu", path.display())]
+    Exists {
+        /// The run folder.
+        path: PathBuf,
+        /// The dataset's name.
+        pmu: String,
+    },
     /// A later release wrote the dataset, in a format that this one cannot read.
     #[error("{} has format {found}, but this pmuscope reads up to format {FORMAT}; upgrade pmuscope", path.display())]
     NewerFormat {
@@ -48,13 +62,8 @@ pub enum Error {
     #[error("another process is writing {}", .0.display())]
     Locked(PathBuf),
     /// Another machine may be writing the dataset, on a file system without shared locks.
-    #[error("a process on {owner} has claimed this dataset, and the file system cannot tell whether it still runs; if it has ended, remove {}", path.display())]
-    Claimed {
-        /// The claim file.
-        path: PathBuf,
-        /// The machine's host name.
-        owner: String,
-    },
+    #[error("another process has claimed this dataset, and the file system cannot tell whether it still runs; if it has ended, remove {}", .0.display())]
+    Claimed(PathBuf),
     /// The dataset to resume was recorded on another CPU or with other settings.
     #[error("{} was recorded differently ({difference}); repeat the first command or choose another folder", path.display())]
     Mismatch {
@@ -102,7 +111,9 @@ fn advice(action: &str, cause: &io::Error) -> &'static str {
         FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
     };
     match cause.kind() {
-        StorageFull | QuotaExceeded | FileTooLarge => "; make room, then repeat the command",
+        StorageFull | QuotaExceeded => "; make room, then repeat the command",
+        // Without a number, it is a limit of pmuscope's own, which no room would lift.
+        FileTooLarge if cause.raw_os_error().is_some() => "; make room, then repeat the command",
         PermissionDenied | ReadOnlyFilesystem if matches!(action, "create" | "write") => {
             "; choose a folder that you may write to"
         }

@@ -13,6 +13,7 @@
 
 mod batch;
 mod behaviour;
+mod capped;
 mod contrast;
 mod determinism;
 mod error;
@@ -22,6 +23,7 @@ mod folder;
 mod formula;
 mod metadata;
 pub mod param;
+mod privacy;
 mod status;
 mod structure;
 mod trials;
@@ -30,17 +32,20 @@ mod workload;
 
 pub use batch::{Batch, Row};
 pub use behaviour::{Behaviour, Knowledge};
+pub use capped::{read_at_most, unpack_at_most};
 #[doc(hidden)]
 pub use contrast::{Difference, Sides, Strictness};
 pub use determinism::Determinism;
 pub use error::Error;
 pub use event::EventId;
 pub use findings::{Capacity, EventFinding, Findings, Qualifier, Recipe, Response, Rival, Verdict};
-#[doc(hidden)]
-pub use folder::write_atomically;
-pub use folder::{BatchFile, Dataset, DatasetWriter, Merged, RunFolder};
+pub use folder::{
+    BatchFile, Dataset, DatasetWriter, Merged, OutputFile, OutputFolder, RunFolder, Staging,
+    Versions, checksum, numbered_paths, read_stored, write_atomically,
+};
 pub use formula::{Formula, FormulaError, Term};
 pub use metadata::{Machine, Metadata, PerfPmu, Quality, Source, Timing};
+pub use privacy::{argument_without_folders, last_part, without_last_words};
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
 #[doc(hidden)]

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Structure;
+use crate::privacy::{text_without_folders, without_last_words};
 
 /// The newest run-folder format that this version reads, and the one it writes.
 pub(crate) const FORMAT: u32 = 1;
@@ -35,8 +36,11 @@ pub struct Metadata {
     pub settings: BTreeMap<String, serde_json::Value>,
     /// A command line that repeats the run.
     pub command: String,
-    /// True until every event that was asked for has a status.
+    /// True until every event that was asked for has a status, and again once any of it is lost.
     pub partial: bool,
+    /// A phrase for each part of the dataset that was found missing when it was opened.
+    #[serde(skip)]
+    pub losses: Vec<String>,
     /// The rows of `status.csv` when the dataset was last saved.
     pub events: usize,
     /// After a merge with gaps, the shards that are there in full, each as `I/N`.
@@ -61,6 +65,31 @@ impl Metadata {
             simulated: matches!(source, Source::Valgrind | Source::Gem5),
             ..Self::default()
         }
+    }
+
+    /// Why the dataset is partial and what to do about it, to follow "it is partial:".
+    pub fn why_partial(&self) -> Option<String> {
+        self.partial.then(|| match (&self.losses[..], self.merged_shards.is_empty()) {
+            ([], true) => "not every event that was asked for has been measured. Repeat the \
+                           command to finish it"
+                .to_owned(),
+            ([], false) => "some shards are missing or unfinished. Merge them into it".to_owned(),
+            (losses, _) => {
+                format!("{}. Copy the folder again, or repeat its command", losses.join("; "))
+            }
+        })
+    }
+
+    /// Cuts private text from the fields that quote commands and messages. It is done on writing,
+    /// and again on reading, so that no report repeats what an older folder holds.
+    pub(crate) fn without_private_text(mut self) -> Self {
+        for text in self.notes.iter_mut().chain([&mut self.command]) {
+            *text = text_without_folders(text);
+        }
+        for cause in self.quality.failed_workloads.values_mut() {
+            *cause = without_last_words(cause);
+        }
+        self
     }
 
     /// Adds the sentences that are not among the notes yet.

@@ -1,12 +1,12 @@
 //! `determinism.csv`: the raw counts of the determinism pass.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, EventId, write_atomically};
+use crate::folder::TABLE_BYTES;
+use crate::{Error, EventId, read_stored, write_atomically};
 
 const FILE: &str = "determinism.csv";
 
@@ -75,7 +75,7 @@ impl TrialGroup {
                 format!("{cause}; delete it, and repeat the run with --determinism"),
             )
         };
-        let text = fs::read(&path).map_err(Error::io("read", &path))?;
+        let text = read_stored(&path, TABLE_BYTES)?;
         if !text.ends_with(b"\n") {
             return Err(damaged(&"it is cut short"));
         }
@@ -135,6 +135,8 @@ impl TrialGroup {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use tempfile::TempDir;
 
     use super::*;

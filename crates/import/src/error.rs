@@ -37,14 +37,6 @@ pub enum Error {
     /// Every file was skipped.
     #[error("none of the files holds counts of an event")]
     NoCounts,
-    /// An import never replaces a dataset.
-    #[error("{} already holds a dataset named {pmu}; choose another folder, or another name with --pmu", path.display())]
-    Exists {
-        /// The run folder.
-        path: PathBuf,
-        /// The dataset's name.
-        pmu: String,
-    },
     /// The run folder could not be written.
     #[error(transparent)]
     Folder(#[from] pmuscope_dataset::Error),

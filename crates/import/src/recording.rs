@@ -1,10 +1,10 @@
 //! What a reader found, and how it goes into a run folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::{
-    Batch, DatasetWriter, EventId, EventStatus, Metadata, Row, RunFolder, Status, Workload,
+    Batch, DatasetWriter, EventId, EventStatus, Metadata, Row, RunFolder, Staging, Status, Workload,
 };
 
 use crate::Error;
@@ -35,6 +35,8 @@ pub struct Written {
     pub unmeasured: usize,
     /// The workloads that have counts.
     pub workloads: usize,
+    /// Where an incomplete import of the same name was moved, if there was one.
+    pub moved_aside: Option<PathBuf>,
 }
 
 /// One PMU's part of an import.
@@ -56,14 +58,15 @@ impl Import {
     }
 
     /// Adds the datasets to a run folder, which is created if need be. It never replaces one.
+    ///
+    /// They appear whole or not at all, and repeating an import is no error.
     pub fn write(self, out: &Path) -> Result<Vec<Written>, Error> {
-        let folder = RunFolder::create(out)?;
-        let present = folder.pmus()?;
-        let mut names = self.recordings.iter().map(|recording| &recording.metadata.pmu);
-        if let Some(pmu) = names.find(|pmu| present.contains(pmu)) {
-            return Err(Error::Exists { path: out.to_owned(), pmu: pmu.clone() });
-        }
-        self.recordings.into_iter().map(|recording| recording.write(&folder)).collect()
+        let staging = Staging::begin(out)?;
+        let written = self.recordings.into_iter().map(|found| found.write(staging.folder()));
+        let mut written = written.collect::<Result<Vec<_>, _>>()?;
+        let mut moved_aside = staging.commit()?;
+        written.iter_mut().for_each(|one| one.moved_aside = moved_aside.remove(&one.pmu));
+        Ok(written)
     }
 }
 
@@ -99,7 +102,7 @@ impl Recording {
         writer.metadata.partial = false;
         writer.save()?;
         let (pmu, events) = (self.metadata.pmu.clone(), self.events.len());
-        Ok(Written { pmu, events, unmeasured, workloads: workloads.len() })
+        Ok(Written { pmu, events, unmeasured, workloads: workloads.len(), moved_aside: None })
     }
 
     fn batch(&self, columns: &[usize], rows: &[(RowKey, usize)]) -> Batch {

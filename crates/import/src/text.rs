@@ -1,17 +1,16 @@
 //! Reads a file as text, whatever its compression, encoding and line ends.
 
-use std::fs::File;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use flate2::read::MultiGzDecoder;
+use pmuscope_dataset::{read_at_most, unpack_at_most};
 
 use crate::{Error, limits};
 
 const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b];
 /// How much of a file decides whether it is text at all.
-const OPENING_BYTES: u64 = 4096;
+const OPENING_BYTES: usize = 4096;
 const OTHER_FORMATS: &[(&[u8], &str)] = &[
     (b"PK\x03\x04", "it is a workbook or a zip archive; save the sheet as CSV"),
     (b"\xd0\xcf\x11\xe0", "it is an Excel workbook; save the sheet as CSV"),
@@ -24,62 +23,21 @@ const OTHER_FORMATS: &[(&[u8], &str)] = &[
 /// The file's text, with every line ending in `\n`.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<String, Error> {
     let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
-    let too_large = || {
-        let limit = limit >> 20;
-        let cause = format!("it holds more than the limit of {limit} MiB, or else it is cut short");
-        Error::file(path, cause)
-    };
-    let mut file = File::open(path).map_err(unreadable)?;
-    let opening = read_opening(&mut file).map_err(unreadable)?;
-    let is_gzip = opening.starts_with(GZIP_MAGIC);
-    let stated_size = stated_size(&mut file, is_gzip).map_err(unreadable)?;
-    let whole = Cursor::new(opening).chain(file);
-    let mut reader: Box<dyn Read> =
-        if is_gzip { Box::new(MultiGzDecoder::new(whole)) } else { Box::new(whole) };
-    let damaged = |cause: io::Error| match is_gzip {
-        true => Error::file(path, format!("its gzip data is damaged or cut short ({cause})")),
-        false => unreadable(cause),
-    };
-
-    let mut bytes = read_opening(&mut reader).map_err(damaged)?;
-    let encoding = encoding_of(&bytes).map_err(|cause| Error::file(path, cause))?;
-    if stated_size > limit {
-        return Err(too_large());
+    let mut bytes = read_at_most(path, limit).map_err(unreadable)?;
+    if bytes.starts_with(GZIP_MAGIC) {
+        bytes = unpack_at_most(&bytes, limit).map_err(|cause| match cause.kind() {
+            io::ErrorKind::FileTooLarge | io::ErrorKind::OutOfMemory => unreadable(cause),
+            _ => Error::file(path, format!("its gzip data is damaged or cut short ({cause})")),
+        })?;
     }
-    reader.take(limit).read_to_end(&mut bytes).map_err(damaged)?;
-    if bytes.len() as u64 > limit {
-        return Err(too_large());
-    }
+    let opening = &bytes[..bytes.len().min(OPENING_BYTES)];
+    let encoding = encoding_of(opening).map_err(|cause| Error::file(path, cause))?;
     let text = with_plain_line_ends(decode(bytes, encoding));
     if text.as_bytes().chunks_exact(limits::LINE_BYTES).any(|chunk| !chunk.contains(&b'\n')) {
         let limit = limits::LINE_BYTES >> 20;
         return Err(Error::file(path, format!("a line is longer than the limit of {limit} MiB")));
     }
     Ok(text)
-}
-
-fn read_opening(reader: &mut impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(OPENING_BYTES).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// The size of the contents as far as it is known without reading them, or else zero.
-fn stated_size(file: &mut File, is_gzip: bool) -> io::Result<u64> {
-    /// Gzip shrinks nothing further. Beyond it, the file is cut short and its last bytes state nothing.
-    const LARGEST_RATIO: u64 = 1032;
-    let metadata = file.metadata()?;
-    if !is_gzip || !metadata.is_file() || metadata.len() < OPENING_BYTES {
-        return Ok(metadata.len());
-    }
-    let position = file.stream_position()?;
-    let mut trailer = [0; 4];
-    file.seek(SeekFrom::End(-4))?;
-    file.read_exact(&mut trailer)?;
-    file.seek(SeekFrom::Start(position))?;
-    let unpacked = u64::from(u32::from_le_bytes(trailer));
-    let is_credible = unpacked / metadata.len() <= LARGEST_RATIO;
-    Ok(if is_credible { unpacked } else { metadata.len() })
 }
 
 /// The encoding, where the opening bytes settle it.

@@ -26,6 +26,7 @@ mod export;
 mod format;
 mod group;
 mod inference;
+mod kept;
 mod masks;
 mod measurement;
 mod perf_string;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use pmuscope_dataset::{Behaviour, EventId, Findings, Formula, Metadata};
+use pmuscope_dataset::{Behaviour, EventId, Findings, Formula, Metadata, last_part};
 
 use crate::cpu::is_kernels_own;
 use crate::{Error, built_in, format, inference};
@@ -80,7 +80,7 @@ impl Table {
         }
         let mut entries = format::read(path)?;
         inference::fill(&mut entries);
-        Ok(Self::new(name, entries))
+        Ok(Self::new(last_part(path), entries))
     }
 
     /// Like [`Self::open`], but in a folder of Linux's tables picks the recorded CPU's own.
@@ -90,7 +90,7 @@ impl Table {
         Self::open(chosen.as_deref().unwrap_or(path))
     }
 
-    /// The built-in name or the path that it was opened by.
+    /// The built-in name, or the last part of its path: reports show it, and they get shared.
     pub fn name(&self) -> &str {
         &self.name
     }

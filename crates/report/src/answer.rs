@@ -17,6 +17,8 @@ pub(crate) struct Answer<'a> {
     /// Events that mostly count this behaviour, whether or not they measure it alone.
     pub followers: Vec<&'a EventFinding>,
     pub exercised: bool,
+    /// Set if it has no recipe, but the counts that a partial run lacks might give one.
+    pub is_undecided: bool,
 }
 
 impl<'a> Answer<'a> {
@@ -42,11 +44,14 @@ impl<'a> Answer<'a> {
                     && best.as_ref().is_some_and(|best| best.recipe != **recipe)
             };
             let followers = followers.remove(&behaviour).unwrap_or_default();
+            let exercised =
+                findings.exercised.contains(&behaviour) || best.is_some() || !followers.is_empty();
+            // Without the events that show a knee, no workload has a known count of its misses.
+            let is_open = exercised || behaviour.knowledge() == Knowledge::Capacity;
             Self {
                 alternatives: findings.recipes.iter().filter(is_alternative).collect(),
-                exercised: findings.exercised.contains(&behaviour)
-                    || best.is_some()
-                    || !followers.is_empty(),
+                exercised,
+                is_undecided: findings.metadata.partial && best.is_none() && is_open,
                 followers,
                 best,
                 behaviour,
@@ -58,6 +63,7 @@ impl<'a> Answer<'a> {
     pub(crate) fn status(&self) -> &'static str {
         match (&self.best, self.exercised) {
             (Some(_), _) => "measurable",
+            _ if self.is_undecided => "not measured",
             (None, true) => "not measurable",
             (None, false) => "not exercised",
         }
@@ -69,6 +75,9 @@ impl<'a> Answer<'a> {
             return best.note.clone();
         }
         let reason = match self.behaviour.knowledge() {
+            _ if self.is_undecided => {
+                "not measured: the run is partial, and an event that it lacks may count this"
+            }
             _ if !self.exercised => {
                 return "not exercised: too few workloads have a known count of it".to_owned();
             }

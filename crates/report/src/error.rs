@@ -1,5 +1,4 @@
 use std::io;
-use std::path::PathBuf;
 
 /// Why a report could not be written, or a question answered.
 #[derive(Debug, thiserror::Error)]
@@ -8,14 +7,6 @@ pub enum Error {
     /// A file of the report could not be written.
     #[error(transparent)]
     Write(#[from] pmuscope_dataset::Error),
-    /// An earlier comparison no longer holds, and is still there.
-    #[error("cannot remove the outdated {}: {cause}", path.display())]
-    Outdated {
-        /// The comparison's file.
-        path: PathBuf,
-        /// Why it could not be removed.
-        cause: io::Error,
-    },
     /// The page or a table could not be put together.
     #[error("cannot lay out the report: {0}")]
     Layout(#[from] io::Error),

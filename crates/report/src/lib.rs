@@ -27,9 +27,9 @@ mod terminal;
 mod topic;
 mod wording;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use pmuscope_dataset::{Findings, write_atomically};
+use pmuscope_dataset::{Findings, OutputFile, OutputFolder};
 use pmuscope_mappings::{Comparison, Table, compare};
 
 #[doc(hidden)]
@@ -60,9 +60,14 @@ impl<'a> Report<'a> {
     }
 
     /// Writes the CSV files and `index.html` into `folder`. Each file appears whole or not at all.
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
-        tables::write(&self.pmus, folder)?;
-        Ok(write_atomically(&folder.join("index.html"), html::render(&self.pmus)?.as_bytes())?)
+    ///
+    /// Files in the way that the user may have edited are moved to a new folder beside it, which is
+    /// returned.
+    pub fn write(&self, folder: &Path) -> Result<Option<PathBuf>, Error> {
+        let mut files = tables::files(&self.pmus)?;
+        files.push(OutputFile::new("index.html", html::render(&self.pmus)?));
+        let aside = folder.with_added_extension("kept");
+        Ok(OutputFolder::new(folder, "").write_keeping_edits(&files, &aside)?)
     }
 
     /// The totals, capacities and main answers of each PMU, for the terminal.

@@ -108,12 +108,8 @@ impl<'a> Pmu<'a> {
     pub(crate) fn warnings(&self) -> Vec<String> {
         let metadata = &self.findings.metadata;
         let mut warnings = Vec::new();
-        if metadata.partial {
-            warnings.push(format!(
-                "This folder is partial: it holds only {} of those asked for. Repeat the command to finish it.",
-                wording::counted(self.findings.events.len(), "event")
-            ));
-        }
+        warnings
+            .extend(metadata.why_partial().map(|why| format!("This folder is partial: {why}.")));
         if self.origin() == Origin::Simulated {
             let simulator = match metadata.source {
                 Source::Valgrind => "Valgrind",

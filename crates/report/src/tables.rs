@@ -1,15 +1,14 @@
 //! The CSV files. Their first columns are a contract; new columns go at the end.
 
-use std::fs;
-use std::path::Path;
+use std::io;
 
-use pmuscope_dataset::{Capacity, EventFinding, write_atomically};
+use pmuscope_dataset::{Capacity, EventFinding, OutputFile};
 use pmuscope_mappings::{Comparison, perf_event};
 
 use crate::answer::Answer;
 use crate::pmu::{self, Pmu};
 use crate::spreadsheet::encode;
-use crate::{Error, wording};
+use crate::wording;
 
 #[rustfmt::skip]
 const EVENTS: [&str; 19] = [
@@ -28,31 +27,37 @@ const GEOMETRY: [&str; 7] =
 /// Other recipes that one row of `behaviours.csv` lists.
 const ALTERNATIVES: usize = 4;
 
-pub(crate) fn write(pmus: &[Pmu], folder: &Path) -> Result<(), Error> {
+pub(crate) fn files(pmus: &[Pmu]) -> io::Result<Vec<OutputFile>> {
     let events =
-        pmus.iter().flat_map(|pmu| pmu.findings.events.iter().map(|event| event_row(pmu, event)));
-    let behaviours =
-        pmus.iter().flat_map(|pmu| pmu.answers.iter().map(|answer| behaviour_row(pmu, answer)));
-    let geometry = pmus
-        .iter()
-        .flat_map(|pmu| pmu.findings.capacities.iter().map(|found| geometry_row(pmu, found)));
+        table(pmus, &EVENTS, |pmu| pmu.findings.events.iter().map(|event| event_row(pmu, event)))?;
+    let behaviours = table(pmus, &BEHAVIOURS, |pmu| {
+        pmu.answers.iter().map(|answer| behaviour_row(pmu, answer))
+    })?;
+    let geometry = table(pmus, &GEOMETRY, |pmu| {
+        pmu.findings.capacities.iter().map(|found| geometry_row(pmu, found))
+    })?;
+    let comparison = table(pmus, Comparison::COLUMNS, |pmu| {
+        pmu.comparison.iter().flat_map(Comparison::records)
+    })?;
+    let is_compared = pmus.iter().any(|pmu| pmu.comparison.is_some());
+    Ok(vec![
+        OutputFile::new("events.csv", events),
+        OutputFile::new("behaviours.csv", behaviours),
+        OutputFile::new("geometry.csv", geometry),
+        OutputFile::optional("comparison.csv", is_compared.then_some(comparison)),
+    ])
+}
 
-    let (events_path, events) = (folder.join("events.csv"), encode(&EVENTS, events)?);
-    let verdicts_changed = fs::read(&events_path).is_ok_and(|earlier| earlier != events);
-    write_atomically(&events_path, &events)?;
-    write_atomically(&folder.join("behaviours.csv"), &encode(&BEHAVIOURS, behaviours)?)?;
-    write_atomically(&folder.join("geometry.csv"), &encode(&GEOMETRY, geometry)?)?;
-
-    let path = folder.join("comparison.csv");
-    let comparisons: Vec<_> = pmus.iter().filter_map(|pmu| pmu.comparison.as_ref()).collect();
-    if !comparisons.is_empty() {
-        let rows = comparisons.into_iter().flat_map(Comparison::records);
-        write_atomically(&path, &encode(Comparison::COLUMNS, rows)?)?;
-    } else if verdicts_changed && path.exists() {
-        // An earlier comparison with the user's own table holds only as long as the verdicts do.
-        fs::remove_file(&path).map_err(|cause| Error::Outdated { path, cause })?;
-    }
-    Ok(())
+/// A table may be passed on alone, so each of its rows says whether its run is partial.
+fn table<'a, Rows: Iterator<Item: Into<Vec<String>>>>(
+    pmus: &'a [Pmu<'a>],
+    columns: &[&str],
+    rows: impl Fn(&'a Pmu<'a>) -> Rows,
+) -> io::Result<Vec<u8>> {
+    let marked = pmus.iter().flat_map(|pmu| {
+        rows(pmu).map(|row| [row.into(), vec![pmu.findings.metadata.partial.to_string()]].concat())
+    });
+    encode(&[columns, &["partial"]].concat(), marked)
 }
 
 fn event_row(pmu: &Pmu, event: &EventFinding) -> [String; EVENTS.len()] {

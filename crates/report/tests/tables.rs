@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use pmuscope_dataset::{Findings, Verdict};
+use pmuscope_dataset::Findings;
 use pmuscope_mappings::{Table, compare};
 use pmuscope_report::Report;
 use tempfile::TempDir;
@@ -127,15 +127,12 @@ fn the_page_says_what_is_simulated_partial_or_noted() {
 }
 
 #[test]
-fn a_comparison_with_the_users_table_lasts_until_a_verdict_changes() {
-    let (folder, mut findings) = (TempDir::new().unwrap(), synthetic::large(256, 4));
+fn a_comparison_that_is_no_longer_shown_is_removed() {
+    let (folder, findings) = (TempDir::new().unwrap(), synthetic::large(256, 4));
     let path = folder.path().join("comparison.csv");
     let comparison = compare(&findings[0], &Table::built_in("arm-pmuv3").unwrap());
     Report::with_comparisons(&findings, vec![comparison]).write(folder.path()).unwrap();
-    Report::new(&findings).write(folder.path()).unwrap();
     assert!(path.exists());
-
-    findings[0].events[0].verdict = Verdict::Unmeasured;
-    Report::new(&findings).write(folder.path()).unwrap();
+    assert_eq!(Report::new(&findings).write(folder.path()).unwrap(), None);
     assert!(!path.exists());
 }

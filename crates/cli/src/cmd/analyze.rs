@@ -2,7 +2,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use pmuscope_dataset::RunFolder;
-use pmuscope_report::Report;
 
 use crate::console::{print, shell_word};
 
@@ -14,7 +13,7 @@ Examples:
 /// Work out what each event in a run folder counts, and write DIR/report/
 ///
 /// It needs no PMU, so a folder can be collected on one machine and analysed on another. A partial
-/// folder can be analysed too.
+/// folder can be analysed too. A comparison that `compare --mapping` made is brought up to date.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -30,9 +29,8 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// Analyses a folder, writes its report, and prints the closing summary.
 pub(crate) fn report_on(folder: &RunFolder) -> anyhow::Result<()> {
-    let findings = crate::findings::analyze(folder)?;
-    let report = Report::new(&findings);
-    report.write(&folder.report_path())?;
+    let findings = crate::findings::analyze_quietly(&folder.datasets()?)?;
+    let report = crate::report_folder::write(folder, &findings)?;
     print(&format!(
         "{}\nReport: {}, with CSV files beside it\nNext:   pmuscope explain {} EVENT|BEHAVIOUR\n",
         report.summary(),

@@ -4,10 +4,10 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 use pmuscope_dataset::{Findings, RunFolder};
 use pmuscope_mappings::{Comparison, ComparisonRow, Outcome, Table, compare};
-use pmuscope_report::Report;
 
 use crate::console::{print, printable, remark};
-use crate::findings::require_pmu;
+use crate::findings::{require_pmu, require_whole};
+use crate::report_folder;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +24,8 @@ valgrind.";
 const SHOWN: usize = 20;
 
 /// Check a run against a published event table, and write DIR/report/comparison.csv
+///
+/// The table is kept with the run, so that `analyze` brings the comparison up to date.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -37,7 +39,8 @@ pub(crate) struct Args {
     /// Compare only this dataset [default: those that the table is for]
     #[arg(long, value_name = "NAME")]
     pmu: Option<String>,
-    /// Exit with status 1 if any event has one of these outcomes, such as contradicted,missing
+    /// Exit with status 1 if any event has one of these outcomes, such as contradicted,missing,
+    /// or if the run is partial
     #[arg(long, value_name = "OUTCOMES", value_delimiter = ',', value_parser = outcome)]
     fail_on: Vec<Outcome>,
 }
@@ -57,14 +60,13 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let tables = tables(&folder, &args)?;
     let findings = crate::findings::analyze(&folder)?;
     let chosen = Table::match_up(&tables, &findings);
-    let comparisons: Vec<_> =
-        chosen.into_iter().map(|(found, table)| compare(found, table)).collect();
-
-    let is_left = |found: &&Findings| comparisons.iter().all(|done| done.pmu != found.metadata.pmu);
-    let built_in = |found: &Findings| Some(compare(found, &Table::for_dataset(&found.metadata)?));
-    let shown =
-        comparisons.iter().cloned().chain(findings.iter().filter(is_left).filter_map(built_in));
-    Report::with_comparisons(&findings, shown.collect()).write(&folder.report_path())?;
+    let mut comparisons = Vec::new();
+    for (found, table) in chosen {
+        let is_default = args.mapping.is_none() && Table::for_dataset(&found.metadata).is_some();
+        report_folder::choose_table(&folder, &found.metadata.pmu, (!is_default).then_some(table))?;
+        comparisons.push(compare(found, table));
+    }
+    report_folder::write(&folder, &findings)?;
 
     let text: String = comparisons.iter().map(describe).collect();
     print(&format!(
@@ -77,6 +79,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         Outcome::ALL.into_iter().filter(|kind| args.fail_on.contains(kind) && total(*kind) > 0);
     let failures: Vec<_> = failures.map(|kind| format!("{} {kind}", total(kind))).collect();
     ensure!(failures.is_empty(), "{} (--fail-on)", failures.join(", "));
+    if !args.fail_on.is_empty() {
+        let is_asked = |found: &&Findings| tables.iter().any(|(pmu, _)| *pmu == found.metadata.pmu);
+        require_whole(findings.iter().filter(is_asked), "--fail-on")?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -87,7 +93,10 @@ fn tables(folder: &RunFolder, args: &Args) -> anyhow::Result<Vec<(String, Table)
         if args.pmu.as_ref().is_none_or(|pmu| *pmu == metadata.pmu) {
             let table = match &args.mapping {
                 Some(mapping) => Some(Table::open_for(mapping, &metadata)),
-                None => Table::for_dataset(&metadata).map(Ok),
+                None => match Table::for_dataset(&metadata) {
+                    None => report_folder::chosen_table(folder, &metadata.pmu)?.map(Ok),
+                    built_in => built_in.map(Ok),
+                },
             };
             tables.extend(table.map(|table| Ok((metadata.pmu, table?))));
         }

@@ -6,7 +6,7 @@ use pmuscope_dataset::{EventId, Findings, RunFolder};
 use pmuscope_mappings::{Diff, diff};
 
 use crate::console::{print, printable, remark};
-use crate::findings::{analyze_chosen, require_pmu};
+use crate::findings::{analyze_chosen, require_pmu, require_whole};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,7 +28,8 @@ pub(crate) struct Args {
     /// The dataset to take from both runs; give it twice for one from each [default: pair by name]
     #[arg(long, value_name = "NAME")]
     pmu: Vec<String>,
-    /// Exit with status 1 if a verdict changed, or an event or dataset is in only one run
+    /// Exit with status 1 if a verdict changed, an event or dataset is in only one run, or a run is
+    /// partial
     #[arg(long)]
     fail_on_change: bool,
 }
@@ -74,6 +75,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
     print(&sections.join("\n"))?;
     ensure!(!(differs && args.fail_on_change), "the runs differ (--fail-on-change)");
+    if args.fail_on_change {
+        require_whole(first.iter().chain(&second), "--fail-on-change")?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 

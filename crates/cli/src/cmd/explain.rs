@@ -2,7 +2,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use pmuscope_dataset::RunFolder;
-use pmuscope_report::Report;
 
 use crate::console::print;
 
@@ -26,7 +25,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let findings = crate::findings::analyze(&RunFolder::open(&args.dir)?)?;
-    print(&Report::new(&findings).explain(&args.query.join(" "))?)?;
+    let folder = RunFolder::open(&args.dir)?;
+    let findings = crate::findings::analyze(&folder)?;
+    print(&crate::report_folder::report(&folder, &findings)?.explain(&args.query.join(" "))?)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,11 +1,8 @@
-use std::fs;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use pmuscope_collect::counted;
-use pmuscope_dataset::{RunFolder, write_atomically};
+use pmuscope_dataset::{OutputFile, OutputFolder, RunFolder};
 use pmuscope_mappings::{PerfJson, Table};
 use serde_json::Value;
 
@@ -18,7 +15,8 @@ Examples:
   pmuscope export run --format perf-json --out patch --names names.csv
   pmuscope export m1 --format perf-json --names apple-m1    Keep Apple's names where there are any
 
-Each PMU's folder holds events.json, metrics.json, mapfile.csv and summary.txt.";
+Each PMU's folder holds events.json, metrics.json, mapfile.csv and summary.txt. An export that would
+replace a file that you wrote or edited, or the export of another run, is refused.";
 
 /// Write the identified and related events as a table that Linux perf can build in
 #[derive(clap::Args)]
@@ -73,10 +71,17 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     skipped.iter().for_each(|reason| remark(format_args!("warning: {reason}")));
 
     let out = args.out.clone().unwrap_or_else(|| args.dir.join("export"));
-    let mut listing = String::new();
+    let mut exports = Vec::new();
     for (metadata, table) in &tables {
-        let path = out.join(&metadata.pmu);
-        write(table, &path)?;
+        let experiment = folder.dataset(&metadata.pmu)?.experiment()?;
+        exports.push((OutputFolder::new(&out.join(&metadata.pmu), &experiment), files(table)));
+    }
+    // Every refusal comes before the first write.
+    exports.iter().try_for_each(|(place, files)| place.check(files))?;
+    let mut listing = String::new();
+    for ((metadata, table), (place, files)) in tables.iter().zip(&exports) {
+        place.write(files)?;
+        let path = place.path();
         let (events, metrics) =
             (counted(table.events.len(), "events"), counted(table.metrics.len(), "metrics"));
         listing += &format!("{}: {events}, {metrics}\n", path.display());
@@ -97,25 +102,14 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn write(table: &PerfJson, folder: &Path) -> anyhow::Result<()> {
-    let files = [
-        ("events.json", Some(to_json(&table.events))),
-        ("metrics.json", (!table.metrics.is_empty()).then(|| to_json(&table.metrics))),
-        ("mapfile.csv", table.mapfile_line.as_ref().map(|line| format!("{line}\n"))),
-        ("summary.txt", Some(table.summary.clone())),
-    ];
-    for (name, contents) in files {
-        let path = folder.join(name);
-        match contents {
-            Some(contents) => write_atomically(&path, contents.as_bytes())?,
-            // An earlier export's metrics may name events that this one lacks.
-            None => match fs::remove_file(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                outcome => outcome.with_context(|| format!("cannot remove {}", path.display()))?,
-            },
-        }
-    }
-    Ok(())
+fn files(table: &PerfJson) -> [OutputFile; 4] {
+    let metrics = (!table.metrics.is_empty()).then(|| to_json(&table.metrics));
+    [
+        OutputFile::new("events.json", to_json(&table.events)),
+        OutputFile::optional("metrics.json", metrics),
+        OutputFile::optional("mapfile.csv", table.mapfile_line.clone().map(|line| line + "\n")),
+        OutputFile::new("summary.txt", table.summary.as_str()),
+    ]
 }
 
 fn to_json(entries: &[Value]) -> String {

@@ -1,7 +1,8 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use pmuscope_collect::counted;
+use pmuscope_dataset::argument_without_folders;
 use pmuscope_import::{Capacities, DecimalMark, Options, Written};
 
 use crate::console::{print, remark, shell_word};
@@ -121,19 +122,23 @@ impl Target {
             Mark::Point => DecimalMark::Point,
             Mark::Comma => DecimalMark::Comma,
         });
-        let words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-        let words: Vec<_> = words.map(|word| shell_word(&without_folders(&word))).collect();
-        options.command = format!("pmuscope {}", words.join(" "));
+        options.command = recorded_command();
         options
     }
 }
 
-/// Run folders get shared, so the recorded command keeps only the last part of an absolute path.
-fn without_folders(word: &str) -> String {
-    let flag_end = word.find("=/").filter(|_| word.starts_with("--")).map_or(0, |at| at + 1);
-    let (flag, value) = word.split_at(flag_end);
-    let name = Path::new(value).file_name().filter(|_| value.starts_with('/'));
-    name.map_or_else(|| word.to_owned(), |name| format!("{flag}{}", name.display()))
+/// Run folders get shared, so the command is recorded without the user's folders.
+fn recorded_command() -> String {
+    let mut words = vec!["pmuscope".to_owned()];
+    let mut arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    while let Some(word) = arguments.next() {
+        if word == "--out" {
+            arguments.next();
+        } else if !word.starts_with("--out=") {
+            words.push(shell_word(&argument_without_folders(&word)));
+        }
+    }
+    words.join(" ") + " --out DIR"
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
@@ -154,6 +159,9 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         remark(format_args!("warning: {warning}"));
     }
     for written in import.write(&target.out)? {
+        if let Some(place) = &written.moved_aside {
+            remark(format_args!("note: an incomplete import was moved to {}", place.display()));
+        }
         print(&summary(&written))?;
     }
     remark(format_args!("Next: pmuscope analyze {}", shell_word(&target.out.to_string_lossy())));

@@ -30,10 +30,6 @@ impl Program {
         Self { name, words }
     }
 
-    pub(crate) fn words(&self) -> &[String] {
-        &self.words
-    }
-
     /// Runs it, under `launcher` if that is not empty. Any ending but success is an error.
     pub(crate) fn run(&self, launcher: &[OsString], patience: Patience) -> Result<(), Error> {
         let mut words = launcher.iter().cloned().chain(self.words.iter().map(OsString::from));

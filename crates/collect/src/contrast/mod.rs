@@ -40,6 +40,13 @@ pub struct Request {
     pub iterations: Option<u64>,
 }
 
+impl Request {
+    /// The names of the two programs or shared objects, without their folders and arguments.
+    pub fn program_names(&self) -> [String; 2] {
+        self.sides.each_ref().map(|side| subject::program_name(side))
+    }
+}
+
 /// What was counted.
 #[derive(Default)]
 pub struct Counted {
@@ -132,12 +139,6 @@ impl Contrast<'_> {
         choice.remarks.iter().for_each(|remark| self.progress.note(remark));
         for flag in WITHOUT_EFFECT.iter().filter(|flag| self.options.given.has(flag)) {
             self.progress.warn(format_args!("--{flag} has no effect on a contrast"));
-        }
-        if let Some(word) = self.subjects.shell_operator() {
-            self.progress.warn(format_args!(
-                "`{word}` is passed on as an argument, since no shell is involved; for one, write \
-                 \"sh -c '...'\""
-            ));
         }
         if !choice.perf.is_empty() && self.options.repeats.is_some_and(|n| n < FEWEST_SAFE_REPEATS)
         {

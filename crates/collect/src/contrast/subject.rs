@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use pmuscope_dataset::last_part;
+
 use super::Request;
 use super::command::Program;
 use super::patience::Patience;
@@ -10,7 +12,6 @@ use super::plugin::Plugin;
 use crate::Error;
 
 const LABELS: [&str; 2] = ["A", "B"];
-const SHELL_OPERATORS: [&str; 8] = ["|", "<", ">", ">>", "2>&1", "&&", "||", ";"];
 /// Long enough to swamp the start and stop of a window, and short enough to simulate.
 const LEAST_RUN: Duration = Duration::from_millis(1);
 /// For a `run` that ignores its argument.
@@ -27,12 +28,14 @@ impl Subjects {
         let name = |side: usize| format!("{} ({})", LABELS[side], request.sides[side]);
         let [a, b] = [0, 1].map(|side| {
             let text = &request.sides[side];
-            let words = if is_object(text) && Path::new(text).is_file() {
-                Some(vec![text.clone()])
-            } else {
-                shlex::split(text)
-            };
-            match words {
+            if let Some(word) = shell_operator(text) {
+                return Err(Error::Usage(format!(
+                    "{} has `{word}`, but no shell is involved; for one, write \"sh -c '...'\", or \
+                     put the word in quotes to pass it on as an argument",
+                    name(side)
+                )));
+            }
+            match words(text) {
                 None => Err(Error::Usage(format!("{} has a quote that is not closed", name(side)))),
                 Some(words) if words.is_empty() => {
                     Err(Error::Usage(format!("{} is empty", LABELS[side])))
@@ -89,15 +92,30 @@ impl Subjects {
             Self::Objects([plugin, _]) => format!("one call of run({})", plugin.iterations),
         }
     }
+}
 
-    /// A word that a shell would have acted on.
-    pub(crate) fn shell_operator(&self) -> Option<&String> {
-        let Self::Commands(programs) = self else { return None };
-        programs
-            .iter()
-            .flat_map(Program::words)
-            .find(|word| SHELL_OPERATORS.contains(&word.as_str()))
+/// `None` if a quote is not closed.
+fn words(side: &str) -> Option<Vec<String>> {
+    if is_object(side) && Path::new(side).is_file() {
+        return Some(vec![side.to_owned()]);
     }
+    shlex::split(side)
+}
+
+pub(super) fn program_name(side: &str) -> String {
+    let words = words(side).unwrap_or_default();
+    words.first().map(|program| last_part(Path::new(program))).unwrap_or_default()
+}
+
+/// An unquoted word that a shell would have acted on, such as `|` or `2>/dev/null`. Passing it on
+/// would count another program than the one that was meant.
+fn shell_operator(side: &str) -> Option<&str> {
+    let words = words(side)?;
+    let is_operator = |word: &str| {
+        word.trim_start_matches(['1', '2']).starts_with(['|', '&', '<', '>']) || word.ends_with(';')
+    };
+    // Splitting leaves only an unquoted word as it was.
+    side.split_whitespace().find(|word| is_operator(word) && words.iter().any(|kept| kept == word))
 }
 
 /// `hit.so`, or `libhit.so.1`.

@@ -7,12 +7,13 @@ use std::path::Path;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use pmuscope_dataset::argument_without_folders;
 
 use super::{Options, config};
 use crate::Error;
 
 /// Flags that change nothing about what is measured.
-const NOT_RECORDED: [&str; 4] = ["out", "config", "dry-run", "time-limit"];
+const NOT_RECORDED: [&str; 5] = ["out", "config", "dry-run", "time-limit", "gem5-checkpoints"];
 
 /// The collect options of a command line, to be flattened into a clap command.
 #[doc(hidden)]
@@ -69,7 +70,7 @@ impl Options {
     }
 
     /// A command that repeats the run. Folders get shared, so absolute paths keep only their last part.
-    pub(crate) fn recorded_command(&self) -> String {
+    pub fn recorded_command(&self) -> String {
         let mut words = vec!["pmuscope".to_owned(), "collect".to_owned()];
         for (flag, values) in &self.given.flags {
             if NOT_RECORDED.contains(&flag.as_str()) {
@@ -80,24 +81,12 @@ impl Options {
             }
             for value in values {
                 words.push(format!("--{flag}"));
-                words.push(quote(&without_folders(&value.to_string_lossy())));
+                words.push(quote(&argument_without_folders(&value.to_string_lossy())));
             }
         }
         words.extend(["--out", "DIR"].map(str::to_owned));
         words.join(" ")
     }
-}
-
-fn without_folders(value: &str) -> String {
-    let items = value.split(',').map(|item| {
-        let prefix = ["@", "mapping:"].into_iter().find(|prefix| item.starts_with(prefix));
-        let (prefix, rest) = item.split_at(prefix.map_or(0, str::len));
-        match Path::new(rest).file_name() {
-            Some(name) if rest.starts_with('/') => format!("{prefix}{}", name.display()),
-            _ => item.to_owned(),
-        }
-    });
-    items.collect::<Vec<_>>().join(",")
 }
 
 fn quote(word: &str) -> String {

@@ -1,18 +1,22 @@
 //! `--config FILE`: a TOML table whose keys are the long flags.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
 
+use pmuscope_dataset::read_at_most;
 use toml::{Table, Value};
 
 use super::CollectArgs;
 use super::arguments::{is_switch, parser, usage};
 use crate::Error;
 
+/// Room for a list of a million events.
+const MOST_BYTES: u64 = 16 << 20;
+
 pub(super) fn read(path: &Path) -> Result<CollectArgs, Error> {
     let shown = path.display();
-    let text = fs::read_to_string(path)
+    let text = read_at_most(path, MOST_BYTES)
+        .and_then(|bytes| String::from_utf8(bytes).map_err(std::io::Error::other))
         .map_err(|cause| Error::Usage(format!("cannot read --config {shown}: {cause}")))?;
     parse(&text).map_err(|cause| Error::Usage(format!("{shown}: {}", cause.trim_end())))
 }
@@ -62,6 +66,7 @@ fn word(key: &str, value: &Value) -> Result<OsString, String> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::time::Duration;
 
     use super::*;

@@ -1,6 +1,5 @@
 //! The text of a SPEC, before any PMU gives it a meaning.
 
-use std::fs;
 use std::ops::RangeInclusive;
 
 /// One part of a SPEC.
@@ -66,9 +65,13 @@ fn read_list(
     Ok(())
 }
 
+/// Room for a list of a million events.
+const MOST_FILE_BYTES: u64 = 16 << 20;
+
 /// Each line is a SPEC, and `#` begins a comment.
 fn read_file(flag: &str, path: &str, items: &mut Vec<Item>) -> Result<(), String> {
-    let bytes = fs::read(path).map_err(|cause| format!("{flag}: cannot read {path}: {cause}"))?;
+    let bytes = pmuscope_dataset::read_at_most(path.as_ref(), MOST_FILE_BYTES)
+        .map_err(|cause| format!("{flag}: cannot read {path}: {cause}"))?;
     // A comment may be in any encoding.
     let text = String::from_utf8_lossy(&bytes);
     if text.contains('\0') {
@@ -124,6 +127,8 @@ fn read_number(text: &str) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use proptest::prelude::*;
 
     use super::*;

@@ -1,29 +1,57 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::Error;
 
 /// Makes a file appear whole or not at all, even if the power fails: write, sync, rename.
-#[doc(hidden)]
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-    let folder = folder.unwrap_or(Path::new("."));
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let draft = folder.join(format!(".{name}.tmp"));
-    let write = || -> io::Result<()> {
-        fs::create_dir_all(folder)?;
-        // A copied folder may hold a link by the draft's name, which must not be written through.
-        let _ = fs::remove_file(&draft);
-        let mut file = File::create_new(&draft)?;
-        file.write_all(contents)?;
-        file.sync_all()?;
-        fs::rename(&draft, path)?;
-        File::open(folder)?.sync_all()
-    };
-    write().map_err(|cause| {
-        // On a full disk the draft holds the very space that the next attempt needs.
-        let _ = fs::remove_file(&draft);
-        Error::io("write", path)(cause)
-    })
+    Draft::write(path, contents)?.put_in_place()
+}
+
+/// A file's next contents, safe on disk under a hidden name.
+pub(super) struct Draft {
+    path: PathBuf,
+    draft: PathBuf,
+}
+
+impl Draft {
+    pub(super) fn write(path: &Path, contents: &[u8]) -> Result<Self, Error> {
+        let this = Self { path: path.to_owned(), draft: Self::path_for(path) };
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(folder_of(path))?;
+            // A copied folder may hold a link by the draft's name, which must not be written through.
+            let _ = fs::remove_file(&this.draft);
+            let mut file = File::create_new(&this.draft)?;
+            file.write_all(contents)?;
+            file.sync_all()
+        };
+        write().map_err(Error::io("write", path))?;
+        Ok(this)
+    }
+
+    pub(super) fn put_in_place(self) -> Result<(), Error> {
+        rename_durably(&self.draft, &self.path).map_err(Error::io("write", &self.path))
+    }
+
+    fn path_for(path: &Path) -> PathBuf {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        folder_of(path).join(format!(".{name}.tmp"))
+    }
+}
+
+impl Drop for Draft {
+    /// On a full disk the draft holds the very space that the next attempt needs.
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.draft);
+    }
+}
+
+pub(super) fn rename_durably(from: &Path, to: &Path) -> io::Result<()> {
+    fs::rename(from, to)?;
+    File::open(folder_of(to))?.sync_all()
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::stored::checksum;
 use crate::Metadata;
 
 /// The setting that stands for the contents of `workloads.csv`.
@@ -12,11 +13,19 @@ pub(super) const CATALOGUE: &str = "catalogue";
 pub(super) const SHARD: &str = "shard";
 /// The setting that describes the events that were asked for.
 pub(super) const EVENTS: &str = "events";
+/// What a dataset that states no line size is taken to have.
+const USUAL_LINE_SIZE: u64 = 64;
+/// The one PMU whose IDs mean something else under another kernel.
+const TRACEPOINTS: &str = "tracepoint";
 
 pub(super) fn catalogue_digest(workloads: usize, table: &[u8]) -> Value {
-    let mut checksum = flate2::Crc::new();
-    checksum.update(table);
-    format!("{workloads} workloads, CRC {:08x}", checksum.sum()).into()
+    format!("{workloads} workloads, CRC {}", checksum(table)).into()
+}
+
+/// Whether `table` is the `workloads.csv` that the dataset was recorded with, if it says.
+pub(super) fn is_catalogue_of(metadata: &Metadata, table: &[u8]) -> bool {
+    let digest = metadata.settings.get(CATALOGUE).and_then(Value::as_str);
+    digest.is_none_or(|digest| digest.ends_with(&checksum(table)))
 }
 
 /// Names each way in which `second` differs from `first`, apart from the `ignored` settings.
@@ -27,24 +36,38 @@ pub(super) fn difference(first: &Metadata, second: &Metadata, ignored: &[&str]) 
             ("architecture", json!(of.machine.arch)),
             ("CPU model", json!(of.machine.cpu_model)),
             ("CPU ID", json!(of.machine.cpuid)),
+            ("hypervisor", json!(of.machine.hypervisor)),
             ("page size", json!(of.machine.page_size)),
+            ("line size", json!(of.machine.line_size.unwrap_or(USUAL_LINE_SIZE))),
             ("counting in kernel mode", json!(of.includes_kernel)),
         ]
     };
     let mut pairs: Vec<_> = facts(first)
         .into_iter()
         .zip(facts(second))
-        .map(|((name, a), (_, b))| (name, a, b))
+        .map(|((name, a), (_, b))| (name.to_owned(), a, b))
         .collect();
+    let structures: BTreeSet<_> = first.reported.keys().chain(second.reported.keys()).collect();
+    for structure in structures {
+        let size = |of: &Metadata| json!(of.reported.get(structure));
+        pairs.push((format!("stated size of {structure}"), size(first), size(second)));
+    }
+    if first.pmu == TRACEPOINTS {
+        pairs.push((
+            "kernel".to_owned(),
+            json!(first.machine.kernel),
+            json!(second.machine.kernel),
+        ));
+    }
     let names: BTreeSet<_> = first.settings.keys().chain(second.settings.keys()).collect();
     for name in names.into_iter().filter(|name| !ignored.contains(&name.as_str())) {
         let setting = |of: &Metadata| of.settings.get(name).cloned().unwrap_or_default();
-        pairs.push((name, setting(first), setting(second)));
+        pairs.push((name.clone(), setting(first), setting(second)));
     }
     pairs.retain(|(_, a, b)| a != b);
     if pairs.len() > 1 {
         // Another seed or CPU gives another catalogue. Name the cause, not the effect.
-        pairs.retain(|(name, ..)| *name != CATALOGUE);
+        pairs.retain(|(name, ..)| name != CATALOGUE);
     }
     let phrases: Vec<_> = pairs
         .iter()

@@ -4,16 +4,18 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::stored::{checksum, read_stored, require_plain};
 use crate::Error;
 
 const LOCK: &str = ".lock";
 const CLAIM: &str = ".claim";
+const CLAIM_BYTES: u64 = 1 << 20;
 /// With these mount options of NFS and Lustre, a lock is seen on one machine only.
 const LOCAL_LOCK_OPTIONS: [&str; 4] =
     ["nolock", "local_lock=all", "local_lock=flock", "localflock"];
 
 /// A file lock, which dies with its process and which Linux passes on to an NFS server. Where the
-/// file system cannot share locks, a claim file that names the machine is added.
+/// file system cannot share locks, a claim file that tells the machine from others is added.
 #[derive(Debug)]
 pub(super) struct Lock {
     file: File,
@@ -26,13 +28,15 @@ impl Lock {
         let mounts = fs::read_to_string("/proc/self/mounts").unwrap_or_default();
         let host = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
         let place = fs::canonicalize(dataset).map_err(Error::io("open", dataset))?;
-        Self::take_as(host.trim(), dataset, locks_are_shared(&mounts, &place))
+        // A claim outlives `kill -9`, and so may be shared with the folder: it holds no host name.
+        Self::take_as(&checksum(host.as_bytes()), dataset, locks_are_shared(&mounts, &place))
     }
 
     fn take_as(host: &str, dataset: &Path, locks_are_shared: bool) -> Result<Self, Error> {
         let path = dataset.join(LOCK);
         // NFS grants an exclusive lock only on a file that is open for writing.
-        let file = File::options().create(true).append(true).open(&path);
+        let file = require_plain(&path)
+            .and_then(|()| File::options().create(true).append(true).open(&path));
         let file = file.map_err(Error::io("write", &path))?;
         let is_locked = match file.try_lock() {
             Ok(()) => true,
@@ -40,15 +44,21 @@ impl Lock {
             Err(TryLockError::Error(_)) => false,
         };
         let path = dataset.join(CLAIM);
-        match fs::read_to_string(&path) {
+        match read_stored(&path, CLAIM_BYTES) {
             // Our lock proves that this machine's earlier claimant is dead.
-            Ok(owner) if is_locked && owner == host => {}
-            Ok(owner) => return Err(Error::Claimed { path, owner }),
+            Ok(owner) if is_locked && owner == host.as_bytes() => {}
+            Ok(_) => return Err(Error::Claimed(path)),
             Err(_) if is_locked && locks_are_shared => return Ok(Self { file, claim: None }),
             Err(_) => claim(&path, host)?,
         }
         Ok(Self { file, claim: Some(path) })
     }
+}
+
+/// Waits until no other process is in the middle of a short write to `folder`, and keeps them out
+/// until the result is dropped. A file system that cannot lock a folder goes without.
+pub(super) fn wait_for_turn(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|folder| folder.lock().is_ok())
 }
 
 /// Exclusive creation is atomic from NFS version 3 on.
@@ -106,7 +116,7 @@ mod tests {
         // This is what another machine sees, and also what `kill -9` leaves.
         first.file.unlock().unwrap();
         let refusal = Lock::take_as("node2", folder.path(), false).unwrap_err();
-        assert!(refusal.to_string().contains("node1"), "{refusal}");
+        assert!(matches!(refusal, Error::Claimed(_)), "{refusal}");
 
         drop(Lock::take_as("node1", folder.path(), false).unwrap());
         Lock::take_as("node2", folder.path(), false).unwrap();

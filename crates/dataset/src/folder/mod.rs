@@ -1,23 +1,33 @@
 //! The run folder on disk.
 
+mod aside;
 mod atomic;
 mod batch_file;
 mod identity;
 mod lock;
+mod losses;
 mod merge;
+mod output;
 mod reader;
 mod resume;
+mod staging;
 mod status_file;
+mod stored;
 mod workloads_file;
 mod writer;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+pub use aside::numbered_paths;
 pub use atomic::write_atomically;
 pub use batch_file::BatchFile;
-pub use merge::Merged;
+pub use merge::{Merged, Versions};
+pub use output::{OutputFile, OutputFolder};
 pub use reader::Dataset;
+pub use staging::Staging;
+pub(crate) use stored::TABLE_BYTES;
+pub use stored::{checksum, read_stored};
 pub use writer::DatasetWriter;
 
 use crate::Error;
@@ -41,6 +51,10 @@ impl RunFolder {
     pub fn open(root: &Path) -> Result<Self, Error> {
         fs::read_dir(root).map_err(Error::io("open", root))?;
         let folder = Self { root: root.to_owned() };
+        // Passing over such a dataset would show the others as the whole run.
+        for pmu in entry_names(&root.join(DATA))?.iter().filter(|name| !name.starts_with('.')) {
+            reader::require_metadata(&root.join(DATA).join(pmu))?;
+        }
         if folder.pmus()?.is_empty() {
             return Err(Error::NotARunFolder(folder.root));
         }
@@ -81,7 +95,7 @@ impl RunFolder {
     pub fn pmus(&self) -> Result<Vec<String>, Error> {
         let data = self.root.join(DATA);
         let mut names = entry_names(&data)?;
-        names.retain(|name| data.join(name).join(METADATA).is_file());
+        names.retain(|name| data.join(name).join(METADATA).exists());
         Ok(names)
     }
 
@@ -106,7 +120,13 @@ impl RunFolder {
     /// Something that even a run killed before its first `dataset.json` would not have left.
     fn foreign_entry(&self) -> Result<Option<String>, Error> {
         let data = self.root.join(DATA);
-        let is_ours = |name: &String| name == "lost+found" || (name == DATA && data.is_dir());
+        let is_ours = |name: &String| {
+            let is_stump =
+                name.contains(staging::STUMP) && self.root.join(name).join(METADATA).exists();
+            ["lost+found", staging::STAGE].contains(&name.as_str())
+                || (name == DATA && data.is_dir())
+                || is_stump
+        };
         if let Some(name) = entry_names(&self.root)?.into_iter().find(|name| !is_ours(name)) {
             return Ok(Some(name));
         }

@@ -1,18 +1,15 @@
 use std::collections::BTreeMap;
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::aside::{is_taken, set_aside_damaged};
 use super::lock::Lock;
+use super::stored::holds;
 use super::{
     BatchFile, METADATA, RunFolder, STATUS, WORKLOADS, batch_file, identity, reader, resume,
     status_file, workloads_file, write_atomically,
 };
 use crate::{Batch, Error, EventId, EventStatus, Metadata, Status, Workload};
-
-/// Only a core PMU's events get caveats that change a verdict, and only `status.csv` holds them.
-const LOST_CAVEATS: &str = "Rows of status.csv were lost, and with them any finding that an event only \
-    echoes another or depends on its counter. Sweep into a new folder before relying on the verdicts.";
 
 /// The one process that may write a dataset.
 #[derive(Debug)]
@@ -41,7 +38,7 @@ impl DatasetWriter {
 
     /// Starts the dataset `metadata.pmu`, or carries on with it if it was recorded the same way.
     ///
-    /// Damaged files are dropped, their events lose their status, and the dataset becomes partial.
+    /// Damaged files are set aside, their events lose their status, and the dataset becomes partial.
     /// A sentence on each is returned. A finished, sound dataset is left untouched.
     pub fn resume(
         folder: &RunFolder,
@@ -56,20 +53,20 @@ impl DatasetWriter {
         writer.metadata = stored;
 
         let path = writer.path.join(WORKLOADS);
-        if !fs::read(&path).is_ok_and(|found| found == table) {
+        if !holds(&path, &table) {
+            if is_taken(&path) {
+                set_aside_damaged(&path)?;
+            }
             write_atomically(&path, &table)?;
         }
-        let resume::Stock { statuses, mut repairs, listed } =
-            resume::take_stock(&writer.path, workloads)?;
+        let resume::Stock { statuses, mut repairs } =
+            resume::take_stock(&writer.path, &writer.metadata, workloads)?;
         if repairs.is_empty() && statuses.len() < writer.metadata.events {
             let path = writer.path.join(STATUS);
             repairs.push(format!("{} has lost rows; they will be measured again", path.display()));
         }
-        let is_core = writer.metadata.perf.as_ref().is_some_and(|perf| perf.is_core);
-        let lost_caveats = is_core && listed < writer.metadata.events;
-        writer.metadata.add_notes(lost_caveats.then(|| LOST_CAVEATS.to_owned()));
         writer.statuses = statuses;
-        writer.metadata.partial |= lost_caveats || !repairs.is_empty();
+        writer.metadata.partial |= !repairs.is_empty();
         if writer.metadata.partial {
             writer.metadata.add_notes(changes);
             writer.save()?;
@@ -107,10 +104,7 @@ impl DatasetWriter {
 
     /// `dataset.json` comes first: it marks the folder as ours.
     fn start(self, table: &[u8]) -> Result<Self, Error> {
-        if !reader::batches(&self.path)?.is_empty() {
-            let cause = "it is missing, so nothing says how the counts beside it were measured";
-            return Err(Error::damaged(&self.path.join(METADATA), cause));
-        }
+        reader::require_metadata(&self.path)?;
         self.write(METADATA, self.encode_metadata())?;
         write_atomically(&self.path.join(WORKLOADS), table)?;
         self.save()?;
@@ -140,7 +134,7 @@ impl DatasetWriter {
         }
         let file = loop {
             let name = format!("{:05}{}", self.next_batch, batch_file::EXTENSION);
-            let file = BatchFile::new(&self.path, &name);
+            let file = BatchFile::new(&self.path, &name, &self.metadata);
             self.next_batch += 1;
             if !file.path().exists() {
                 break file;
@@ -170,7 +164,7 @@ impl DatasetWriter {
     fn write(&self, name: &str, contents: io::Result<Vec<u8>>) -> Result<(), Error> {
         let path = self.path.join(name);
         let contents = contents.map_err(Error::io("write", &path))?;
-        if fs::read(&path).is_ok_and(|stored| stored == contents) {
+        if holds(&path, &contents) {
             return Ok(());
         }
         write_atomically(&path, &contents)
@@ -178,7 +172,7 @@ impl DatasetWriter {
 
     fn encode_metadata(&self) -> io::Result<Vec<u8>> {
         let metadata = Metadata { events: self.statuses.len(), ..self.metadata.clone() };
-        let mut text = serde_json::to_vec_pretty(&metadata)?;
+        let mut text = serde_json::to_vec_pretty(&metadata.without_private_text())?;
         text.push(b'\n');
         Ok(text)
     }

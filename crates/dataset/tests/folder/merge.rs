@@ -1,7 +1,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use pmuscope_dataset::{Dataset, Error, EventId, Merged, Metadata, RunFolder, Status};
+use pmuscope_dataset::{
+    Dataset, Error, EventId, Merged, Metadata, RunFolder, Status, Structure, Versions,
+};
 use tempfile::tempdir;
 
 use crate::sample::{batch, counted, metadata, record, resume, snapshot};
@@ -23,7 +25,7 @@ fn shards(root: &Path) -> [PathBuf; 3] {
 
 fn merge(parts: &[&PathBuf], out: &Path) -> Result<Merged, Error> {
     let parts: Vec<_> = parts.iter().map(|part| RunFolder::open(part).unwrap()).collect();
-    Ok(RunFolder::merge(&parts, out)?.remove(0))
+    Ok(RunFolder::merge(&parts, out, Versions::Same)?.remove(0))
 }
 
 fn open(root: &Path) -> Dataset {
@@ -98,7 +100,18 @@ fn parts_that_do_not_fit_are_refused_before_anything_is_written() {
     other_cpu.machine.cpuid = "AuthenticAMD-25-1-1".to_owned();
     let mut other_events = with("shard", "2/3");
     other_events.settings.insert("events".to_owned(), "0x00-0x0f".into());
+    let changed = |change: fn(&mut Metadata)| {
+        let mut metadata = with("shard", "2/3");
+        change(&mut metadata);
+        metadata
+    };
     for (odd, expected) in [
+        (changed(|odd| odd.machine.line_size = Some(128)), "line size: 64 against 128"),
+        (changed(|odd| odd.reported = [(Structure::L2, 1024)].into()), "stated size of l2"),
+        (changed(|odd| odd.machine.hypervisor = "KVM".into()), "hypervisor"),
+        (changed(|odd| odd.machine.microcode = "0x2b".into()), "microcode"),
+        (changed(|odd| odd.machine.kernel = "6.12".into()), "--mixed-versions"),
+        (changed(|odd| (odd.pmu, odd.machine.arch) = ("arm".into(), "aarch64".into())), "aarch64"),
         (other_cpu, "AuthenticAMD-25-1-1"),
         (other_events, "events: not set against"),
         (with("shard", "2/4"), "3 shards against 4"),
@@ -113,6 +126,22 @@ fn parts_that_do_not_fit_are_refused_before_anything_is_written() {
 
     let table = b.join("data/cpu/workloads.csv");
     fs::write(&table, fs::read_to_string(&table).unwrap().replace("1000", "999")).unwrap();
-    assert!(merge(&[&a, &b], &out).unwrap_err().to_string().contains("catalogues"));
+    assert!(merge(&[&a, &b], &out).unwrap_err().to_string().contains("checksum"));
     assert!(!out.exists());
+}
+
+#[test]
+fn mixed_versions_are_joined_on_request_but_never_for_tracepoints() {
+    for (pmu, is_joined) in [("cpu", true), ("tracepoint", false)] {
+        let root = tempdir().unwrap();
+        let parts = [1, 2].map(|index| {
+            let (mut metadata, part) = (with("shard", &format!("{index}/2")), format!("{index}"));
+            (metadata.pmu, metadata.machine.kernel) = (pmu.to_owned(), format!("6.{index}"));
+            record(&root.path().join(&part), metadata, &[&[index]], &[]);
+            RunFolder::open(&root.path().join(part)).unwrap()
+        });
+        let out = root.path().join("out");
+        assert_eq!(RunFolder::merge(&parts, &out, Versions::Mixed).is_ok(), is_joined);
+        assert!(!is_joined || open(&out).metadata.notes.concat().contains("kernel 6.2"));
+    }
 }

@@ -53,6 +53,9 @@ fn a_batch_that_is_cut_or_altered_anywhere_is_named_and_dropped() {
         for damaged in cuts.chain(flips) {
             sound.iter().for_each(|(path, bytes)| fs::write(path, bytes).unwrap());
             fs::write(&path, damaged).unwrap();
+            for folder in ["counts", "times"] {
+                let _ = fs::remove_file(dataset.join(folder).join("00000.csv.gz.damaged"));
+            }
             let (writer, repairs) = resume(root.path(), metadata()).unwrap();
             assert!(repairs.len() == 1 && repairs[0].contains(name), "{repairs:?}");
             assert_eq!((listed(&writer), counted(root.path())), (vec![3, 4], vec![3]));
@@ -76,6 +79,7 @@ fn a_well_formed_file_with_the_wrong_rows_or_events_is_dropped() {
         let (_, repairs) = resume(root.path(), metadata()).unwrap();
         assert!(repairs[0].contains("00007.csv.gz") && repairs[0].contains(cause), "{repairs:?}");
         assert_eq!(counted(root.path()), [1]);
+        assert!(dataset.join("counts/00007.csv.gz.damaged").exists());
     }
 }
 
@@ -104,10 +108,11 @@ fn a_status_file_that_is_cut_anywhere_loses_no_counts_and_hides_no_gap() {
 }
 
 #[test]
-fn a_damaged_table_of_workloads_is_written_again() {
+fn a_damaged_table_of_workloads_is_set_aside_and_written_again() {
     let root = tempdir().unwrap();
     let path = record(root.path(), metadata(), &[&[1]], &[]).join("workloads.csv");
-    let sound = snapshot(root.path());
+    let mut sound = snapshot(root.path());
+    sound.insert(path.with_added_extension("damaged"), "workload,fam".into());
     fs::write(path, "workload,fam").unwrap();
     resume(root.path(), metadata()).unwrap();
     assert_eq!(snapshot(root.path()), sound);
@@ -223,18 +228,17 @@ fn a_finished_dataset_that_has_lost_its_statuses_reads_as_partial() {
 }
 
 #[test]
-fn a_core_pmu_that_has_lost_its_statuses_is_marked_as_having_lost_its_caveats() {
+fn a_core_pmu_measures_again_the_events_whose_caveats_are_lost() {
     for is_core in [false, true] {
         let mut metadata = metadata();
         metadata.perf.get_or_insert_default().is_core = is_core;
         let root = tempdir().unwrap();
-        let dataset = record(root.path(), metadata.clone(), &[&[1]], &[]);
-        let is_marked = || {
-            let (writer, _) = resume(root.path(), metadata.clone()).unwrap();
-            writer.metadata.notes.iter().any(|note| note.contains("echoes another"))
-        };
-        assert!(!is_marked());
-        fs::remove_file(dataset.join("status.csv")).unwrap();
-        assert_eq!([is_marked(), is_marked()], [is_core; 2]);
+        let path = record(root.path(), metadata.clone(), &[&[1], &[2]], &[]).join("status.csv");
+        fs::write(&path, fs::read_to_string(&path).unwrap().replace("0x02,measured,,\n", ""))
+            .unwrap();
+        let (writer, _) = resume(root.path(), metadata).unwrap();
+        let kept = if is_core { vec![1] } else { vec![1, 2] };
+        assert_eq!((listed(&writer), counted(root.path())), (kept.clone(), kept));
+        assert_eq!(writer.metadata.partial, is_core);
     }
 }

@@ -90,9 +90,14 @@ proptest! {
         statuses.into_iter().for_each(|(event, known)| writer.set_status(event, known));
         writer.save().unwrap();
 
-        let dataset = RunFolder::open(root.path()).unwrap().dataset("cpu").unwrap();
+        let mut dataset = RunFolder::open(root.path()).unwrap().dataset("cpu").unwrap();
         prop_assert_eq!(&dataset.workloads, &workloads);
         prop_assert_eq!(&dataset.statuses, writer.statuses());
+        let is_lost = |(event, known): (&EventId, &EventStatus)| {
+            known.status == Status::Measured && !batch.events.contains(event)
+        };
+        let losses = std::mem::take(&mut dataset.metadata.losses);
+        prop_assert_eq!(losses.len(), usize::from(dataset.statuses.iter().any(is_lost)));
         prop_assert_eq!(dataset.batches().unwrap()[0].read().unwrap(), batch);
         writer.metadata.events = dataset.statuses.len();
         prop_assert_eq!(dataset.metadata, writer.metadata);

@@ -46,11 +46,12 @@ pub(super) fn write(
         ),
         conditions(findings),
     ];
+    let partial = metadata.why_partial().map(|why| format!("The run is partial: {why}."));
     let warnings = [
         metadata
             .simulated
             .then_some("These counters were simulated: they say nothing of real silicon."),
-        metadata.partial.then_some("The run is partial: some events were not measured."),
+        partial.as_deref(),
     ];
     let notes = metadata.notes.iter().chain(&findings.notes).map(String::as_str);
     paragraphs.extend(warnings.into_iter().flatten().chain(notes).map(|note| wrap("", note)));

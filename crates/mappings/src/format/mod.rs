@@ -8,9 +8,10 @@ pub(crate) mod mapfile;
 pub(crate) mod pmu_events;
 mod sysfs;
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
+
+use pmuscope_dataset::read_at_most;
 
 use crate::{Entry, Error};
 
@@ -54,13 +55,7 @@ fn read_file(path: &Path) -> Result<Vec<Entry>, Error> {
 }
 
 fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(Error::io(path))? as u64 > MAX_BYTES {
-        let cause = format!("it is over {} MiB, which no event table is", MAX_BYTES >> 20);
-        return Err(Error::malformed(path, cause));
-    }
-    Ok(bytes)
+    read_at_most(path, MAX_BYTES).map_err(Error::io(path))
 }
 
 fn read_text(path: &Path) -> Result<String, Error> {

@@ -66,7 +66,7 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
 
 #[test]
 fn an_endless_file_is_refused() {
-    assert!(Table::open("/dev/zero").unwrap_err().to_string().contains("over 64 MiB"));
+    assert!(Table::open("/dev/zero").unwrap_err().to_string().contains("limit of 64 MiB"));
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Permissions {
     pub cap_perfmon: bool,
     /// Whether CAP_SYS_ADMIN is.
     pub cap_sys_admin: bool,
+    /// Whether the effective user is root, who in a container may hold neither.
+    pub is_root: bool,
     /// Capabilities that were gained in a user namespace do not count for perf.
     pub in_user_namespace: bool,
     /// Whether a seccomp filter is installed, whatever it blocks.
@@ -40,6 +42,7 @@ impl Permissions {
             paranoid: kernel.number("/proc/sys/kernel/perf_event_paranoid"),
             cap_perfmon: held >> CAP_PERFMON & 1 == 1,
             cap_sys_admin: held >> CAP_SYS_ADMIN & 1 == 1,
+            is_root: line("Uid:").and_then(|ids| ids.split_whitespace().nth(1)) == Some("0"),
             in_user_namespace: !kernel.value("/proc/self/uid_map").is_none_or(maps_every_user),
             seccomp: line("Seccomp:").is_some_and(|mode| mode != "0"),
             can_count_user: can_count(Privilege::User),
@@ -57,9 +60,7 @@ impl Permissions {
         let too_paranoid = self.paranoid.filter(|&level| level > needed && !self.overrides(level));
         match (refusal.errno, too_paranoid) {
             (Errno::PERM | Errno::NOSYS, _) if self.seccomp && !self.can_count_user => {
-                let mut fix = "Start the container with `--cap-add PERFMON` (SYS_ADMIN on older \
-                    runtimes), or allow the call in the service's filter."
-                    .to_owned();
+                let mut fix = self.way_past_seccomp();
                 if too_paranoid.is_some_and(|level| level > 2) {
                     fix += &format!(" Also run `sudo sysctl kernel.perf_event_paranoid={needed}` on the host.");
                 }
@@ -85,6 +86,24 @@ impl Permissions {
         }
     }
 
+    /// Docker's default profile allows the call to whoever holds one of the two capabilities.
+    fn way_past_seccomp(&self) -> String {
+        let held = match (self.cap_perfmon, self.cap_sys_admin) {
+            (true, _) => "CAP_PERFMON",
+            (false, true) => "CAP_SYS_ADMIN",
+            (false, false) => {
+                return "Start the container with `--cap-add PERFMON` (SYS_ADMIN on older \
+                        runtimes), or allow the call in the service's filter."
+                    .to_owned();
+            }
+        };
+        format!(
+            "{held} is already held, so the seccomp profile itself must allow perf_event_open: add \
+             the call to the container's profile (`--security-opt seccomp=FILE`), or to the \
+             service's `SystemCallFilter=`."
+        )
+    }
+
     /// Debian's levels above 2 yield only to CAP_SYS_ADMIN.
     fn overrides(&self, level: i32) -> bool {
         !self.in_user_namespace && (self.cap_sys_admin || (self.cap_perfmon && level <= 2))
@@ -98,6 +117,10 @@ impl Permissions {
         };
         let otherwise = if self.in_user_namespace {
             " on the host; being root in this user namespace does not help"
+        } else if self.is_root && level > 2 {
+            " on the host, or grant CAP_SYS_ADMIN, which root lacks here"
+        } else if self.is_root {
+            " on the host, or grant CAP_PERFMON, which root lacks here"
         } else if self.cap_perfmon {
             ", or run as root; CAP_PERFMON does not override this level"
         } else {

@@ -114,6 +114,21 @@ fn the_fix_for_a_denial_depends_on_what_the_process_already_holds() {
     assert_eq!(problems(&denied(access, "3", root)), ["security_module"]);
     assert_eq!(problems(&denied(|_| Some(Errno::PERM), "2", "Seccomp:\t2")), ["seccomp"]);
     assert_eq!(problems(&denied(|_| Some(Errno::NOSYS), "2", "Seccomp:\t0")), ["no_perf_events"]);
+
+    let filtered = |status| why(&denied(|_| Some(Errno::PERM), "2", status));
+    assert!(filtered("Seccomp:\t2").contains("--cap-add PERFMON"));
+    for (status, held) in [
+        ("CapEff:\t0000004000000000\nSeccomp:\t2", "CAP_PERFMON is already held"),
+        ("CapEff:\t0000000000200000\nSeccomp:\t2", "CAP_SYS_ADMIN is already held"),
+    ] {
+        let advice = filtered(status);
+        assert!(advice.contains(held) && !advice.contains("--cap-add"), "{advice}");
+    }
+    let bare_root = why(&denied(access, "3", "Uid:\t0\t0\t0\t0"));
+    assert!(
+        bare_root.contains("CAP_SYS_ADMIN") && !bare_root.contains("run as root"),
+        "{bare_root}"
+    );
 }
 
 #[test]

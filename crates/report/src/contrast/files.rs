@@ -1,10 +1,9 @@
 //! `contrast.csv`, `all_events.csv` and `contrast.html`.
 
 use std::io;
-use std::path::Path;
 
 use askama::Template;
-use pmuscope_dataset::{Sides, Status, write_atomically};
+use pmuscope_dataset::{OutputFile, Sides, Status};
 
 use super::ContrastReport;
 use super::row::Row;
@@ -44,13 +43,16 @@ struct Page<'a> {
 }
 
 impl ContrastReport<'_> {
-    /// Writes `contrast.csv` (the differences), `all_events.csv` and `contrast.html` into `folder`.
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+    /// The differences, every event, and the page.
+    pub const FILE_NAMES: [&'static str; 3] = ["contrast.csv", "all_events.csv", "contrast.html"];
+
+    /// The files of [`Self::FILE_NAMES`].
+    pub fn files(&self) -> Result<Vec<OutputFile>, Error> {
         let rows = self.rows();
         let found = rows.partition_point(|row| row.difference.differs);
-        write_csv(&folder.join("contrast.csv"), rows[..found].iter().map(record))?;
+        let differences = spreadsheet::encode(&COLUMNS, rows[..found].iter().map(record))?;
         let inactive = self.pmus.iter().flat_map(inactive_records);
-        write_csv(&folder.join("all_events.csv"), rows.iter().map(record).chain(inactive))?;
+        let all = spreadsheet::encode(&COLUMNS, rows.iter().map(record).chain(inactive))?;
 
         let shown = &rows[..rows.len().min(MOST_PAGE_ROWS)];
         let (found, others) = shown.split_at(found.min(shown.len()));
@@ -65,7 +67,8 @@ impl ContrastReport<'_> {
             has_labels: rows.iter().any(|row| !row.label.is_empty()),
         };
         let page = page.render().map_err(io::Error::other)?;
-        Ok(write_atomically(&folder.join("contrast.html"), page.as_bytes())?)
+        let files = Self::FILE_NAMES.into_iter().zip([differences, all, page.into_bytes()]);
+        Ok(files.map(|(name, contents)| OutputFile::new(name, contents)).collect())
     }
 }
 
@@ -111,11 +114,4 @@ fn inactive_records(sides: &Sides) -> Vec<[String; COLUMNS.len()]> {
         record
     });
     records.collect()
-}
-
-fn write_csv(
-    path: &Path,
-    records: impl Iterator<Item = [String; COLUMNS.len()]>,
-) -> Result<(), Error> {
-    Ok(write_atomically(path, &spreadsheet::encode(&COLUMNS, records)?)?)
 }

@@ -17,7 +17,7 @@ const CAUTION: &str = "These are differences, not meanings: an event may follow 
 
 /// Two pieces of code, and how their counts differ.
 pub struct ContrastReport<'a> {
-    /// A and B, as the user wrote them.
+    /// What to call A and B.
     pub names: [&'a str; 2],
     /// What each count covers.
     pub unit: &'a str,

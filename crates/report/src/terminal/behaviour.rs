@@ -68,12 +68,12 @@ pub(super) fn overview(text: &mut Text, pmu: &Pmu, behaviours: &[Behaviour]) {
             text.paragraph("      ", &wording::sentence(&best.note));
         }
     }
-    for (exercised, label) in [
-        (true, "This PMU cannot measure, with the events that were swept:"),
-        (false, "Not exercised:"),
+    for (status, label) in [
+        ("not measurable", "This PMU cannot measure, with the events that were swept:"),
+        ("not measured", "Not measured, since the run is partial:"),
+        ("not exercised", "Not exercised:"),
     ] {
-        let missing =
-            answers.iter().filter(|answer| answer.best.is_none() && answer.exercised == exercised);
+        let missing = answers.iter().filter(|answer| answer.status() == status);
         let names = wording::some_of(missing.map(|answer| &answer.behaviour), usize::MAX);
         if !names.is_empty() {
             text.paragraph("  ", &format!("{label} {names}."));

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use flate2::{Crc, CrcReader};
+use pmuscope_dataset::read_at_most;
 use tempfile::TempDir;
 
 use super::error::Gem5Error;
@@ -17,6 +18,8 @@ use crate::progress::Progress;
 
 const MACHINE: &str = include_str!("../../../../../gem5/machine.py");
 const PMU_MODULE: &str = include_str!("../../../../../gem5/pmuscope_pmu.py");
+/// Room for a kernel with debugging information.
+const MOST_INPUT_BYTES: u64 = 2 << 30;
 
 /// Everything that is needed to start the machine.
 pub(super) struct Installation<'o> {
@@ -158,11 +161,14 @@ impl<'o> Input<'o> {
     }
 
     fn read(&self) -> Result<Vec<u8>, Error> {
-        fs::read(self.path).map_err(self.cannot_read())
+        read_at_most(self.path, MOST_INPUT_BYTES).map_err(self.cannot_read())
     }
 
     /// Streamed, because a gem5 with debugging information takes a gigabyte.
     fn checksum(&self) -> Result<Crc, Error> {
+        if self.path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Err(self.refuse("is not a plain file"));
+        }
         let mut reader = CrcReader::new(File::open(self.path).map_err(self.cannot_read())?);
         io::copy(&mut reader, &mut io::sink()).map_err(self.cannot_read())?;
         let mut checksum = Crc::new();

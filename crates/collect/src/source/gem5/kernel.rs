@@ -1,11 +1,11 @@
 //! Turns the user's Linux kernel into the ELF file that gem5 insists on.
 
-use std::io::Read;
-
-use flate2::read::GzDecoder;
+use pmuscope_dataset::unpack_at_most;
 
 use super::elf::{self, Executable};
 
+/// The simulated machine has no more memory than this.
+const MOST_BYTES: u64 = 512 << 20;
 /// Only the low bits matter: gem5 masks off the rest and loads the image at the start of memory.
 const BASE: u64 = 0xffff_8000_0000_0000;
 
@@ -20,9 +20,7 @@ pub(super) fn to_elf(kernel: Vec<u8>) -> Option<Vec<u8>> {
         return Some(kernel);
     }
     if kernel.starts_with(b"\x1f\x8b") {
-        let mut image = Vec::new();
-        GzDecoder::new(kernel.as_slice()).read_to_end(&mut image).ok()?;
-        return wrap(&image);
+        return wrap(&unpack_at_most(&kernel, MOST_BYTES).ok()?);
     }
     wrap(&kernel)
 }

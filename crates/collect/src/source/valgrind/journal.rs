@@ -1,13 +1,17 @@
 //! Keeps each workload's counts as they arrive, because a whole pass is too long a batch to lose.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
 
+use pmuscope_dataset::{read_stored, without_last_words};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+
+/// Room for the most repeats of every workload.
+const MOST_BYTES: u64 = 256 << 20;
 
 /// What became of one workload in one pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,7 +32,7 @@ pub(super) struct Journal {
 
 impl Journal {
     pub(crate) fn open(path: PathBuf, settings: String) -> Result<Self, Error> {
-        let stored = fs::read(&path).unwrap_or_default();
+        let stored = if path.exists() { read_stored(&path, MOST_BYTES)? } else { Vec::new() };
         let read_line = |line: &str| {
             let (stated, json) = line.split_once(' ')?;
             (stated == checksum(&settings, json)).then(|| serde_json::from_str(json).ok())?
@@ -44,7 +48,11 @@ impl Journal {
     }
 
     pub(crate) fn add(&mut self, workload: &str, outcome: Outcome) -> Result<(), Error> {
-        let json = serde_json::to_string(&(workload, &outcome)).map_err(Error::failed)?;
+        let stored = match &outcome {
+            Outcome::Failed(cause) => &Outcome::Failed(without_last_words(cause)),
+            counted => counted,
+        };
+        let json = serde_json::to_string(&(workload, stored)).map_err(Error::failed)?;
         // The line break comes first, to end a line that a crash left unfinished.
         let line = format!("\n{} {json}", checksum(&self.settings, &json));
         let written = self.file.write_all(line.as_bytes());
@@ -63,6 +71,8 @@ fn checksum(settings: &str, json: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -1,13 +1,14 @@
 //! Joins the shards of a sweep.
 
 mod coverage;
+mod fit;
 mod totals;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use self::coverage::Claim;
-use super::identity::{self, EVENTS, SHARD};
+pub use self::fit::Versions;
 use super::{Dataset, DatasetWriter, RunFolder, resume};
 use crate::{Batch, Error, EventStatus, Source, Status};
 
@@ -31,66 +32,39 @@ pub struct Merged {
 impl RunFolder {
     /// Joins the datasets of `parts`, PMU by PMU, into `out`. Nothing is written unless all of them
     /// fit together. Repeating a merge adds only what `out` lacks.
-    pub fn merge(parts: &[Self], out: &Path) -> Result<Vec<Merged>, Error> {
+    pub fn merge(parts: &[Self], out: &Path, versions: Versions) -> Result<Vec<Merged>, Error> {
+        let parts = parts.iter().map(Self::datasets).collect::<Result<Vec<_>, _>>()?;
+        fit::check_machines(&parts, versions)?;
         let mut by_pmu = BTreeMap::<_, Vec<_>>::new();
-        for part in parts {
-            for pmu in part.pmus()? {
-                let dataset = part.dataset(&pmu)?;
-                by_pmu.entry(pmu).or_default().push(dataset);
-            }
+        for dataset in parts.into_iter().flatten() {
+            by_pmu.entry(dataset.metadata.pmu.clone()).or_default().push(dataset);
         }
         for datasets in by_pmu.values_mut() {
             // A run that was killed before it listed its workloads must not stand for the others.
             datasets.sort_by_key(|dataset| dataset.workloads.is_empty());
-            check(datasets)?;
-            DatasetWriter::check_resumable(
-                out,
-                &totals::identity(datasets),
-                &datasets[0].workloads,
-            )?;
+            fit::check_parts(datasets, versions)?;
+            let (whole, workloads) = (totals::identity(datasets), &datasets[0].workloads);
+            if let Some(stored) = DatasetWriter::check_resumable(out, &whole, workloads)? {
+                fit::check_destination(out, &stored, datasets, versions)?;
+            }
         }
         let folder = Self::create(out)?;
-        by_pmu.values().map(|datasets| join(datasets, &folder)).collect()
+        // Opening them all now marks as partial those that a stopped merge does not reach.
+        let open = |datasets: &Vec<Dataset>| {
+            DatasetWriter::resume(&folder, totals::identity(datasets), &datasets[0].workloads)
+        };
+        let writers = by_pmu.values().map(open).collect::<Result<Vec<_>, _>>()?;
+        (by_pmu.values().zip(writers))
+            .map(|(datasets, (writer, repairs))| join(datasets, writer, &repairs))
+            .collect()
     }
 }
 
-fn check(datasets: &[Dataset]) -> Result<(), Error> {
-    let claims: Vec<_> =
-        datasets.iter().map(|dataset| Claim::of(&dataset.metadata, true)).collect();
-    let sharded = datasets.iter().zip(&claims).find(|(_, claim)| claim.is_sharded);
-    // Whole runs over different events add up too, but shards must be of one sweep.
-    let ignored = if sharded.is_some() { &[SHARD][..] } else { &[SHARD, EVENTS] };
-    let refuse = |first: &Dataset, second: &Dataset, difference| {
-        let (first, second) = (first.path().to_owned(), second.path().to_owned());
-        Err(Error::Unmergeable { first, second, difference })
-    };
-    let first = &datasets[0];
-    for (other, claim) in datasets.iter().zip(&claims) {
-        if let Some(difference) = identity::difference(&first.metadata, &other.metadata, ignored) {
-            return refuse(first, other, difference);
-        }
-        if other.workloads != first.workloads
-            && !(other.workloads.is_empty() && other.statuses.is_empty())
-        {
-            return refuse(first, other, "their catalogues of workloads differ".to_owned());
-        }
-        if let Some((sharded, expected)) = sharded
-            && claim.is_sharded
-            && claim.count != expected.count
-        {
-            return refuse(
-                sharded,
-                other,
-                format!("{} shards against {}", expected.count, claim.count),
-            );
-        }
-    }
-    Ok(())
-}
-
-fn join(datasets: &[Dataset], folder: &RunFolder) -> Result<Merged, Error> {
-    let (mut writer, repairs) =
-        DatasetWriter::resume(folder, totals::identity(datasets), &datasets[0].workloads)?;
+fn join(
+    datasets: &[Dataset],
+    mut writer: DatasetWriter,
+    repairs: &[String],
+) -> Result<Merged, Error> {
     let (mut damage, mut claims) = (Vec::new(), Vec::new());
     for dataset in datasets {
         let faults = copy(dataset, &mut writer)?;
@@ -141,7 +115,8 @@ fn copy(dataset: &Dataset, writer: &mut DatasetWriter) -> Result<Vec<String>, Er
             Source::Import => file.read(),
             _ => resume::read_whole(&file, &dataset.workloads, &counted),
         };
-        match batch {
+        let Dataset { metadata, statuses, .. } = dataset;
+        match batch.and_then(|batch| resume::with_caveats(batch, &file, metadata, statuses)) {
             Ok(batch) => {
                 counted.extend(batch.events.iter().cloned());
                 copy_batch(batch, dataset, writer)?;

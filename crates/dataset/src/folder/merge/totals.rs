@@ -8,6 +8,7 @@ pub(super) fn identity(parts: &[Dataset]) -> Metadata {
     let mut whole = parts[0].metadata.clone();
     whole.partial = true;
     whole.merged_shards.clear();
+    whole.losses.clear();
     if let Some(shard) = whole.settings.remove(SHARD) {
         let flag = format!(" --shard {}", shard.as_str().unwrap_or_default());
         whole.command = whole.command.replace(&flag, "");
