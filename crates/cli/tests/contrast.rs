@@ -9,7 +9,7 @@ use std::process::{Command, Output};
 use pmuscope_prerequisites::{checkout, program, require};
 use tempfile::TempDir;
 
-use crate::binary::{Record, pmuscope};
+use crate::binary::{Record, pmuscope, records};
 
 const FAULT_COUNTERS: [&str; 2] = ["0x02", "0x05"];
 const CLOCKS: [&str; 2] = ["0x00", "0x01"];
@@ -127,6 +127,29 @@ fn under_valgrind_a_command_is_followed_through_exec() {
     let found = scratch
         .differences(["./hit", "env ./miss"], "--source valgrind --events cache.D1mr --repeats 1");
     assert!(gain(&found, "cache.D1mr") > 200_000.0, "{found:?}");
+}
+
+#[test]
+fn under_valgrind_work_before_a_fork_or_an_exec_is_counted_once() {
+    let scratch = Scratch::new();
+    let source = r#"
+        #include <sys/wait.h>
+        #include <unistd.h>
+        int main(int count, char **words) {
+            for (volatile long step = 0; step < 1000000; step++) {}
+            if (count == 1) return 0;
+            if (fork() == 0) return 0;
+            wait(0);
+            execl("/bin/true", "true", (char *)0);
+        }"#;
+    let Some(()) = program("valgrind").and(scratch.compile("work", source, &[])) else { return };
+    let options = "--source valgrind --events cache.Dw --repeats 1";
+    scratch.differences(["./work", "./work on"], options);
+    let all = records(&scratch.path().join("pmuscope-contrast/all_events.csv"), "event");
+    for side in ["mean_a", "mean_b"] {
+        let stores: f64 = all["cache.Dw"][side].parse().unwrap();
+        assert!((1e6..1.1e6).contains(&stores), "{all:?}");
+    }
 }
 
 #[test]

@@ -14,6 +14,9 @@ use crate::spec::EventChoice;
 
 /// How much more patience a run gets under callgrind, where it has already been seen to end.
 const SLOWDOWN: u32 = 50;
+/// A child begins with a copy of its parent's counts, and `exec` drops a process's own. Dumping
+/// before each of these functions, which also zeroes the counts, has everything counted once.
+const DUMP_BEFORE: [&str; 5] = ["fork", "vfork", "clone", "posix_spawn*", "execve"];
 
 /// Adds to `sides` pass by pass, so that an error leaves what was finished.
 pub(super) fn count(
@@ -67,13 +70,14 @@ fn simulate(contrast: &Contrast, side: usize, launcher: &[OsString]) -> Result<T
     let patience = contrast.patience.times(SLOWDOWN);
     match &contrast.subjects {
         Subjects::Commands(programs) => {
-            // Each process writes one file as it exits. The later option overrides the pass's own.
+            // Each process writes files of its own. The later option overrides the pass's own.
             destination.push(".%p");
             launcher.extend([
                 destination,
                 "--instr-atstart=yes".into(),
                 "--trace-children=yes".into(),
             ]);
+            launcher.extend(DUMP_BEFORE.map(|name| format!("--dump-before={name}").into()));
             programs[side].run(&launcher, patience)?;
         }
         Subjects::Objects(plugins) => {

@@ -1,6 +1,6 @@
 //! The files that callgrind writes when it is asked to dump.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
@@ -38,18 +38,19 @@ impl DumpFolder {
                 Error::failed(format!("callgrind's {} {cause}; is that disk full?", path.display()))
             })
         };
-        self.numbered_files()?.into_values().map(read).collect()
+        self.numbered_files()?.into_iter().map(|(_, path)| read(path)).collect()
     }
 
     /// Removes what a process that failed has left.
     pub(crate) fn clear(&self) -> Result<(), Error> {
         self.numbered_files()?
-            .values()
-            .try_for_each(fs::remove_file)
+            .into_iter()
+            .try_for_each(|(_, path)| fs::remove_file(path))
             .map_err(Error::io("remove a dump"))
     }
 
-    fn numbered_files(&self) -> Result<BTreeMap<u64, PathBuf>, Error> {
+    /// The dumps of different processes may share a number.
+    fn numbered_files(&self) -> Result<BTreeSet<(u64, PathBuf)>, Error> {
         let folder = self.0.path();
         let entries =
             fs::read_dir(folder).map_err(Error::io(format!("list {}", folder.display())))?;
