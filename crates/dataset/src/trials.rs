@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::folder::TABLE_BYTES;
+use crate::folder::{TABLE_BYTES, set_aside_damaged};
 use crate::{Error, EventId, read_stored, write_atomically};
 
 const FILE: &str = "determinism.csv";
@@ -102,12 +102,16 @@ impl TrialGroup {
         Some(group)
     }
 
-    /// Replaces the groups in a dataset's folder. With none, it writes nothing.
+    /// Replaces the groups in a dataset's folder. With none, it writes nothing. A file that cannot
+    /// be read is set aside.
     pub fn save(groups: &[Self], dataset: &Path) -> Result<(), Error> {
         if groups.is_empty() {
             return Ok(());
         }
         let path = dataset.join(FILE);
+        if Self::load(dataset).is_err() {
+            set_aside_damaged(&path)?;
+        }
         let mut writer = csv::Writer::from_writer(Vec::new());
         for (group, Self { events, trials }) in groups.iter().enumerate() {
             for (trial, &Trial { disturbance, injected, ref counts }) in trials.iter().enumerate() {
@@ -160,11 +164,13 @@ mod tests {
 
     #[test]
     fn a_file_that_is_cut_inside_a_trial_is_damaged() {
-        let (folder, _) = saved([1, 2]);
+        let (folder, group) = saved([1, 2]);
         let text = fs::read_to_string(folder.path().join(FILE)).unwrap();
         for end in [text.len() - 2, text.trim_end().rfind('\n').unwrap() + 1] {
             fs::write(folder.path().join(FILE), &text[..end]).unwrap();
             assert!(matches!(TrialGroup::load(folder.path()), Err(Error::Damaged { .. })));
         }
+        TrialGroup::save(&[group], folder.path()).unwrap();
+        assert!(folder.path().join("determinism.csv.damaged").exists());
     }
 }

@@ -33,6 +33,6 @@ pub(super) fn set_aside(path: &Path, to: &Path) -> Result<PathBuf, Error> {
 }
 
 /// Gives a file of a dataset an ending that no reader looks for. It may hold someone's edits.
-pub(super) fn set_aside_damaged(path: &Path) -> Result<PathBuf, Error> {
+pub(crate) fn set_aside_damaged(path: &Path) -> Result<PathBuf, Error> {
     set_aside(path, &path.with_added_extension("damaged"))
 }

@@ -20,6 +20,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub use aside::numbered_paths;
+pub(crate) use aside::set_aside_damaged;
 pub use atomic::write_atomically;
 pub use batch_file::BatchFile;
 pub use merge::{Merged, Versions};

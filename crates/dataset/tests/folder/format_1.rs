@@ -1,5 +1,6 @@
-//! `tests/format-1` holds made-up counts as the first release stored them. Every later release
-//! must read it, so never change it.
+//! `tests/format-1` holds made-up counts as the first release stored them, and
+//! `tests/format-1-runs` what its commands wrote. Every later release must read them, so never
+//! change them.
 
 use std::fs;
 use std::path::Path;
@@ -35,6 +36,29 @@ fn a_folder_of_the_first_release_opens() {
     assert_eq!((batch.rows[2].workload.as_str(), batch.rows[2].repeat), ("chase-1024", 1));
     assert_eq!(batch.rows[2].counts, [Some(499.5), Some(1500.0), None]);
     assert_eq!(batch.rows[2].nanoseconds, [Some(2100.0), Some(2100.0), Some(2050.0)]);
+}
+
+#[test]
+fn the_first_release_s_imports_merges_and_stopped_runs_open_with_nothing_lost() {
+    for (name, events, is_partial) in [
+        ("imported", 2, false),
+        ("merged", 12, false),
+        ("merged-with-gap", 6, true),
+        ("stopped", 8, true),
+    ] {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1-runs").join(name);
+        let dataset = RunFolder::open(&root).unwrap().datasets().unwrap().remove(0);
+        assert_eq!(
+            (dataset.statuses.len(), dataset.metadata.partial),
+            (events, is_partial),
+            "{name}"
+        );
+        assert!(dataset.metadata.losses.is_empty() && !dataset.workloads.is_empty(), "{name}");
+        let files = dataset.batches().unwrap();
+        let counted = files.iter().map(|file| file.read().unwrap().events.len()).sum::<usize>();
+        let measured = dataset.statuses.values().filter(|known| known.status == Status::Measured);
+        assert_eq!(counted, measured.count(), "{name}");
+    }
 }
 
 #[test]
