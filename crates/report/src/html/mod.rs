@@ -95,7 +95,9 @@ fn verdict_meaning(verdict: &Verdict) -> &'static str {
         Verdict::Silent => {
             "It ran and never rose above the noise. It may be filtered, kernel-only, or need a workload that was not run."
         }
-        Verdict::Unmeasured => "The kernel refused it or never scheduled it.",
+        Verdict::Unmeasured => {
+            "The kernel refused it or never scheduled it, or its counts are lost."
+        }
     }
 }
 
