@@ -5,6 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use pmuscope_workloads::Entry;
+
 use super::planner::{Lineup, Runnable};
 use super::protocol::{Reads, Task};
 use super::sweep::{Candidates, Phase, Statuses, Sweep};
@@ -48,8 +50,8 @@ impl Sweep<'_> {
                 if self.source.screening.iter().any(|entry| self.recording.has_failed(entry.name()))
                 {
                     self.warn(
-                        "A screening workload was skipped, so an event that only it triggers is \
-                         wrongly `silent`. With --no-screen, every event meets every workload.",
+                        "A screening workload was skipped, and the rest of its family took its \
+                         place. An event that no other workload triggers is `silent`.",
                     );
                 }
                 self.set_statuses(screened.statuses);
@@ -113,10 +115,39 @@ impl Sweep<'_> {
         Ok(())
     }
 
+    /// The screening set, and the rest of the family of each one in it that has failed. Otherwise
+    /// the events of that family's behaviour would pass for silent.
+    fn screening_workloads(&self) -> Vec<Entry> {
+        let set = &self.source.screening;
+        let failed = set.iter().filter(|entry| self.recording.has_failed(entry.name()));
+        let families: BTreeSet<_> = failed.map(|entry| &entry.workload().family).collect();
+        let is_substitute = |entry: &&Entry| {
+            families.contains(&entry.workload().family)
+                && set.iter().all(|member| member.name() != entry.name())
+        };
+        set.iter().chain(self.source.workloads.iter().filter(is_substitute)).cloned().collect()
+    }
+
+    /// Starts over if a workload fails that has substitutes.
     fn pass(&mut self, lineups: &[Lineup], shorten_by: u64) -> Result<Pass, Error> {
+        loop {
+            let workloads = self.screening_workloads();
+            let pass = self.pass_over(&workloads, lineups, shorten_by)?;
+            if self.screening_workloads().len() == workloads.len() {
+                return Ok(pass);
+            }
+        }
+    }
+
+    fn pass_over(
+        &mut self,
+        workloads: &[Entry],
+        lineups: &[Lineup],
+        shorten_by: u64,
+    ) -> Result<Pass, Error> {
         let mut pass = Pass::default();
         let lost = self.over_workloads(
-            &self.source.screening,
+            workloads,
             lineups,
             |lineups, _| Task::Screen { lineups, shorten_by },
             |_, lineup, counts: Vec<u64>| {

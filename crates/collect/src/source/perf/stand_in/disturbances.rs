@@ -7,6 +7,7 @@ use super::super::protocol::{Request, Task};
 use super::kernel::{StandIn, State};
 use super::machines;
 use super::run::{Run, is_profiling};
+use crate::catalogue::ChosenWorkloads;
 use crate::worker::Failure;
 
 fn arm_run<'a>(kernel: &'a StandIn, flags: &[&str]) -> Run<'a> {
@@ -156,7 +157,7 @@ fn silence_is_doubted_when_a_screening_workload_was_skipped() {
     let kernel = machines::arm();
     let doubts = |run: &mut Run| {
         let notes = run.sweep().unwrap().metadata.notes;
-        notes.iter().any(|note| note.contains("wrongly `silent`"))
+        notes.iter().any(|note| note.contains("screening workload was skipped"))
     };
     assert!(!doubts(&mut arm_run(&kernel, &[])));
     let mut run = arm_run(&kernel, &[]);
@@ -166,6 +167,27 @@ fn silence_is_doubted_when_a_screening_workload_was_skipped() {
         is_fatal.then(|| Failure::Crashed("SIGILL".to_owned()))
     });
     assert!(doubts(&mut run));
+}
+
+#[test]
+fn the_family_of_a_screening_workload_that_crashes_screens_in_its_place() {
+    for crashes in [false, true] {
+        let (kernel, screened) = (machines::arm(), std::cell::Cell::new(false));
+        let mut run = arm_run(&kernel, &[]);
+        let all = ChosenWorkloads::native(&run.source.options, 0).unwrap().entries;
+        let victim = run.source.screening[1].clone();
+        let mut family = all.iter().filter(|one| one.workload().family == victim.workload().family);
+        let sibling = family.find(|entry| !entry.is_screening()).unwrap().clone();
+        run.source.workloads.push(sibling.clone());
+        let screened = &screened;
+        run.meddler = Box::new(move |request, _| {
+            let Request::Run { workload, task: Task::Screen { .. } } = request else { return None };
+            screened.set(screened.get() || workload == sibling.name());
+            (crashes && workload == victim.name()).then(|| Failure::Crashed("SIGILL".to_owned()))
+        });
+        run.sweep().unwrap();
+        assert_eq!(screened.get(), crashes);
+    }
 }
 
 #[test]
