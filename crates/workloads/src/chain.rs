@@ -68,7 +68,13 @@ impl Chain {
     }
 
     fn block(&self, arch: Arch, is_checkpoint: bool) -> Assembled {
-        let program = Program::fragment(|p| {
+        let block = isa::assemble(arch, &self.program(is_checkpoint));
+        assert_eq!(block.bytes.len() as u64, self.line_size, "a block fills one line");
+        block
+    }
+
+    pub(crate) fn program(&self, is_checkpoint: bool) -> Program {
+        Program::fragment(|p| {
             p.repeat(self.jumps_per_line - 1, |p, _| {
                 let next = p.label();
                 p.extend([Op::Jump(next), Op::Align(JUMP_SPACING as usize), Op::Label(next)]);
@@ -84,9 +90,6 @@ impl Chain {
                 p.at_rate(0.0, |p| p.extend([Op::Label(exit), Op::Return]));
             }
             p.push(Op::Align(self.line_size as usize));
-        });
-        let block = isa::assemble(arch, &program);
-        assert_eq!(block.bytes.len() as u64, self.line_size, "a block fills one line");
-        block
+        })
     }
 }

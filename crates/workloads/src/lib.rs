@@ -29,7 +29,9 @@ mod program;
 mod recipe;
 mod reordering;
 mod scale;
+mod stage;
 mod target;
+pub mod trace;
 mod verify;
 mod walk;
 mod window;
@@ -39,5 +41,6 @@ pub use catalogue::{Catalogue, Entry};
 #[doc(hidden)]
 pub use disturbed::{Disturbed, DisturbedRun};
 pub use error::Error;
+pub use stage::{Stage, Subject};
 pub use target::{Arch, Feature, Preset, Target};
 pub use verify::{Contrast, Step, Verification, verify};

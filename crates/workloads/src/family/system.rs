@@ -23,17 +23,17 @@ pub(crate) const HANDLED_SIGNAL: i32 = libc::SIGVTALRM;
 const IGNORED_SIGNAL: i32 = libc::SIGURG;
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
-const CLOCK_NANOSLEEP: Syscall = Syscall(230, 115);
-const FUTEX: Syscall = Syscall(202, 98);
+pub(crate) const CLOCK_NANOSLEEP: Syscall = Syscall(230, 115);
+pub(crate) const FUTEX: Syscall = Syscall(202, 98);
 const GETPPID: Syscall = Syscall(110, 173);
 const GETUID: Syscall = Syscall(102, 174);
-const MADVISE: Syscall = Syscall(28, 233);
+pub(crate) const MADVISE: Syscall = Syscall(28, 233);
 const MMAP: Syscall = Syscall(9, 222);
-const MPROTECT: Syscall = Syscall(10, 226);
-const MUNMAP: Syscall = Syscall(11, 215);
-const NANOSLEEP: Syscall = Syscall(35, 101);
+pub(crate) const MPROTECT: Syscall = Syscall(10, 226);
+pub(crate) const MUNMAP: Syscall = Syscall(11, 215);
+pub(crate) const NANOSLEEP: Syscall = Syscall(35, 101);
 const RT_SIGRETURN: Syscall = Syscall(15, 139);
-const TGKILL: Syscall = Syscall(234, 131);
+pub(crate) const TGKILL: Syscall = Syscall(234, 131);
 
 macro_rules! syscall {
     ($p:expr, $call:expr $(, $argument:expr)*) => {

@@ -8,6 +8,8 @@
 mod aarch64;
 mod x86_64;
 
+use std::ops::Range;
+
 use dynasmrt::relocations::Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
@@ -22,6 +24,8 @@ pub(crate) struct Assembled {
     pub counts: Counts,
     /// The offset of its [`Op::JumpOut`], if it has one.
     pub jump_out: Option<usize>,
+    /// The bytes of each step.
+    pub spans: Vec<Range<usize>>,
 }
 
 pub(crate) fn assemble(arch: Arch, program: &Program) -> Assembled {
@@ -40,6 +44,16 @@ pub(crate) fn aim_jump(arch: Arch, code: &mut [u8], distance: i64) {
             let branch = 0x1400_0000 | ((distance / 4) as u32 & 0x03ff_ffff);
             code[..4].copy_from_slice(&branch.to_le_bytes());
         }
+    }
+}
+
+/// The distance that [`aim_jump`] wrote.
+#[inline]
+pub(crate) fn jump_distance(arch: Arch, code: &[u8]) -> i64 {
+    let word = |at: usize| i32::from_le_bytes(*code[at..].first_chunk().expect("a whole jump"));
+    match arch {
+        Arch::X86_64 => i64::from(word(1)) + 5,
+        Arch::Aarch64 => i64::from(word(0) << 6 >> 4),
     }
 }
 
@@ -66,9 +80,10 @@ impl<R: Relocation> Code<R> {
         let labels = (0..program.labels()).map(|_| ops.new_dynamic_label()).collect();
         let vectors = program.steps().filter_map(|step| step.op.vector_width()).max();
         let mut code = Self { ops, labels, counts: Counts::default(), rate: 0.0, vectors };
-        let mut jump_out = None;
+        let (mut jump_out, mut spans) = (None, Vec::new());
         for step in program.steps() {
             code.rate = step.rate;
+            let start = code.ops.offset().0;
             match step.op {
                 Op::Label(label) => code.ops.dynamic_label(code.labels[label.0]),
                 Op::Align(bytes) => code.ops.align(bytes, trap_byte),
@@ -80,9 +95,10 @@ impl<R: Relocation> Code<R> {
                     lower(&mut code, op);
                 }
             }
+            spans.push(start..code.ops.offset().0);
         }
         let bytes = code.ops.finalize().expect("a program places every label that it uses");
-        Assembled { bytes, counts: code.counts, jump_out }
+        Assembled { bytes, counts: code.counts, jump_out, spans }
     }
 
     fn label(&self, label: Label) -> DynamicLabel {
