@@ -43,17 +43,19 @@ mod progress;
 mod recording;
 #[cfg(test)]
 mod seeded;
+mod site;
 mod source;
 mod spec;
 mod stop;
 mod worker;
 
-pub use campaign::collect;
+pub use campaign::{collect, collect_at};
 pub use error::{Error, report_failure};
 pub use options::{CollectArgs, Options};
 use options::{Preset, ReadMode, Shard, SourceKind};
 #[doc(hidden)]
 pub use output::{check_printed, counted};
+pub use site::Site;
 #[doc(hidden)]
 pub use source::perf::sweep_through;
 pub use worker::serve_if_worker;

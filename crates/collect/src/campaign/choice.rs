@@ -113,12 +113,18 @@ impl PmuChoice {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
-    use crate::campaign::sysfs::Sysfs;
+    use pmuscope_pmu::Errno;
+    use pmuscope_testbed::{StandIn, machines};
 
-    fn choose(kernel: &Sysfs, flags: &[&str]) -> Result<PmuChoice, String> {
+    use super::*;
+
+    fn choose(kernel: &StandIn, flags: &[&str]) -> Result<PmuChoice, String> {
         PmuChoice::new(kernel, &Options::from_arguments(flags).unwrap())
             .map_err(|error| error.to_string())
+    }
+
+    fn without_core_pmu() -> StandIn {
+        machines::x86("AuthenticAMD", 25, 1)
     }
 
     fn names(choice: &PmuChoice) -> Vec<&str> {
@@ -127,19 +133,19 @@ mod tests {
 
     #[test]
     fn every_core_pmu_is_swept_by_default_and_nothing_else() {
-        let choice = choose(&Sysfs::m1(), &["--require-hardware"]).unwrap();
+        let choice = choose(&machines::m1(), &["--require-hardware"]).unwrap();
         assert_eq!(names(&choice), ["apple_firestorm_pmu", "apple_icestorm_pmu"]);
         assert!(!choice.valgrind);
     }
 
     #[test]
     fn a_cpuset_or_a_chosen_cpu_leaves_out_the_other_core_type() {
-        let choice = choose(&Sysfs::m1(), &["--cpu=0"]).unwrap();
+        let choice = choose(&machines::m1(), &["--cpu=0"]).unwrap();
         assert_eq!(names(&choice), ["apple_icestorm_pmu"]);
         assert!(choice.remarks.concat().contains("apple_firestorm_pmu"));
 
-        let mut confined = Sysfs::m1();
-        confined.allowed_cpus = vec![3];
+        let confined = machines::m1();
+        confined.set_allowed_cpus(&[3]).unwrap();
         let choice = choose(&confined, &[]).unwrap();
         assert_eq!(names(&choice), ["apple_firestorm_pmu"]);
         assert!(choice.remarks.concat().contains("apple_icestorm_pmu"));
@@ -147,25 +153,26 @@ mod tests {
 
     #[test]
     fn without_a_core_pmu_the_software_pmu_stands_in_unless_hardware_is_required() {
-        let choice = choose(&Sysfs::without_core_pmu(), &["--source=perf"]).unwrap();
+        let choice = choose(&without_core_pmu(), &["--source=perf"]).unwrap();
         assert_eq!((names(&choice), choice.valgrind), (vec!["software"], false));
         assert!(choice.remarks[0].starts_with("No core PMU"));
-        let message = choose(&Sysfs::without_core_pmu(), &["--require-hardware"]).unwrap_err();
+        let message = choose(&without_core_pmu(), &["--require-hardware"]).unwrap_err();
         assert!(message.contains("--require-hardware"), "{message}");
     }
 
     #[test]
     fn a_core_pmu_that_only_lacks_permission_is_an_error_with_its_fix() {
-        let message = choose(&Sysfs::zen3().paranoid(), &[]).unwrap_err();
+        let debian = machines::zen3().file("/proc/sys/kernel/perf_event_paranoid", "3");
+        let message = choose(&debian.refusing(|_| Some(Errno::ACCESS)), &[]).unwrap_err();
         assert!(message.contains("perf_event_paranoid"), "{message}");
     }
 
     #[test]
     fn valgrind_may_be_named_as_a_pmu_but_not_as_a_perf_one() {
         let flags = ["--pmu=valgrind", "--pmu=cpu", "--pmu=cpu"];
-        let choice = choose(&Sysfs::zen3(), &flags).unwrap();
+        let choice = choose(&machines::zen3(), &flags).unwrap();
         assert_eq!((names(&choice), choice.valgrind), (vec!["cpu"], true));
-        assert!(choose(&Sysfs::zen3(), &["--source=perf", "--pmu=valgrind"]).is_err());
-        assert!(choose(&Sysfs::zen3(), &["--source=valgrind", "--pmu=cpu"]).is_err());
+        assert!(choose(&machines::zen3(), &["--source=perf", "--pmu=valgrind"]).is_err());
+        assert!(choose(&machines::zen3(), &["--source=valgrind", "--pmu=cpu"]).is_err());
     }
 }

@@ -3,14 +3,12 @@
 mod choice;
 pub(crate) mod outline;
 mod settings;
-#[cfg(test)]
-pub(crate) mod sysfs;
 
 use std::path::Path;
 use std::time::Instant;
 
 use pmuscope_dataset::{DatasetWriter, RunFolder};
-use pmuscope_pmu::{Host, Pmu};
+use pmuscope_pmu::{Host, Kernel, Pmu};
 
 pub(crate) use choice::PmuChoice;
 pub(crate) use settings::record_settings;
@@ -18,14 +16,15 @@ pub(crate) use settings::record_settings;
 use crate::output::print;
 use crate::progress::Progress;
 use crate::recording::Recording;
+use crate::source::perf::PerfSource;
 use crate::source::valgrind::Valgrind;
-use crate::source::{Plan, Source, perf};
+use crate::source::{Plan, Source};
 use crate::spec::EventChoice;
-use crate::{Error, Options, SourceKind, stop};
+use crate::{Error, Options, Site, SourceKind, stop};
 
 /// One dataset of the run.
-struct Job {
-    source: Box<dyn Source>,
+struct Job<'k> {
+    source: Box<dyn Source + 'k>,
     plan: Plan,
     pmu: Option<Pmu>,
 }
@@ -35,6 +34,15 @@ struct Job {
 /// Progress goes to standard error, and a line on each dataset to standard output. While it runs,
 /// SIGINT and SIGTERM end it with [`Error::Stopped`] instead of ending the process.
 pub fn collect(options: &Options) -> Result<(), Error> {
+    campaign(options, None)
+}
+
+/// As [`collect`], but the perf source measures `site` and not this machine.
+pub fn collect_at(site: &dyn Site, options: &Options) -> Result<(), Error> {
+    campaign(options, Some(site))
+}
+
+fn campaign(options: &Options, site: Option<&dyn Site>) -> Result<(), Error> {
     let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
     let out = options.out.as_deref();
     if out.is_none() && !options.dry_run {
@@ -48,8 +56,9 @@ pub fn collect(options: &Options) -> Result<(), Error> {
         return crate::source::gem5::collect(options, deadline, &progress);
     }
 
-    let choice = PmuChoice::new(&Host, options)?;
-    let jobs = open_jobs(options, &choice)?;
+    let kernel = site.map_or(&Host as &dyn Kernel, Site::kernel);
+    let choice = PmuChoice::new(kernel, options)?;
+    let jobs = open_jobs(kernel, site, options, &choice)?;
     // Every refusal comes before the first write, and before any other message.
     let mut lines = choice.remarks;
     for Job { plan, .. } in &jobs {
@@ -66,8 +75,13 @@ pub fn collect(options: &Options) -> Result<(), Error> {
     }
 }
 
-fn open_jobs(options: &Options, choice: &PmuChoice) -> Result<Vec<Job>, Error> {
-    let namespaces = choice.namespaces(&Host);
+fn open_jobs<'k>(
+    kernel: &'k dyn Kernel,
+    site: Option<&'k dyn Site>,
+    options: &Options,
+    choice: &PmuChoice,
+) -> Result<Vec<Job<'k>>, Error> {
+    let namespaces = choice.namespaces(kernel);
     let mut jobs = Vec::new();
     for (place, events) in EventChoice::on_each(options, &namespaces)?.into_iter().enumerate() {
         if events.is_empty() {
@@ -76,7 +90,7 @@ fn open_jobs(options: &Options, choice: &PmuChoice) -> Result<Vec<Job>, Error> {
         let description = events.describe(&namespaces[place]);
         let pmu = choice.perf.get(place).cloned();
         let source: Box<dyn Source> = match pmu.clone() {
-            Some(pmu) => Box::new(perf::open(options, pmu, events)?),
+            Some(pmu) => Box::new(PerfSource::new(kernel, site, options, pmu, events)?),
             None => Box::new(Valgrind::open(options, &events)?),
         };
         let mut plan = source.plan();

@@ -1,13 +1,13 @@
 use std::collections::BTreeSet;
 
 use pmuscope_pmu::Pmu;
+use pmuscope_testbed::{StandIn, machines};
 use proptest::prelude::*;
 
 use super::*;
-use crate::campaign::sysfs::Sysfs;
 use crate::source::valgrind;
 
-fn choose(kernel: &Sysfs, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, String> {
+fn choose(kernel: &StandIn, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, String> {
     let pmu = Pmu::named(kernel, pmu).unwrap();
     let simulator = valgrind::namespace();
     let options = Options::from_arguments(flags).unwrap();
@@ -19,21 +19,21 @@ fn choose(kernel: &Sysfs, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, St
 #[test]
 fn fields_are_placed_by_the_format_of_the_pmu() {
     let flags = ["--events=event=0x1c7,umask=1-2,instructions"];
-    let chosen = choose(&Sysfs::zen3(), "cpu", &flags).unwrap();
+    let chosen = choose(&machines::zen3(), "cpu", &flags).unwrap();
     assert_eq!(chosen[0], [0xc0, 0x1_0000_01c7, 0x1_0000_02c7]);
 }
 
 #[test]
 fn a_config_that_the_kernel_would_truncate_is_refused() {
     let message =
-        choose(&Sysfs::m1(), "apple_firestorm_pmu", &["--events=0xff-0x102"]).unwrap_err();
+        choose(&machines::m1(), "apple_firestorm_pmu", &["--events=0xff-0x102"]).unwrap_err();
     assert!(message.contains("0x100"), "{message}");
 }
 
 #[test]
 fn each_pmu_takes_the_items_that_it_knows() {
     let flags = ["--events=page-faults,9,tlb.?1mr,cache.Ir", "--exclude=tlb.I1mr"];
-    let chosen = choose(&Sysfs::zen3(), "software", &flags).unwrap();
+    let chosen = choose(&machines::zen3(), "software", &flags).unwrap();
     assert_eq!(chosen[0], [2, 9]);
     let names: Vec<_> =
         chosen[1].iter().map(|&at| valgrind::events()[at as usize].to_string()).collect();
@@ -43,7 +43,7 @@ fn each_pmu_takes_the_items_that_it_knows() {
 #[test]
 fn a_mapping_selects_its_published_codes() {
     let chosen =
-        choose(&Sysfs::m1(), "apple_firestorm_pmu", &["--events=mapping:apple-m1"]).unwrap();
+        choose(&machines::m1(), "apple_firestorm_pmu", &["--events=mapping:apple-m1"]).unwrap();
     assert!(chosen[0].contains(&0x8c) && !chosen[0].contains(&0xff), "{chosen:x?}");
     assert!(chosen[1].is_empty());
 }
@@ -60,7 +60,7 @@ fn what_no_pmu_knows_is_refused_with_what_they_do_know() {
         ("--events=0-0xffffffffffffffff", "too many"),
         ("--events=config=0-0xffffffffffffffff", "more than"),
     ] {
-        let message = choose(&Sysfs::zen3(), "cpu", &[flag]).unwrap_err();
+        let message = choose(&machines::zen3(), "cpu", &[flag]).unwrap_err();
         assert!(message.contains(expected), "{flag}: {message}");
     }
 }
@@ -82,7 +82,7 @@ proptest! {
         };
         let expected: Vec<_> = set(&asked).difference(&set(&excluded)).copied().collect();
         let flags = ["--events", &spec(&asked), "--exclude", &spec(&excluded)];
-        match choose(&Sysfs::zen3(), "software", &flags) {
+        match choose(&machines::zen3(), "software", &flags) {
             Ok(chosen) => prop_assert_eq!(&chosen[0], &expected),
             Err(message) => prop_assert!(expected.is_empty() && message.contains("no event")),
         }

@@ -48,6 +48,11 @@ pub trait Kernel {
         Err(Errno::NODEV)
     }
 
+    /// The bytes in a page of the workloads' memory.
+    fn page_size(&self) -> u64 {
+        page_size() as u64
+    }
+
     /// The x86 `cpuid` instruction, as `[eax, ebx, ecx, edx]`.
     fn cpuid(&self, _leaf: u32, _subleaf: u32) -> Option<[u32; 4]> {
         None

@@ -10,7 +10,6 @@ use pmuscope_dataset::{Machine, Metadata, Source};
 pub(crate) use cpuinfo::{Cpu, CpuInfo};
 pub(crate) use platform::Platform;
 
-use crate::kernel::page_size;
 use crate::{Kernel, Pmu};
 
 const CPUS: &str = "/sys/devices/system/cpu";
@@ -33,7 +32,7 @@ pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
     }
     machine.kernel = kernel.value("/proc/sys/kernel/osrelease").unwrap_or_default();
     machine.hypervisor = Platform::detect(kernel).name().to_owned();
-    machine.page_size = Some(page_size() as u64);
+    machine.page_size = Some(kernel.page_size());
     machine.line_size = capacities::line_size(kernel, cpu);
     machine
 }

@@ -1,6 +1,5 @@
 use pmuscope_pmu::{Access, Diagnosis, Errno, Error, Kernel, Pmu, Privilege, ReadMode};
-
-use crate::stand_in::StandIn;
+use pmuscope_testbed::{Meaning, StandIn, machines};
 
 const PARANOID: &str = "/proc/sys/kernel/perf_event_paranoid";
 const STATUS: &str = "/proc/self/status";
@@ -21,7 +20,7 @@ fn negotiate(machine: &StandIn, pmu: &str, include_kernel: bool) -> Result<Acces
 
 #[test]
 fn a_healthy_m1_has_no_problem_and_ten_counters_on_each_core_type() {
-    let machine = StandIn::m1();
+    let machine = machines::m1();
     let diagnosis = Diagnosis::of(&machine);
     assert_eq!(diagnosis.problems, []);
     assert_eq!((diagnosis.usable_core_pmus().len(), diagnosis.why_no_core_pmu()), (2, None));
@@ -33,32 +32,34 @@ fn a_healthy_m1_has_no_problem_and_ten_counters_on_each_core_type() {
 
 #[test]
 fn counters_are_counted_by_running_them_not_by_opening_them() {
-    let mut machine = StandIn::zen3("")
+    let mut machine = machines::zen3()
         .file("/proc/sys/kernel/nmi_watchdog", "1")
         .file("/sys/devices/system/cpu/smt/active", "1")
         .file("/sys/kernel/mm/transparent_hugepage/enabled", "always madvise [never]");
-    machine.counters = 5;
     assert_eq!(Diagnosis::of(&machine).pmus[0].counters, Some(5));
     assert_eq!(problems(&machine), ["nmi_watchdog", "smt", "huge_pages"]);
-    machine.counters = 0;
+    machine = machine.holding(0b11_1111);
     assert_eq!(problems(&machine), ["counters_taken"]);
 }
 
 #[test]
 fn a_guest_whose_ordinary_events_stay_at_zero_is_warned_of_a_filter() {
-    let mut machine = StandIn::alder_lake("hypervisor");
+    let mut machine = machines::alder_lake()
+        .cpu_field("flags", "hypervisor")
+        .counting(|_, _| Meaning::HarnessOnly);
     assert_eq!(problems(&machine), [""; 0]);
-    machine.counts = |config| config <= 0xff;
+    machine = machine
+        .counting(|config, _| if config <= 0xff { Meaning::HarnessOnly } else { Meaning::Nothing });
     assert_eq!(problems(&machine), ["filtered_events"; 2]);
     assert!(Diagnosis::of(&machine).warnings()[0].contains("0x81d0, 0x82d0"));
-    machine.counts = |_| false;
+    machine = machine.counting(|_, _| Meaning::Nothing);
     assert!(why(&machine).contains("even instructions and cycles stay at zero"));
 }
 
 #[test]
 fn a_core_type_outside_the_cpuset_is_left_out_with_a_warning() {
-    let machine = StandIn::m1();
-    machine.allowed.replace(vec![0]);
+    let machine = machines::m1();
+    machine.set_allowed_cpus(&[0]).unwrap();
     let diagnosis = Diagnosis::of(&machine);
     assert_eq!(diagnosis.usable_core_pmus(), [Pmu::named(&machine, "apple_icestorm_pmu").unwrap()]);
     assert!(diagnosis.warnings()[0].contains("CPUs 2-3"));
@@ -66,7 +67,7 @@ fn a_core_type_outside_the_cpuset_is_left_out_with_a_warning() {
 
 #[test]
 fn a_core_type_that_is_offline_is_not_blamed_on_the_cpuset() {
-    let machine = StandIn::alder_lake("").pmu_file("cpu_atom", "cpus", "");
+    let machine = machines::alder_lake().pmu_file("cpu_atom", "cpus", "");
     assert_eq!(problems(&machine), ["affinity"]);
     assert!(Diagnosis::of(&machine).warnings()[0].contains("all offline"));
     let atom = Pmu::named(&machine, "cpu_atom").unwrap();
@@ -75,8 +76,9 @@ fn a_core_type_that_is_offline_is_not_blamed_on_the_cpuset() {
 
 #[test]
 fn level_2_hides_the_kernel_side_and_level_1_is_the_fix() {
-    let mut machine = StandIn::zen3("").file(PARANOID, "2");
-    machine.refuse = |request| (!request.exclude_kernel).then_some(Errno::ACCESS);
+    let machine = machines::zen3()
+        .file(PARANOID, "2")
+        .refusing(|request| (!request.exclude_kernel).then_some(Errno::ACCESS));
     assert_eq!(problems(&machine), ["kernel_hidden"]);
     assert_eq!(negotiate(&machine, "cpu", false).unwrap().notes, [""; 0]);
     let software = negotiate(&machine, "software", false).unwrap();
@@ -90,7 +92,7 @@ fn level_2_hides_the_kernel_side_and_level_1_is_the_fix() {
 
 #[test]
 fn a_core_pmu_counts_the_kernel_only_on_request_and_software_whenever_it_may() {
-    let machine = StandIn::zen3("");
+    let machine = machines::zen3();
     let privilege = |pmu, asked| negotiate(&machine, pmu, asked).unwrap().options.privilege;
     assert_eq!(privilege("cpu", false), Privilege::User);
     assert_eq!(privilege("cpu", true), Privilege::UserAndKernel);
@@ -100,9 +102,7 @@ fn a_core_pmu_counts_the_kernel_only_on_request_and_software_whenever_it_may() {
 #[test]
 fn the_fix_for_a_denial_depends_on_what_the_process_already_holds() {
     let denied = |errno: fn(&_) -> _, level, status| {
-        let mut machine = StandIn::zen3("").file(PARANOID, level).file(STATUS, status);
-        machine.refuse = errno;
-        machine
+        machines::zen3().file(PARANOID, level).file(STATUS, status).refusing(errno)
     };
     let (access, root) = (|_: &_| Some(Errno::ACCESS), "CapEff:\t000001ffffffffff");
     let perfmon = denied(access, "3", "CapEff:\t0000004000000000");
@@ -133,16 +133,16 @@ fn the_fix_for_a_denial_depends_on_what_the_process_already_holds() {
 
 #[test]
 fn gem5_without_a_pmu_is_pointed_to_the_module_that_attaches_one() {
-    let advice = why(&StandIn::arm_without_pmu("").file(GEM5_CPU.0, GEM5_CPU.1));
+    let advice = why(&machines::arm64(0x41, |_| 0xd0c).file(GEM5_CPU.0, GEM5_CPU.1));
     let module = "gem5/pmuscope_pmu.py";
     assert!(advice.contains(module), "{advice}");
-    assert!(!why(&StandIn::arm_without_pmu("")).contains("gem5"));
+    assert!(!why(&machines::arm64(0x41, |_| 0xd0c)).contains("gem5"));
 }
 
 #[test]
 fn gem5_is_never_asked_for_the_seventh_counter_that_would_crash_it() {
-    let mut machine = StandIn::arm("").file(GEM5_CPU.0, GEM5_CPU.1);
-    machine.counters = 31;
+    let mut machine = machines::arm().file(GEM5_CPU.0, GEM5_CPU.1);
+    machine.units.iter_mut().for_each(|unit| unit.allowed = |_| 0xffff);
     assert_eq!(Diagnosis::of(&machine).pmus[0].counters, Some(6));
     assert_eq!(negotiate(&machine, "armv8_pmuv3_0", false).unwrap().group_limit, Some(6));
 }

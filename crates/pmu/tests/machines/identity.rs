@@ -2,8 +2,7 @@ use std::collections::BTreeMap;
 
 use pmuscope_dataset::Structure;
 use pmuscope_pmu::{Pmu, identify, metadata};
-
-use crate::stand_in::StandIn;
+use pmuscope_testbed::{StandIn, machines};
 
 const TREE: &str = "/sys/firmware/devicetree/base";
 
@@ -13,18 +12,18 @@ fn reported_capacities(machine: &StandIn, cpu: usize) -> BTreeMap<Structure, u64
 
 #[test]
 fn a_cpu_is_named_as_perfs_map_file_names_it() {
-    assert_eq!(identify(&StandIn::alder_lake(""), 0).cpuid, "GenuineIntel-6-97-2");
-    assert_eq!(identify(&StandIn::zen3(""), 0).cpuid, "AuthenticAMD-25-21-2");
-    let firestorm = identify(&StandIn::m1(), 3);
+    assert_eq!(identify(&machines::alder_lake(), 0).cpuid, "GenuineIntel-6-97-2");
+    assert_eq!(identify(&machines::zen3(), 0).cpuid, "AuthenticAMD-25-21-2");
+    let firestorm = identify(&machines::m1(), 3);
     assert_eq!(firestorm.cpuid, "0x00000000611f0231");
     assert_eq!(firestorm.cpu_model, "Apple M1 Firestorm");
-    assert_eq!(identify(&StandIn::m1(), 0).cpu_model, "Apple M1 Icestorm");
+    assert_eq!(identify(&machines::m1(), 0).cpu_model, "Apple M1 Icestorm");
 }
 
 #[test]
 fn apple_caches_are_known_without_sysfs_but_sysfs_wins() {
     let index = "/sys/devices/system/cpu/cpu3/cache/index2";
-    let machine = StandIn::m1()
+    let machine = machines::m1()
         .file(&format!("{index}/level"), "2")
         .file(&format!("{index}/type"), "Unified")
         .file(&format!("{index}/size"), "8192K");
@@ -36,7 +35,7 @@ fn apple_caches_are_known_without_sysfs_but_sysfs_wins() {
 #[test]
 fn amd_tlbs_are_read_in_the_units_of_their_generation() {
     let tlbs = |first: u32, second: u32| {
-        let mut machine = StandIn::zen3("");
+        let mut machine = machines::zen3();
         machine.cpuid.insert((0x8000_0000, 0), [0x8000_0020, 0, 0, 0]);
         machine.cpuid.insert((0x8000_0005, 0), [0, first, 0, 0]);
         machine.cpuid.insert((0x8000_0006, 0), [0, second, 0, 0]);
@@ -49,7 +48,7 @@ fn amd_tlbs_are_read_in_the_units_of_their_generation() {
 
 #[test]
 fn intel_tlbs_count_only_small_pages_and_both_halves_of_the_second_level() {
-    let mut machine = StandIn::alder_lake("");
+    let mut machine = machines::alder_lake();
     machine.cpuid.insert((0, 0), [0x20, 0, 0, 0]);
     // Page sizes, ways, sets, level and kind.
     let tlbs = [
@@ -81,7 +80,7 @@ fn only_the_core_counters_of_an_emulator_are_marked_simulated() {
         ("arm,vexpress", "gem5,arm-cpu", "gem5", true),
         ("raspberrypi,5-model-b", "arm,cortex-a76", "", false),
     ] {
-        let machine = StandIn::arm("")
+        let machine = machines::arm()
             .file(&format!("{TREE}/compatible"), board)
             .file(&format!("{TREE}/cpus/cpu@0/compatible"), core);
         let recorded = |name| metadata(&machine, &Pmu::named(&machine, name).unwrap(), 0);

@@ -4,4 +4,3 @@ mod diagnosis;
 mod identity;
 mod requests;
 mod spaces;
-mod stand_in;

@@ -21,7 +21,7 @@ mod sweep;
 use std::time::Duration;
 
 use pmuscope_dataset::{Metadata, RunFolder};
-use pmuscope_pmu::{Access, Family, Host, Kernel, Pmu, Privilege};
+use pmuscope_pmu::{Access, Family, Kernel, Pmu, Privilege};
 use pmuscope_workloads::{Catalogue, Entry};
 use rustix::process::{Resource, getrlimit};
 
@@ -31,7 +31,7 @@ use crate::progress::Progress;
 use crate::recording::Recording;
 use crate::spec::EventChoice;
 use crate::worker::Worker;
-use crate::{Error, Options, ReadMode};
+use crate::{Error, Options, ReadMode, Site};
 use events::Events;
 use planner::{MOST_COUNTERS, has_counters};
 use protocol::Setup;
@@ -54,6 +54,8 @@ const TYPICAL_COUNTERS: usize = 6;
 /// One PMU, with everything settled that can be without measuring.
 pub(crate) struct PerfSource<'k> {
     kernel: &'k dyn Kernel,
+    /// `None` for this machine.
+    site: Option<&'k dyn Site>,
     pmu: Pmu,
     setup: Setup,
     metadata: Metadata,
@@ -70,14 +72,6 @@ pub(crate) struct PerfSource<'k> {
     descriptors: usize,
 }
 
-pub(crate) fn open(
-    options: &Options,
-    pmu: Pmu,
-    choice: EventChoice,
-) -> Result<PerfSource<'static>, Error> {
-    PerfSource::new(&Host, options, pmu, choice)
-}
-
 /// Sweeps the first of `options.pmus` through any kernel, in this process. Benchmarks use it.
 pub fn sweep_through(
     kernel: &dyn Kernel,
@@ -89,20 +83,24 @@ pub fn sweep_through(
     };
     let pmu = Pmu::named(kernel, name).map_err(Error::failed)?;
     let choice = EventChoice { asked: Some(events), ..EventChoice::default() };
-    let source = PerfSource::new(kernel, options, pmu, choice)?;
+    let source = PerfSource::new(kernel, None, options, pmu, choice)?;
     source.record(&mut Rig::with_arena(kernel, &source.setup)?, &RunFolder::create(out)?)
 }
 
 impl<'k> PerfSource<'k> {
-    fn new(
+    pub(crate) fn new(
         kernel: &'k dyn Kernel,
+        site: Option<&'k dyn Site>,
         options: &Options,
         pmu: Pmu,
         choice: EventChoice,
     ) -> Result<Self, Error> {
         let cpu = pmu.choose_cpu(kernel, options.cpu).map_err(Error::failed)?;
         let events = Events::new(kernel, &pmu, options, choice)?;
-        let chosen = ChosenWorkloads::native(options, cpu)?;
+        let chosen = match site {
+            Some(site) => ChosenWorkloads::new(options, site.target())?,
+            None => ChosenWorkloads::native(options, cpu)?,
+        };
         let read = match options.read {
             ReadMode::Auto => pmuscope_pmu::ReadMode::Auto,
             ReadMode::Syscall => pmuscope_pmu::ReadMode::Syscall,
@@ -129,6 +127,7 @@ impl<'k> PerfSource<'k> {
         let limits = [options.group_size.or(Some(usual)), access.group_limit, Some(descriptors)];
         Ok(Self {
             kernel,
+            site,
             setup: Setup {
                 pmu: pmu.name().to_owned(),
                 cpu,
@@ -202,8 +201,11 @@ impl Source for PerfSource<'_> {
     }
 
     fn measure(&mut self, recording: &mut Recording, progress: &Progress) -> Result<(), Error> {
-        let mut worker = Worker::<Rig<'static>>::new(&self.setup)?;
-        Sweep::new(self, &mut worker, recording, progress).run()
+        let mut link: Box<dyn Link> = match self.site {
+            Some(site) => Box::new(Rig::new(self.kernel, &self.setup, || Ok(site.stage()))?),
+            None => Box::new(Worker::<Rig<'static>>::new(&self.setup)?),
+        };
+        Sweep::new(self, &mut *link, recording, progress).run()
     }
 }
 

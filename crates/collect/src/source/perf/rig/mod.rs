@@ -8,7 +8,7 @@ mod window;
 use std::time::Instant;
 
 use pmuscope_pmu::{GroupOptions, Host, Kernel, Pinned, Pmu, ReadMode};
-use pmuscope_workloads::{Arena, Catalogue, Entry, Loaded};
+use pmuscope_workloads::{Arena, Catalogue, Stage, Subject};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::Serialize;
 use serde_json::Value;
@@ -24,33 +24,6 @@ pub(super) use repeats::FEWEST_REPEATS;
 
 /// About 10 ms: long enough for an idle core to reach its working frequency.
 const TIMED_RUNS: usize = 100;
-
-/// Where workloads are built. Tests put a stand-in here.
-pub(crate) trait Stage {
-    fn load(&mut self, entry: &Entry) -> Result<Box<dyn Subject + '_>, pmuscope_workloads::Error>;
-}
-
-/// A workload that is built and warm.
-pub(crate) trait Subject {
-    fn run(&mut self, iterations: u64);
-    fn warm(&mut self);
-}
-
-impl Stage for Arena {
-    fn load(&mut self, entry: &Entry) -> Result<Box<dyn Subject + '_>, pmuscope_workloads::Error> {
-        Ok(Box::new(Arena::load(self, entry)?))
-    }
-}
-
-impl Subject for Loaded<'_> {
-    fn run(&mut self, iterations: u64) {
-        Loaded::run(self, iterations);
-    }
-
-    fn warm(&mut self) {
-        Loaded::warm(self);
-    }
-}
 
 pub(crate) struct Rig<'k> {
     kernel: &'k dyn Kernel,

@@ -1,10 +1,9 @@
 //! Windows, and the guards that decide whether to believe them.
 
 use pmuscope_pmu::{Group, Kernel};
-use pmuscope_workloads::Entry;
+use pmuscope_workloads::{Entry, Subject};
 
 use super::super::protocol::{Sample, Tally};
-use super::Subject;
 use crate::Error;
 
 /// A group that fails to run this often in a row has lost a counter.

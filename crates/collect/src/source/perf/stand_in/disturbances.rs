@@ -1,17 +1,16 @@
 //! Sweeps during which something goes wrong.
 
 use pmuscope_dataset::Status;
+use pmuscope_testbed::{StandIn, State, machines};
 
 use super::super::SPARE_DESCRIPTORS;
 use super::super::protocol::{Request, Task};
-use super::kernel::{StandIn, State};
-use super::machines;
 use super::run::{Run, is_profiling};
 use crate::catalogue::ChosenWorkloads;
 use crate::worker::Failure;
 
 fn arm_run<'a>(kernel: &'a StandIn, flags: &[&str]) -> Run<'a> {
-    Run::new(kernel, "armv8_pmuv3", Some((0..0x48).collect()), flags)
+    Run::new(kernel, "armv8_pmuv3_0", Some((0..0x48).collect()), flags)
 }
 
 /// Changes the machine once, in the middle of the first batch.
@@ -111,7 +110,7 @@ fn repeats_stop_at_three_when_they_agree_and_go_on_when_they_do_not() {
 #[test]
 fn each_repeat_puts_an_event_on_another_counter() {
     let kernel = machines::arm();
-    let mut run = Run::new(&kernel, "armv8_pmuv3", Some(vec![1, 3, 5, 7, 9, 11]), &[]);
+    let mut run = Run::new(&kernel, "armv8_pmuv3_0", Some(vec![1, 3, 5, 7, 9, 11]), &[]);
     let places = std::rc::Rc::new(std::cell::RefCell::new(Vec::new()));
     let seen = places.clone();
     run.meddler = Box::new(move |request, _| {

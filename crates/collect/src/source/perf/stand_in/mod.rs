@@ -1,8 +1,6 @@
-//! Stand-ins for kernels and PMUs that tests cannot boot, and sweeps through them.
+//! Sweeps through the test bed's stand-ins for kernels and PMUs that tests cannot boot.
 
 mod disturbances;
-mod kernel;
-mod machines;
 mod platforms;
 mod run;
 

@@ -1,10 +1,10 @@
 //! Whole sweeps of each platform's default event space.
 
 use pmuscope_dataset::{Caveat, Status};
+use pmuscope_testbed::{StandIn, machines};
 
-use super::kernel::StandIn;
+use super::fewest_groups;
 use super::run::{Run, Swept};
-use super::{fewest_groups, machines};
 
 /// Sweeps a PMU, and checks its statuses, its counts and the number of groups in each pass.
 fn sweep(kernel: &StandIn, pmu: &str) -> Swept {
@@ -89,7 +89,7 @@ fn events_that_need_counters_unknown_to_the_driver_are_found_and_flagged() {
 fn ids_that_echo_are_flagged_and_an_oversized_group_is_never_believed() {
     let kernel = machines::arm();
     for flags in [&[][..], &["--no-screen"]] {
-        let mut run = Run::new(&kernel, "armv8_pmuv3", Some((0..0x90).collect()), flags);
+        let mut run = Run::new(&kernel, "armv8_pmuv3_0", Some((0..0x90).collect()), flags);
         let swept = run.sweep().unwrap();
         run.assert_truthful(&swept);
         assert_eq!(swept.statuses[&0x1e].status, Status::Unscheduled);
@@ -117,6 +117,8 @@ fn no_tracepoint_is_opened_twice() {
     run.assert_truthful(&swept);
     assert_eq!(swept.statuses.len(), 700);
     let opened = &kernel.state.borrow().opened;
-    let times = opened.iter().filter(|((pmu_type, _), _)| *pmu_type == 2).map(|(_, &times)| times);
-    assert_eq!(Vec::from_iter(times), [1; 560]);
+    let tracepoints = opened.iter().filter(|request| request.pmu_type == 2);
+    let mut configs = Vec::from_iter(tracepoints.map(|request| request.config));
+    configs.sort_unstable();
+    assert_eq!(configs, Vec::from_iter((0..700).filter(|id| id % 5 != 0)));
 }

@@ -5,15 +5,14 @@ use std::time::Duration;
 
 use pmuscope_dataset::{EventStatus, Metadata, RunFolder, Status};
 use pmuscope_pmu::Pmu;
+use pmuscope_testbed::machines::BEHAVIOURS;
+use pmuscope_testbed::{Meaning, StandIn, State, Unit};
 use pmuscope_workloads::Entry;
 use tempfile::TempDir;
 
 use super::super::protocol::{Reads, Reply, Request, Task};
-use super::super::rig::{Stage, Subject};
 use super::super::sweep::Link;
 use super::super::{PerfSource, Rig};
-use super::kernel::{Meaning, StandIn, State, Unit};
-use super::machines::BEHAVIOURS;
 use crate::spec::EventChoice;
 use crate::worker::Failure;
 use crate::{Error, Options};
@@ -49,7 +48,7 @@ impl<'a> Run<'a> {
         let options = Options::from_arguments(flags.iter().copied()).unwrap();
         let pmu = Pmu::named(kernel, pmu).unwrap();
         let choice = EventChoice { asked: events, ..EventChoice::default() };
-        let mut source = PerfSource::new(kernel, &options, pmu, choice).unwrap();
+        let mut source = PerfSource::new(kernel, None, &options, pmu, choice).unwrap();
         // Three workloads are enough to show each made-up meaning, and keep the tests quick.
         let showing = |behaviour| {
             let shows = |entry: &&Entry| entry.workload().count(behaviour) >= Some(1000.0);
@@ -181,23 +180,4 @@ pub(super) fn is_profiling(request: &Request) -> bool {
         return false;
     };
     *reads == Reads::Chosen && *seed != 0
-}
-
-impl Stage for &StandIn {
-    fn load(&mut self, entry: &Entry) -> Result<Box<dyn Subject + '_>, pmuscope_workloads::Error> {
-        Ok(Box::new(Pretence { kernel: self, entry: entry.clone() }))
-    }
-}
-
-struct Pretence<'a> {
-    kernel: &'a StandIn,
-    entry: Entry,
-}
-
-impl Subject for Pretence<'_> {
-    fn run(&mut self, iterations: u64) {
-        self.kernel.run(&self.entry, iterations);
-    }
-
-    fn warm(&mut self) {}
 }

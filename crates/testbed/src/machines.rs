@@ -1,26 +1,68 @@
-//! The machines that are stood in for. Their drivers' rules are Linux's; most meanings are made up.
-
-use std::cell::RefCell;
+//! Machines with no model core. Their drivers' rules are Linux's; most meanings are made up.
 
 use pmuscope_pmu::Errno;
 
-use super::kernel::{Driver, Meaning, StandIn, State, Unit};
+use crate::kernel::{CPUS, Driver, FIXED, Meaning, SOFTWARE, StandIn, Unit};
 
-pub(super) const BEHAVIOURS: [&str; 4] = ["instructions", "loads", "stores", "branches"];
+/// What the made-up meanings count.
+pub const BEHAVIOURS: [&str; 4] = ["instructions", "loads", "stores", "branches"];
 const INSTRUCTIONS: Meaning = Meaning::Counts("instructions", 1.0);
 const CYCLES: Meaning = Meaning::Counts("instructions", 3.0);
-const FIXED: u32 = 1 << 16;
 
-const PLAIN: Unit = Unit {
-    name: "cpu",
-    pmu_type: 4,
-    cpus: &[0, 1, 2, 3],
-    driver: Driver::ByWeight,
-    allowed: |_| 0b11_1111,
-    takes_pair: |_| false,
-    refuses: |_| None,
-    meaning: |_, _| Meaning::Nothing,
+pub(crate) const INTEL: Unit = Unit { allowed: golden_cove_constraint, ..Unit::new("cpu", 4) };
+pub(crate) const AMD: Unit = Unit {
+    allowed: |config| if config & 0xf_0000_00ff == 0x03 { 0b01_0101 } else { 0b11_1111 },
+    takes_pair: |config| config & 0xf_0000_00ff == 0x03,
+    ..Unit::new("cpu", 4)
 };
+pub(crate) const APPLE: Unit = Unit {
+    cpus: Some(&[2, 3]),
+    driver: Driver::FirstFit,
+    allowed: apple_affinity,
+    refuses: |request| (!request.exclude_guest).then_some(Errno::OPNOTSUPP),
+    ..Unit::new("apple_firestorm_pmu", 9)
+};
+/// Six general counters and one for cycles. CHAIN opens and never runs, as in Linux 6.1.
+pub(crate) const ARM: Unit = Unit {
+    cpus: Some(&CPUS),
+    driver: Driver::FirstFit,
+    allowed: |config| match config {
+        0x11 => 0x3f | FIXED,
+        0x1e => 0,
+        _ => 0x3f,
+    },
+    ..Unit::new("armv8_pmuv3_0", 8)
+};
+
+pub(crate) const X86_FORMAT: [(&str, &str); 2] =
+    [("format/event", "config:0-7"), ("format/umask", "config:8-15")];
+pub(crate) const AMD_FORMAT: [(&str, &str); 4] = [
+    ("format/event", "config:0-7,32-35"),
+    ("format/umask", "config:8-15"),
+    ("format/edge", "config:18"),
+    ("format/cmask", "config:24-31"),
+];
+
+/// An x86 machine with no core PMU.
+pub fn x86(vendor: &str, family: u32, model: u32) -> StandIn {
+    StandIn::new(|_| {
+        format!(
+            "vendor_id\t: {vendor}\ncpu family\t: {family}\nmodel\t\t: {model}\n\
+             stepping\t: 2\nmicrocode\t: 0x2c"
+        )
+    })
+}
+
+/// An Arm machine with no core PMU, given each CPU's part number.
+pub fn arm64(implementer: u32, part: impl Fn(usize) -> u32) -> StandIn {
+    StandIn::new(|cpu| {
+        format!(
+            "CPU implementer\t: {implementer:#x}\nCPU variant\t: 0x1\nCPU part\t: {:#05x}\n\
+             CPU revision\t: 1",
+            part(cpu)
+        )
+    })
+}
 
 /// A meaning that differs between neighbours, so that a count in the wrong column shows.
 fn some_behaviour(config: u64) -> Meaning {
@@ -30,24 +72,6 @@ fn some_behaviour(config: u64) -> Meaning {
 
 fn counts_if(is_live: bool, config: u64) -> Meaning {
     if is_live { some_behaviour(config) } else { Meaning::Nothing }
-}
-
-fn machine(cpuinfo: &str, format: &[(&str, &str)], units: &[Unit], taken: u32) -> StandIn {
-    let mut state = State::default();
-    (state.taken, state.cpus) = (taken, vec![0, 1, 2, 3]);
-    let cpuinfo = (0..4).map(|cpu| format!("processor\t: {cpu}\n{cpuinfo}\n")).collect();
-    state.files.insert("/proc/cpuinfo".to_owned(), cpuinfo);
-    for unit in units {
-        let cpus = format!("{}-{}", unit.cpus[0], unit.cpus[unit.cpus.len() - 1]);
-        let pmu_type = unit.pmu_type.to_string();
-        let is_everywhere = ["cpu", "software", "tracepoint"].contains(&unit.name);
-        let files = [("type", pmu_type.as_str()), ("cpus", &cpus)];
-        for (file, text) in files[..if is_everywhere { 1 } else { 2 }].iter().chain(format) {
-            let path = format!("/sys/bus/event_source/devices/{}/{file}", unit.name);
-            state.files.insert(path, format!("{text}\n"));
-        }
-    }
-    StandIn { units: units.to_vec(), state: RefCell::new(state) }
 }
 
 fn apple_affinity(config: u64) -> u32 {
@@ -73,27 +97,21 @@ fn apple_meaning(config: u64, _counter: u32) -> Meaning {
 }
 
 fn apple(meaning: fn(u64, u32) -> Meaning) -> StandIn {
-    let firestorm = Unit {
-        name: "apple_firestorm_pmu",
-        pmu_type: 9,
-        cpus: &[2, 3],
-        driver: Driver::FirstFit,
-        allowed: apple_affinity,
-        refuses: |request| (!request.exclude_guest).then_some(Errno::OPNOTSUPP),
-        meaning,
-        ..PLAIN
-    };
-    let icestorm = Unit { name: "apple_icestorm_pmu", pmu_type: 8, cpus: &[0, 1], ..firestorm };
-    let cpuinfo = "CPU implementer\t: 0x61\nCPU part\t: 0x023\n";
-    machine(cpuinfo, &[("format/event", "config:0-7")], &[icestorm, firestorm], 0)
+    let firestorm = Unit { meaning, ..APPLE };
+    let icestorm =
+        Unit { name: "apple_icestorm_pmu", pmu_type: 8, cpus: Some(&[0, 1]), ..firestorm };
+    let format = [("format/event", "config:0-7")];
+    let part = |cpu| if cpu < 2 { 0x022 } else { 0x023 };
+    arm64(0x61, part).pmu(icestorm, &format).pmu(firestorm, &format)
 }
 
-pub(super) fn m1() -> StandIn {
+/// Two Icestorm and two Firestorm cores.
+pub fn m1() -> StandIn {
     apple(apple_meaning)
 }
 
 /// An M1 with affinities that its driver's table lacks, and an event that one counter gets wrong.
-pub(super) fn stricter_than_its_driver() -> StandIn {
+pub fn stricter_than_its_driver() -> StandIn {
     apple(|config, counter| match config {
         0x11 | 0x71 => counts_if(counter == 7, config),
         0x21 | 0x22 | 0x23 | 0xe1 => counts_if((5..=7).contains(&counter), config),
@@ -106,9 +124,12 @@ pub(super) fn stricter_than_its_driver() -> StandIn {
     })
 }
 
-const X86_FORMAT: [(&str, &str); 5] = [
-    ("format/event", "config:0-7"),
-    ("format/umask", "config:8-15"),
+const INTEL_FILES: [(&str, &str); 8] = [
+    X86_FORMAT[0],
+    X86_FORMAT[1],
+    ("format/edge", "config:18"),
+    ("format/cmask", "config:24-31"),
+    ("format/offcore_rsp", "config1:0-63"),
     ("events/instructions", "event=0xc0"),
     ("events/branch-instructions", "event=0xc4"),
     ("events/cache-references", "event=0x2e,umask=0x4f"),
@@ -139,46 +160,40 @@ fn golden_cove_constraint(config: u64) -> u32 {
 }
 
 /// The watchdog holds the fixed cycle counter.
-pub(super) fn alder_lake() -> StandIn {
-    let core = Unit {
-        name: "cpu_core",
-        cpus: &[0, 1],
-        allowed: golden_cove_constraint,
-        meaning: intel_meaning,
-        ..PLAIN
-    };
+pub fn alder_lake() -> StandIn {
+    let core = Unit { name: "cpu_core", cpus: Some(&[0, 1]), meaning: intel_meaning, ..INTEL };
     let atom = Unit {
         name: "cpu_atom",
         pmu_type: 10,
-        cpus: &[2, 3],
+        cpus: Some(&[2, 3]),
         allowed: |config| 0x3f | golden_cove_constraint(config) & !0xff,
         ..core
     };
-    let cpuinfo = "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 151\n";
-    machine(cpuinfo, &X86_FORMAT, &[core, atom], FIXED << 1)
+    x86("GenuineIntel", 6, 151)
+        .pmu(core, &INTEL_FILES)
+        .pmu(atom, &INTEL_FILES)
+        .pmu_file("cpu_core", "events/slots", "event=0x00,umask=0x4")
+        .pmu_file("cpu_core", "events/mem-loads", "event=0xcd,umask=0x1,offcore_rsp=3")
+        .pmu_file("cpu_core", "caps/max_precise", "3")
+        .holding(FIXED << 1)
 }
 
 /// The host lets only cycles, instructions and one event code through, and hides the offcore MSRs.
-pub(super) fn filtering_kvm_guest() -> StandIn {
+pub fn filtering_kvm_guest() -> StandIn {
     let unit = Unit {
-        allowed: golden_cove_constraint,
         refuses: |request| matches!(request.config, 0x012a | 0x012b).then_some(Errno::NXIO),
         meaning: |config, counter| match config & 0xff {
             0xc0 | 0x3c | 0xd1 => intel_meaning(config, counter),
             _ => Meaning::Nothing,
         },
-        ..PLAIN
+        ..INTEL
     };
-    let cpuinfo =
-        "vendor_id\t: GenuineIntel\ncpu family\t: 6\nmodel\t\t: 143\nflags\t\t: hypervisor\n";
-    machine(cpuinfo, &X86_FORMAT, &[unit], 0)
+    x86("GenuineIntel", 6, 143).cpu_field("flags", "hypervisor").pmu(unit, &INTEL_FILES)
 }
 
 /// The watchdog holds one of the six counters.
-pub(super) fn zen3() -> StandIn {
+pub fn zen3() -> StandIn {
     let unit = Unit {
-        allowed: |config| if config & 0xf_0000_00ff == 0x03 { 0b01_0101 } else { 0b11_1111 },
-        takes_pair: |config| config & 0xf_0000_00ff == 0x03,
         meaning: |config, _| match (config & 0xf_0000_00ff, config >> 8 & 0xff) {
             (0xf_0000_00ff, _) => panic!("the merge event was programmed"),
             (0xc0, 0) => INSTRUCTIONS,
@@ -187,24 +202,18 @@ pub(super) fn zen3() -> StandIn {
             (0x29 | 0x1_0000_00c7, mask) => counts_if(mask & 0x02 != 0, config),
             _ => Meaning::Nothing,
         },
-        ..PLAIN
+        ..AMD
     };
-    let format = [("format/event", "config:0-7,32-35"), ("format/umask", "config:8-15")];
-    machine("vendor_id\t: AuthenticAMD\ncpu family\t: 25\nmodel\t\t: 1\n", &format, &[unit], 0b1)
+    x86("AuthenticAMD", 25, 33)
+        .pmu(unit, &AMD_FORMAT)
+        .pmu_file("cpu", "events/instructions", "event=0xc0")
+        .holding(0b1)
 }
 
-/// Six general counters and one for cycles, behind a driver that accepts a group one too large.
-/// CHAIN opens and never runs, as in Linux 6.1, and IDs from 0x80 on select nothing.
-pub(super) fn arm() -> StandIn {
+/// Its driver accepts a group one too large, and IDs from 0x80 on select nothing.
+pub fn arm() -> StandIn {
     let unit = Unit {
-        name: "armv8_pmuv3",
-        pmu_type: 7,
         driver: Driver::FirstFitWithHole,
-        allowed: |config| match config {
-            0x11 => 0x3f | FIXED,
-            0x1e => 0,
-            _ => 0x3f,
-        },
         meaning: |config, _| match config {
             0x08 => INSTRUCTIONS,
             0x11 => CYCLES,
@@ -214,21 +223,20 @@ pub(super) fn arm() -> StandIn {
             0x80.. => Meaning::Echo,
             _ => counts_if(config % 2 == 1, config),
         },
-        ..PLAIN
+        ..ARM
     };
-    let cpuinfo = "CPU implementer\t: 0x41\nCPU part\t: 0xd07\n";
-    machine(cpuinfo, &[("format/event", "config:0-15")], &[unit], 0)
+    let format = [("format/event", "config:0-15"), ("format/rdpmc", "config1:1")];
+    arm64(0x41, |_| 0xd07).pmu(unit, &format)
 }
 
 /// Tracepoints, of which every fifth ID does not exist.
-pub(super) fn tracepoints() -> StandIn {
-    let software = Unit { name: "software", pmu_type: 1, allowed: |_| 0xffff, ..PLAIN };
+pub fn tracepoints() -> StandIn {
     let tracepoint = Unit {
         name: "tracepoint",
         pmu_type: 2,
         refuses: |request| request.config.is_multiple_of(5).then_some(Errno::INVAL),
         meaning: |config, _| counts_if(config.is_multiple_of(3), config),
-        ..software
+        ..SOFTWARE
     };
-    machine("", &[], &[software, tracepoint], 0)
+    StandIn::new(|_| String::new()).pmu(tracepoint, &[])
 }

@@ -1,55 +1,22 @@
 //! A model of perf_event: opening, scheduling and reading groups on a few counters.
 
+mod files;
+mod running;
+mod unit;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use pmuscope_pmu::{Descriptor, Errno, Kernel, Request};
-use pmuscope_workloads::Entry;
+
+use crate::silicon::Silicon;
+pub(crate) use files::{CPUS, SOFTWARE};
+pub(crate) use unit::FIXED;
+pub use unit::{Driver, Meaning, Unit};
 
 /// What starting and stopping a window adds to every event that counts anything.
 const HARNESS: u64 = 37;
-/// What the first window after a switch of groups, or a preempted one, adds on top.
-const POLLUTION: u64 = 5000;
-
-/// What the silicon does with an event on a counter.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Meaning {
-    #[default]
-    Nothing,
-    Counts(&'static str, f64),
-    /// Instructions, give or take up to a half.
-    Noisy,
-    HarnessOnly,
-    /// The counter keeps its previous event.
-    Echo,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Driver {
-    /// x86: the most constrained member first, fixed counters before general ones.
-    ByWeight,
-    /// Arm and Apple: the lowest free counter, in the order of opening. A disabled leader escapes
-    /// the check at opening, unless it will be enabled on exec.
-    FirstFit,
-    /// The same, but a disabled leader always escapes.
-    FirstFitWithHole,
-}
-
-/// One PMU.
-#[derive(Clone, Copy)]
-pub(super) struct Unit {
-    pub name: &'static str,
-    pub pmu_type: u32,
-    pub cpus: &'static [usize],
-    pub driver: Driver,
-    /// The counters that the driver allows an event.
-    pub allowed: fn(u64) -> u32,
-    /// Whether an event takes the next counter too.
-    pub takes_pair: fn(u64) -> bool,
-    pub refuses: fn(&Request) -> Option<Errno>,
-    pub meaning: fn(u64, u32) -> Meaning,
-}
 
 #[derive(Default)]
 struct OpenGroup {
@@ -60,8 +27,9 @@ struct OpenGroup {
     words: Vec<u64>,
 }
 
+/// What a test may look at, or change in the middle of a run.
 #[derive(Default)]
-pub(super) struct State {
+pub struct State {
     /// Counters that the watchdog or another user holds.
     pub taken: u32,
     /// Whether every counter stands still, as when a host takes the PMU from its guest.
@@ -70,11 +38,14 @@ pub(super) struct State {
     pub preempt_every: Option<u64>,
     /// How many times slower the clock says that workloads are.
     pub slowdown: u32,
+    /// The CPUs that the thread may run on.
     pub cpus: Vec<usize>,
+    /// The text of each file, by its path.
     pub files: BTreeMap<String, String>,
+    /// The most events that have been open at once.
     pub most_open: usize,
-    /// How often each PMU type and config has been opened.
-    pub opened: BTreeMap<(u32, u64), usize>,
+    /// Every request that was granted.
+    pub opened: Vec<Request>,
     windows: u64,
     preemptions: u64,
     open: usize,
@@ -86,68 +57,25 @@ pub(super) struct State {
     selected: [Meaning; 32],
 }
 
-pub(super) struct StandIn {
+/// A kernel that cannot be booted here. A reference to it is also the stage for its workloads.
+pub struct StandIn {
+    /// Its PMUs.
     pub units: Vec<Unit>,
+    /// What the `cpuid` instruction answers, by leaf and subleaf.
+    pub cpuid: BTreeMap<(u32, u32), [u32; 4]>,
+    /// What changes while it runs.
     pub state: RefCell<State>,
-}
-
-impl Unit {
-    fn schedule(&self, configs: &[u64], mut used: u32) -> Option<Vec<u32>> {
-        let mut members: Vec<usize> = (0..configs.len()).collect();
-        if self.driver == Driver::ByWeight {
-            members.sort_by_key(|&member| (self.allowed)(configs[member]).count_ones());
-        }
-        let mut counters = vec![0; configs.len()];
-        for member in members {
-            let width = if (self.takes_pair)(configs[member]) { 0b11 } else { 0b01 };
-            let allowed = (self.allowed)(configs[member]);
-            // Fixed counters are numbered from 16 here.
-            let mut in_order = (16..20).chain(0..16);
-            counters[member] =
-                in_order.find(|at| allowed >> at & 1 == 1 && used & width << at == 0)?;
-            used |= width << counters[member];
-        }
-        Some(counters)
-    }
-}
-
-impl Meaning {
-    /// The true count over `iterations`.
-    pub(crate) fn count(self, entry: &Entry, iterations: u64) -> u64 {
-        let (behaviour, factor) = match self {
-            Self::Counts(behaviour, factor) => (behaviour, factor),
-            Self::Noisy => ("instructions", 1.0),
-            _ => return 0,
-        };
-        let whole = factor * entry.workload().count(behaviour).unwrap_or(0.0);
-        (whole * iterations as f64 / entry.iterations() as f64).ceil() as u64
-    }
+    /// A model core, whose events count on any PMU that takes their configs.
+    pub(crate) silicon: Option<RefCell<Silicon>>,
 }
 
 impl StandIn {
-    /// What happens to the counters while a workload runs.
-    pub(crate) fn run(&self, entry: &Entry, iterations: u64) {
-        let state = &mut *self.state.borrow_mut();
-        let Some((leader, counters)) = &state.enabled else {
-            let nanoseconds = 20_000 * u64::from(state.slowdown);
-            return std::thread::sleep(std::time::Duration::from_nanos(nanoseconds));
-        };
-        state.windows += 1;
-        let is_preempted = state.preempt_every.is_some_and(|n| state.windows.is_multiple_of(n));
-        state.preemptions += u64::from(is_preempted);
-        let is_cold = std::mem::replace(&mut state.last_leader, *leader) != *leader;
-        let words = &mut state.groups.get_mut(leader).unwrap().words;
-        words[0] += 10 * iterations;
-        let Some(counters) = counters else { return };
-        words[1] += 10 * iterations;
-        for (word, &counter) in words[2..].iter_mut().zip(counters).filter(|_| !state.is_frozen) {
-            let meaning = state.selected[counter as usize];
-            let count = meaning.count(entry, iterations);
-            *word += match meaning {
-                Meaning::Noisy => count + fastrand::Rng::with_seed(state.windows).u64(..=count / 2),
-                Meaning::Counts("loads", _) if is_cold || is_preempted => count + POLLUTION,
-                _ => count,
-            };
+    fn meaning(&self, unit: &Unit, config: u64, counter: u32) -> Meaning {
+        match &self.silicon {
+            Some(silicon) if silicon.borrow().core.event(config).is_some() => {
+                Meaning::Modelled(config)
+            }
+            _ => (unit.meaning)(config, counter),
         }
     }
 }
@@ -159,7 +87,9 @@ impl Kernel for StandIn {
 
     fn list_folder(&self, path: &str) -> io::Result<Vec<String>> {
         let files = &self.state.borrow().files;
-        let name = |file: &String| Some(file.strip_prefix(path)?.split('/').nth(1)?.to_owned());
+        let name = |file: &String| {
+            Some(file.strip_prefix(path)?.strip_prefix('/')?.split('/').next()?.to_owned())
+        };
         Ok(files.keys().filter_map(name).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
@@ -191,7 +121,7 @@ impl Kernel for StandIn {
             return Err(Errno::INVAL);
         }
         group.words.push(0);
-        *state.opened.entry((request.pmu_type, request.config)).or_default() += 1;
+        state.opened.push(*request);
         state.open += 1;
         state.most_open = state.most_open.max(state.open);
         Ok(Descriptor(state.next_descriptor))
@@ -206,13 +136,14 @@ impl Kernel for StandIn {
         }
         assert!(state.enabled.is_none(), "two groups are enabled at once");
         let unit = self.units[group.unit];
-        let is_on_its_cpu = state.cpus.iter().all(|cpu| unit.cpus.contains(cpu));
+        let is_on_its_cpu =
+            unit.cpus.is_none_or(|own| state.cpus.iter().all(|cpu| own.contains(cpu)));
         let counters = unit.schedule(&group.configs, state.taken).filter(|_| is_on_its_cpu);
         group.words[0] += 100;
         group.words[1] += if counters.is_some() { 100 } else { 0 };
         for (member, &counter) in counters.iter().flatten().enumerate() {
             let selected = &mut state.selected[counter as usize];
-            match (unit.meaning)(group.configs[member], counter) {
+            match self.meaning(&unit, group.configs[member], counter) {
                 Meaning::Echo => {}
                 meaning => *selected = meaning,
             }
@@ -250,5 +181,13 @@ impl Kernel for StandIn {
 
     fn preemptions(&self) -> u64 {
         self.state.borrow().preemptions
+    }
+
+    fn page_size(&self) -> u64 {
+        self.silicon.as_ref().map_or(4096, |silicon| silicon.borrow().core.design.page_size)
+    }
+
+    fn cpuid(&self, leaf: u32, subleaf: u32) -> Option<[u32; 4]> {
+        self.cpuid.get(&(leaf, subleaf)).copied()
     }
 }

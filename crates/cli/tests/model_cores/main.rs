@@ -1,0 +1,110 @@
+//! Takes each model core from discovery to the report's files, and holds those against the model.
+
+#[path = "../binary/mod.rs"]
+mod binary;
+mod sweep;
+
+use std::collections::BTreeMap;
+
+use binary::{Record, pmuscope, records, stdout};
+use pmuscope_dataset::{EventId, Formula};
+use pmuscope_testbed::{Core, Question, Tally};
+
+/// How far a recipe may be from the truth on a program that the analysis has never seen.
+const TOLERANCE: f64 = 0.25;
+/// With fewer misses than this, the program would be no test of a recipe.
+const FEWEST_MISSES: u64 = 1000;
+
+type Table = BTreeMap<String, Record>;
+
+fn check(name: &str) {
+    let core = Core::named(name).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    sweep::sweep(&core, 1, folder.path()).unwrap();
+    stdout(pmuscope().arg("analyze").arg(folder.path()));
+    let events = records(&folder.path().join("report/events.csv"), "event");
+    let behaviours = records(&folder.path().join("report/behaviours.csv"), "behaviour");
+
+    for config in sweep::SILENT {
+        assert_eq!(events[&EventId::raw(config).to_string()]["verdict"], "silent");
+    }
+    let program = core.run_unseen_program();
+    let mut faults = wrong_links(&core, &events);
+    for question in core.questions() {
+        faults.extend(faults_of_answers(&core, question, &behaviours, &program));
+    }
+    assert!(faults.is_empty(), "{name}:\n{}", faults.join("\n"));
+}
+
+fn wrong_links(core: &Core, events: &Table) -> Vec<String> {
+    let wrong_link = |event: &pmuscope_testbed::Event| {
+        let row = &events[&EventId::raw(event.config).to_string()];
+        let (verdict, text) = (&row["verdict"], &row["formula"]);
+        if verdict != "identified" && verdict != "related" {
+            return None;
+        }
+        let formula: Formula = text.parse().unwrap();
+        let behaviours = formula.terms().iter().map(|term| term.behaviour.name());
+        (!event.may_be_linked_to(behaviours))
+            .then(|| format!("{} ({}) is {verdict}: {text}", event.name, event.meaning))
+    };
+    core.events.iter().filter_map(wrong_link).collect()
+}
+
+/// A question needs a recipe, and the one that a user is given for it must be right.
+fn faults_of_answers(
+    core: &Core,
+    question: Question,
+    behaviours: &Table,
+    program: &Tally,
+) -> Option<String> {
+    let has_recipe = |row: &&Record| ["measurable", "approximate"].contains(&&*row["status"]);
+    let mut rows = question.behaviours().iter().filter_map(|&name| behaviours.get(name));
+    let Some(row) = rows.find(has_recipe) else {
+        return Some(format!("{question:?} has no recipe"));
+    };
+    let (behaviour, recipe) = (&row["behaviour"], &row["recipe"]);
+    let truth = program.behaviour(behaviour).unwrap();
+    assert!(truth >= FEWEST_MISSES, "the program has only {truth} {behaviour}");
+    let error = evaluate(recipe, core, program) / truth as f64 - 1.0;
+    (error.abs() > TOLERANCE)
+        .then(|| format!("{behaviour} = {recipe} is {:+.0}% off", 100.0 * error))
+}
+
+/// Works out a recipe such as `0x42 - 0.5*0x34`.
+fn evaluate(recipe: &str, core: &Core, program: &Tally) -> f64 {
+    let term = |term: &str| {
+        let (sign, term) = term.strip_prefix('-').map_or((1.0, term), |term| (-1.0, term));
+        let (factor, event) = term.split_once('*').unwrap_or(("1", term));
+        let event = core.event(EventId::new(event).config().unwrap()).unwrap();
+        sign * factor.parse::<f64>().unwrap() * event.count(program) as f64
+    };
+    recipe.replace(" - ", " + -").split(" + ").map(term).sum()
+}
+
+macro_rules! cores {
+    ($($test:ident $name:literal,)*) => {
+        $(
+            #[test]
+            fn $test() {
+                check($name);
+            }
+        )*
+
+        #[test]
+        fn every_model_core_is_checked() {
+            assert_eq!(Vec::from_iter(Core::all().iter().map(|core| core.name)), [$($name),*]);
+        }
+    };
+}
+
+cores! {
+    golden_cove_answers_the_questions "golden-cove",
+    lion_cove_answers_the_questions "lion-cove",
+    zen_3_answers_the_questions "zen3",
+    firestorm_answers_the_questions "firestorm",
+    neoverse_n1_answers_the_questions "neoverse-n1",
+    neoverse_v2_answers_the_questions "neoverse-v2",
+    cortex_a55_answers_the_questions "cortex-a55",
+    cortex_a72_answers_the_questions "cortex-a72",
+}
