@@ -18,6 +18,8 @@ enum Stake {
     Mispredicts(Kind),
     /// A prefetcher hides the misses.
     Misses,
+    /// A flush leaves the line in some cache.
+    Flushes,
     /// Nothing: a core is free to do this at no cost.
     Nothing,
 }
@@ -42,6 +44,11 @@ const NAMED: &[(&str, &str, &str, Stake)] = &[
     ("dependent divisions", "divide-dependent-24", "divide-independent-24", Stake::Nothing),
     ("lines in one cache set", "cache-conflict-20", "cache-conflict-3", Stake::Nothing),
     ("load across a line", "split-line-load-20", "hit-load-32", Stake::Nothing),
+    ("unaligned load inside a line", "unaligned-load-32", "hit-load-32", Stake::Nothing),
+    ("unaligned store inside a line", "unaligned-store-32", "hit-store-32", Stake::Nothing),
+    ("store across a line against inside one", "split-line-store-20", "unaligned-store-32", Stake::Nothing),
+    ("load from a flushed line", "load-flushed-16", "flush-twin-load-16", Stake::Flushes),
+    ("store to a flushed line", "store-flushed-16", "flush-twin-store-16", Stake::Flushes),
     ("store across a page", "split-page-store-20", "hit-store-32", Stake::Nothing),
     ("failed store forwarding", "forward-narrow-32", "forward-32", Stake::Nothing),
     ("4 KiB aliasing", "alias-4k-32", "forward-32", Stake::Nothing),
@@ -66,8 +73,17 @@ pub(super) fn pairs(catalogue: &Catalogue) -> Vec<Pair<'_>> {
     let beyond_tlb = data.tlbs[0].high * 5 / 4;
     let [l1i, l2] = [code.caches[0], code.caches[1]];
     let (pages, dense) = (code.tlbs[0].high * 3 / 2, l1i.low * 3 / 4);
+    let (beyond_l2, in_l2) = (data.caches[1].high * 2, data.caches[1].low / 4);
+    // Just beyond the L2 if its lines are 128 bytes long, and inside it otherwise.
+    let between = data.caches[1].high * 3 / 4;
+    let (farthest, held) = (2 * data.outermost, beyond_l2.min(data.last_cache().low / 2));
     #[rustfmt::skip]
     let ladders = [
+        ("changing order beyond L2", ("load-reordered", beyond_l2), ("load-reordered", in_l2), Stake::Misses),
+        ("changing order beyond the last cache", ("load-reordered", farthest), ("load-reordered", held), Stake::Misses),
+        ("changing against repeated order", ("load-reordered", beyond_l2), ("load-packed", beyond_l2), Stake::Nothing),
+        ("128-byte strides beyond L2", ("load-spread", data.caches[1].high * 7 / 4), ("load-spread", in_l2), Stake::Misses),
+        ("128-byte against 64-byte strides", ("load-spread", between), ("load-reordered", between), Stake::Nothing),
         ("one chase against eight", ("load-packed", memory), ("load-parallel", memory), Stake::Misses),
         ("random against sequential", ("load-packed", memory), ("load-sequential", memory), Stake::Misses),
         ("small against huge pages", ("load-packed", memory), ("load-huge", memory), Stake::Nothing),
@@ -76,15 +92,23 @@ pub(super) fn pairs(catalogue: &Catalogue) -> Vec<Pair<'_>> {
         ("fetches beyond L1", ("fetch-packed", (l1i.high * 8).min(l2.high)), ("fetch-packed", l1i.low / 2), Stake::Misses),
         ("fetches beyond L2", ("fetch-packed", l2.high * 2), ("fetch-packed", l2.low / 2), Stake::Misses),
         ("fetches beyond the instruction TLB", ("fetch-paged", pages), ("fetch-packed", pages), Stake::Misses),
-        ("more jumps in the same lines", ("fetch-dense", dense), ("fetch-packed", dense), Stake::Nothing),
+        ("four jumps to a line against one", ("fetch-dense", dense), ("fetch-packed", dense), Stake::Nothing),
     ];
     let ladders =
         ladders.map(|(effect, a, b, stake)| (effect, sized(a.0, a.1), sized(b.0, b.1), stake));
     let named = NAMED
         .iter()
         .map(|&(effect, a, b, stake)| (effect, catalogue.get(a), catalogue.get(b), stake));
+    let jumping = |jumps| {
+        let has_jumps =
+            |entry: &&Entry| entry.recipe.chain.is_some_and(|c| c.jumps_per_line == jumps);
+        let mut series = catalogue.entries().iter().filter(|e| e.recipe.family == "branch-targets");
+        series.rfind(has_jumps)
+    };
+    let targets = ("more branch targets in the same code", jumping(6), jumping(1), Stake::Nothing);
     named
         .chain(ladders)
+        .chain([targets])
         .filter_map(|(effect, workload, twin, stake)| {
             Some(Pair { effect, workload: workload?, twin: twin?, stake })
         })
@@ -98,7 +122,12 @@ impl Pair<'_> {
 
     pub(super) fn judge(&self, times: &Times, warnings: &mut Vec<String>) -> Option<Contrast> {
         let (effect, workload, twin) = (self.effect, self.workload.name(), self.twin.name());
-        let (slow, fast) = (times.get(workload)?, times.get(twin)?);
+        // A chain is timed by the line. More jumps to a line would be slower on any core.
+        let time = |entry: &Entry| {
+            let jumps = entry.recipe.chain.map_or(1, |chain| chain.jumps_per_line);
+            Some(times.get(entry.name())? / jumps as f64)
+        };
+        let (slow, fast) = (time(self.workload)?, time(self.twin)?);
         let (ratio, mut cost_ns) = (slow / fast, slow - fast);
         let mut is_shown = ratio >= SLOWER;
         let culprit = match self.stake {
@@ -110,6 +139,7 @@ impl Pair<'_> {
                 Some("A predictor has learnt it, so mispredicts")
             }
             Stake::Misses => Some("A prefetcher runs ahead of it, so misses"),
+            Stake::Flushes => Some("Its flushes leave lines in a cache, so misses"),
             Stake::Nothing => None,
         };
         if let Some(culprit) = culprit.filter(|_| !is_shown) {
@@ -137,7 +167,7 @@ mod tests {
     #[test]
     fn both_halves_of_every_pair_are_in_the_catalogue() {
         for arch in [Arch::X86_64, Arch::Aarch64] {
-            assert_eq!(pairs(&catalogue(arch)).len(), NAMED.len() + 9, "{arch}");
+            assert_eq!(pairs(&catalogue(arch)).len(), NAMED.len() + 15, "{arch}");
         }
     }
 
