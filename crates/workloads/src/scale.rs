@@ -113,6 +113,11 @@ impl Hierarchy {
         self.caches[self.caches.len() - 1]
     }
 
+    /// Whether a footprint is beyond what one core usually gets of a cache that is stated to be larger.
+    pub(crate) fn is_vast(&self, lines: u64) -> bool {
+        lines.min(self.outermost) > self.last_cache().high
+    }
+
     /// The shortest footprint of any ladder.
     pub(crate) fn fewest(&self) -> u64 {
         (self.tlbs[0].low.min(self.caches[0].low) / 2).clamp(4, 8)
@@ -123,7 +128,7 @@ impl Hierarchy {
         let is_wanted = |&size: &u64| {
             knees.iter().any(|knee| knee.is_near(size))
                 || size.is_power_of_two()
-                || size > knees[0].high && size >> size.trailing_zeros() == 3
+                || size > knees[0].high && is_coarse(size)
         };
         steps(self.fewest(), most).filter(is_wanted).collect()
     }
@@ -170,6 +175,11 @@ pub(crate) fn steps(least: u64, most: u64) -> impl Iterator<Item = u64> {
         .flat_map(|octave| (4..8).map(move |step| step << octave))
         .skip_while(move |&size| size < least)
         .take_while(move |&size| size <= most)
+}
+
+/// Whether a step is one of the two in each octave that every ladder has.
+pub(crate) fn is_coarse(size: u64) -> bool {
+    size >> size.trailing_zeros() <= 3
 }
 
 fn knee(target: &Target, structure: Structure) -> Knee {

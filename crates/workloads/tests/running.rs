@@ -1,5 +1,6 @@
 //! Every workload builds and runs on this machine, with each page size.
 
+use pmuscope_dataset::Structure;
 use pmuscope_workloads::{Arch, Arena, Catalogue, Entry, Error, Preset, Target};
 
 /// Returns how many ran. Only huge pages may be refused: Linux is free not to grant them.
@@ -56,6 +57,14 @@ fn the_hardware_catalogue_runs_within_a_small_memory_limit() {
     // An emulator takes seconds to translate a long chain.
     let is_short = |entry: &Entry| entry.workload().footprint.code_lines < Some(4096);
     assert!(run_all(&target, |entry| !is_emulated() || is_short(entry)) > 300);
+}
+
+#[test]
+fn a_rung_for_a_very_large_cache_may_take_all_the_memory() {
+    let mut target = Target::host(Preset::Hardware, 0);
+    (target.line_size, target.memory_limit) = (64, 80 << 20);
+    target.reported = [(Structure::L3, 72 << 20)].into();
+    assert_eq!(run_all(&target, |entry| entry.name() == "load-reordered-1310720"), 1);
 }
 
 #[test]

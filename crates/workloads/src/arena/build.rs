@@ -7,7 +7,7 @@ use super::loaded::{Function, Phase, Registers};
 use super::{Arena, Loaded};
 use crate::chain::{Chain, RESUME};
 use crate::family::system;
-use crate::program::op::{DATA, HOT, RANDOM, SAVED_REGISTERS, WALK};
+use crate::program::op::{Access, DATA, HOT, RANDOM, SAVED_REGISTERS, WALK};
 use crate::program::{Program, hot};
 use crate::recipe::{Data, Visit, write_visits};
 use crate::scale::Hierarchy;
@@ -74,10 +74,9 @@ impl Arena {
                 Some(warmer)
             }
             Data::Reordered { order, visit } => {
-                let program = Program::looping(|p| order.write_visits(p, visit.plain()));
-                // Each line takes twice the instructions of a plain walk's, so a simulator warms less.
-                let quarters = if self.target.preset == Preset::Tiny { 3 } else { 4 };
-                let iterations = order.skip(warm_lines * quarters / 4, &mut registers);
+                let (visit, lines) = self.reordered_warming(&order.walk, *visit);
+                let program = Program::looping(|p| order.write_visits(p, visit));
+                let iterations = order.skip(lines, &mut registers);
                 Some((self.place(text, &program, fresh), iterations))
             }
             Data::Streamed(_) | Data::Speculated(_) => {
@@ -153,9 +152,22 @@ impl Arena {
         let data = Hierarchy::data(&self.target);
         let largest = data.last_cache().high;
         let refill = if self.target.preset == Preset::Tiny { 2 * largest } else { largest * 3 / 2 };
-        // A very large cache may really be as large as it is stated to be.
-        let stated = walk.lines.min(data.outermost * 5 / 4);
-        (laps * walk.lines).min(refill.max(data.most_pages)).max(stated)
+        (laps * walk.lines).min(refill.max(data.most_pages))
+    }
+
+    /// The visit that warms a walk whose order changes, and how many lines it goes to.
+    fn reordered_warming(&self, walk: &Walk, visit: Visit) -> (Visit, u64) {
+        let (data, lines) = (Hierarchy::data(&self.target), self.lines_to_warm(walk));
+        if self.target.preset == Preset::Tiny {
+            // Each line takes twice the instructions of a plain walk's.
+            (visit.plain(), lines * 3 / 4)
+        } else if data.is_vast(walk.lines) {
+            // The cache may be as large as stated. Prefetches fill it several times sooner than loads.
+            let visit = if visit == Visit::LOAD { Visit::Once(Access::Prefetch) } else { visit };
+            (visit, lines.max(walk.lines.min(data.outermost * 5 / 4)))
+        } else {
+            (visit.plain(), lines)
+        }
     }
 
     fn registers(&self) -> Registers {

@@ -131,13 +131,19 @@ impl Arena {
             walk => (pages(walk), 0..0),
         };
         let code = pages(recipe.chain.as_ref().map(|chain| &chain.walk));
-        let missing = self.data.missing_bytes(data.clone())
-            + self.huge.missing_bytes(huge.clone())
-            + self.code.missing_bytes(code.clone());
-        let regions = [&mut self.data, &mut self.huge, &mut self.code];
-        let resident: u64 = regions.iter().map(|region| region.resident_bytes()).sum();
-        if resident + missing > self.target.memory_limit {
-            regions.into_iter().try_for_each(Region::release)?;
+        let is_unused = [huge.is_empty(), recipe.chain.is_none(), data.clone().next().is_none()];
+        // First the regions that it does not use, so that a long ladder keeps the pages that it has.
+        for drops_all in [false, true] {
+            let missing = self.data.missing_bytes(data.clone())
+                + self.huge.missing_bytes(huge.clone())
+                + self.code.missing_bytes(code.clone());
+            let regions = [&mut self.huge, &mut self.code, &mut self.data];
+            let resident: u64 = regions.iter().map(|region| region.resident_bytes()).sum();
+            if resident + missing <= self.target.memory_limit {
+                break;
+            }
+            let mut dropped = regions.into_iter().zip(is_unused).filter(|r| drops_all || r.1);
+            dropped.try_for_each(|(region, _)| region.release())?;
         }
         if matches!(recipe.data, Data::Spare) {
             self.spare.release()?;

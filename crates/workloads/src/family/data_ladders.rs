@@ -5,7 +5,7 @@
 
 use super::Draft;
 use crate::recipe::{Recipe, Visit};
-use crate::scale::steps;
+use crate::scale::{is_coarse, steps};
 use crate::walk::Walk;
 use crate::{Feature, Preset};
 
@@ -26,6 +26,8 @@ pub(super) fn add(draft: &mut Draft) {
         lines.extend(steps(l1, l2.min(data.most_lines)));
     }
     lines.extend(pages.iter().filter(|&&pages| pages <= data.most_lines));
+    // Up there each rung is slow to build, and the reordered ladder places the knee.
+    lines.retain(|&size| !data.is_vast(size) || is_coarse(size));
     lines.sort_unstable();
     lines.dedup();
 

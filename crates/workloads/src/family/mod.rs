@@ -24,7 +24,7 @@ mod wrong_path;
 
 use std::collections::BTreeMap;
 
-use crate::recipe::Recipe;
+use crate::recipe::{Data, Recipe};
 use crate::scale::Hierarchy;
 use crate::{Arch, Feature, Preset, Target};
 
@@ -76,6 +76,11 @@ pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
         code_ladders::add,
     ];
     families.into_iter().for_each(|add| add(&mut draft));
+    // The longest rungs may take all the memory, which the others would have to fault in again.
+    let usual = draft.data.most_lines * target.line_size;
+    draft.recipes.sort_by_key(
+        |recipe| matches!(recipe.data, Data::Reordered { order, .. } if order.walk.span() > usual),
+    );
     for (feature, families) in &draft.skipped {
         let families = families.join(", ");
         draft.notes.push(format!("The workloads that need {feature} were skipped ({families})."));

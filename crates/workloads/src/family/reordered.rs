@@ -9,7 +9,7 @@ use super::Draft;
 use crate::Preset;
 use crate::recipe::{Recipe, Visit};
 use crate::reordering::Reordering;
-use crate::scale::{Hierarchy, Knee, steps, well_beyond};
+use crate::scale::{Hierarchy, Knee, is_coarse, steps, well_beyond};
 use crate::walk::Walk;
 
 pub(super) fn add(draft: &mut Draft) {
@@ -49,10 +49,16 @@ pub(super) fn thinned(rungs: impl Iterator<Item = u64>, data: &Hierarchy) -> BTr
 
 fn ladder(data: &Hierarchy) -> BTreeSet<u64> {
     let stated = Knee { low: data.outermost, high: data.outermost };
-    let mut rungs = BTreeSet::from_iter(well_beyond(data.outermost));
-    rungs.extend(data.ladder(&[data.caches[0], data.caches[1], stated], 2 * data.outermost));
-    // Where memory is short, the ladder goes as far as it can.
-    rungs.extend(steps(data.reach / 2, data.reach.min(2 * data.outermost)));
+    let knees = [data.caches[0], data.caches[1], stated];
+    let mut rungs = BTreeSet::from_iter(data.ladder(&knees, 2 * data.outermost));
+    // Each of these takes a long time to warm.
+    let near = data.outermost * 3 / 4..=data.outermost * 5 / 4;
+    rungs.retain(|&lines| !data.is_vast(lines) || near.contains(&lines) || is_coarse(lines));
+    rungs.extend(well_beyond(data.outermost));
+    if well_beyond(data.outermost).any(|lines| lines > data.reach) {
+        // Memory is short, so the ladder goes as far as it can.
+        rungs.extend(steps(data.reach / 2, data.reach));
+    }
     rungs.retain(|lines| (2 * data.caches[0].low..=data.reach).contains(lines));
     rungs
 }
