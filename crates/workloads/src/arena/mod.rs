@@ -18,10 +18,14 @@ use crate::family::{conflicts, system};
 use crate::recipe::{Data, Recipe};
 use crate::scale::Hierarchy;
 use crate::walk::Walk;
-use crate::{Arch, Entry, Error, Feature, Target, host};
+use crate::{Arch, Entry, Error, Feature, Preset, Target, host};
 
 /// Room for the largest loop, with the functions that warm it.
 const TEXT_BYTES: u64 = 64 << 10;
+
+/// Zen finds a line in its L1 cache by a hash of the address. Two pages on either side of a large
+/// power of two can share a hash, and then miss in a footprint that fits.
+const DATA_ALIGNMENT: u64 = 1 << 20;
 
 /// Holds one workload at a time. Keep one for the whole run: its pages are faulted in only once.
 ///
@@ -63,6 +67,7 @@ impl Arena {
         };
         let [packed, data] = span(Hierarchy::data(target));
         let data = data.max(Hierarchy::data(target).reach * target.line_size);
+        let alignment = if target.preset == Preset::Hardware { DATA_ALIGNMENT } else { page };
         let has_huge_pages = target.features.contains(&Feature::HugePages);
         Ok(Self {
             target: target.clone(),
@@ -71,7 +76,7 @@ impl Arena {
             text: Region::new(TEXT_BYTES, page)?,
             hot: Region::new(2 * target.page_size, page)?,
             spare: Region::new(system::SPARE_PAGES * target.page_size, page)?,
-            data: Region::new(data.max(conflicts::span(target)), page)?,
+            data: Region::aligned(data.max(conflicts::span(target)), page, alignment)?,
             huge: Region::new(packed, if has_huge_pages { target.huge_page_size() } else { page })?,
             code: Region::new(span(Hierarchy::code(target))[1], page)?,
         })
@@ -158,7 +163,7 @@ impl Arena {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Catalogue, Preset};
+    use crate::Catalogue;
 
     #[test]
     fn generated_stores_visit_each_line_once_a_lap_across_windows() {

@@ -26,10 +26,15 @@ fn failed(action: &'static str) -> impl Fn(io::Error) -> Error {
 impl Region {
     /// Reserves `bytes` that are to be mapped by pages of `page_size`, which may be huge.
     pub(super) fn new(bytes: u64, page_size: u64) -> Result<Self, Error> {
-        let page_size = page_size as usize;
+        Self::aligned(bytes, page_size, page_size)
+    }
+
+    /// As [`Self::new`], but it starts at a multiple of `alignment`, a whole number of pages.
+    pub(super) fn aligned(bytes: u64, page_size: u64, alignment: u64) -> Result<Self, Error> {
+        let (page_size, alignment) = (page_size as usize, alignment as usize);
         let bytes = (bytes as usize).next_multiple_of(page_size).max(page_size);
         let mapping: MmapRaw = MmapOptions::new()
-            .len(bytes + page_size)
+            .len(bytes + alignment)
             .no_reserve_swap()
             .map_anon()
             .map_err(failed("reserve memory for the workloads (see `ulimit -v`)"))?
@@ -37,7 +42,7 @@ impl Region {
         // A kernel without huge pages refuses both kinds of advice, and has nothing to forbid.
         let is_huge = page_size as u64 > host::page_size();
         let _ = mapping.advise(if is_huge { Advice::HugePage } else { Advice::NoHugePage });
-        let start = mapping.as_ptr().align_offset(page_size);
+        let start = mapping.as_ptr().align_offset(alignment);
         Ok(Self {
             mapping,
             range: start..start + bytes,
