@@ -35,6 +35,7 @@ mod pmu;
 mod ranges;
 mod registers;
 mod space;
+pub mod syntax;
 mod tracefs;
 
 pub use access::Access;

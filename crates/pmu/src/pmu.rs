@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pmuscope_dataset::PerfPmu;
 
 use crate::machine::CpuInfo;
+use crate::syntax::Layout;
 use crate::{Error, Family, Field, Kernel, ranges};
 
 pub(crate) const DEVICES: &str = "/sys/bus/event_source/devices";
@@ -202,13 +203,8 @@ impl Pmu {
 
     /// Reads a file of `events/`, such as `event=0x3c,umask=0x01,any`.
     fn config_of_terms(&self, terms: &str) -> Option<u64> {
-        terms.split(',').try_fold(0, |config, term| {
-            let (field, value) = term.trim().split_once('=').unwrap_or((term.trim(), "1"));
-            let value = match value.strip_prefix("0x") {
-                Some(digits) => u64::from_str_radix(digits, 16).ok()?,
-                None => value.parse().ok()?,
-            };
-            Some(config | self.encode(field, value).ok()?)
-        })
+        let layout = Layout::new(self.format.iter().map(|(name, bits)| (&**name, &**bits)));
+        let encoding = layout.encode_terms(terms).ok()?;
+        (encoding.config1 == 0).then_some(encoding.config)
     }
 }

@@ -1,0 +1,114 @@
+//! The names that perf knows on every machine.
+
+/// Each hardware event, with its other names.
+const HARDWARE: [&[&str]; 10] = [
+    &["cycles", "cpu-cycles"],
+    &["instructions"],
+    &["cache-references"],
+    &["cache-misses"],
+    &["branches", "branch-instructions"],
+    &["branch-misses"],
+    &["bus-cycles"],
+    &["stalled-cycles-frontend", "idle-cycles-frontend"],
+    &["stalled-cycles-backend", "idle-cycles-backend"],
+    &["ref-cycles"],
+];
+/// The kernel's own events, in the order of their configs.
+const SOFTWARE: [&[&str]; 12] = [
+    &["cpu-clock", "cpu-clock-msecs"],
+    &["task-clock", "task-clock-msecs"],
+    &["page-faults", "faults"],
+    &["context-switches", "cs"],
+    &["cpu-migrations", "migrations"],
+    &["minor-faults"],
+    &["major-faults"],
+    &["alignment-faults"],
+    &["emulation-faults"],
+    &["dummy"],
+    &["bpf-output"],
+    &["cgroup-switches"],
+];
+/// Times that perf measures itself.
+const TIMES: [&[&str]; 3] = [&["duration_time"], &["user_time"], &["system_time"]];
+
+const CACHES: [&[&str]; 7] = [
+    &["l1-dcache", "l1-d", "l1d", "l1-data"],
+    &["l1-icache", "l1-i", "l1i", "l1-instruction"],
+    &["llc", "l2"],
+    &["dtlb", "d-tlb", "data-tlb"],
+    &["itlb", "i-tlb", "instruction-tlb"],
+    &["branch", "bpu", "btb", "bpc"],
+    &["node"],
+];
+const OPERATIONS: [&[&str]; 3] = [
+    &["load", "loads", "read"],
+    &["store", "stores", "write"],
+    &["prefetch", "prefetches", "speculative-read", "speculative-load"],
+];
+const RESULTS: [&[&str]; 2] = [&["refs", "reference", "ops", "access"], &["misses", "miss"]];
+
+/// One of perf's generic events, under the first of its names, in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Generic {
+    /// Such as `cycles`. Each driver chooses the config.
+    Hardware(&'static str),
+    /// Such as `page-faults`, with its config on the `software` PMU.
+    Software(&'static str, u64),
+    /// Such as `duration_time`.
+    Time(&'static str),
+    /// Such as `L1-dcache-load-misses`.
+    Cache {
+        /// `l1-dcache`, `l1-icache`, `llc`, `dtlb`, `itlb`, `branch` or `node`.
+        cache: &'static str,
+        /// `load`, `store` or `prefetch`.
+        operation: &'static str,
+        /// Whether it counts misses, and not accesses.
+        misses: bool,
+    },
+}
+
+impl Generic {
+    /// The event of this name, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let place = |list: &[&[&str]]| list.iter().position(|names| names.contains(&&*name));
+        (place(&HARDWARE).map(|at| Self::Hardware(HARDWARE[at][0])))
+            .or_else(|| place(&SOFTWARE).map(|at| Self::Software(SOFTWARE[at][0], at as u64)))
+            .or_else(|| place(&TIMES).map(|at| Self::Time(TIMES[at][0])))
+            .or_else(|| Self::cache(&name))
+    }
+
+    /// The kernel's software events, which sysfs does not name, each with its config.
+    pub fn software() -> impl Iterator<Item = (&'static str, u64)> {
+        SOFTWARE.iter().map(|names| names[0]).zip(0..)
+    }
+
+    /// Whether it needs no hardware counter.
+    pub fn is_software(self) -> bool {
+        matches!(self, Self::Software(..) | Self::Time(_))
+    }
+
+    /// The operation and the result may come in either order, and one may be left out.
+    fn cache(name: &str) -> Option<Self> {
+        let mut rest = name;
+        let cache = take(&mut rest, &CACHES).filter(|_| !rest.is_empty())?;
+        let (operation, result) = (take(&mut rest, &OPERATIONS), take(&mut rest, &RESULTS));
+        let operation = operation.or_else(|| take(&mut rest, &OPERATIONS)).unwrap_or("load");
+        rest.is_empty().then_some(Self::Cache {
+            cache,
+            operation,
+            misses: result == Some("misses"),
+        })
+    }
+}
+
+/// Removes one of the words, and its dash, from the start of a text.
+fn take(text: &mut &str, words: &[&[&'static str]]) -> Option<&'static str> {
+    let (word, rest) = words.iter().find_map(|names| {
+        let mut rests = names.iter().filter_map(|name| text.strip_prefix(name));
+        let rest = rests.find(|rest| rest.is_empty() || rest.starts_with('-'))?;
+        Some((names[0], rest))
+    })?;
+    *text = rest.strip_prefix('-').unwrap_or(rest);
+    Some(word)
+}
