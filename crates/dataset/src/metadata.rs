@@ -146,6 +146,9 @@ pub struct Machine {
 #[serde(default)]
 #[non_exhaustive]
 pub struct PerfPmu {
+    /// In an import, the PMU's name, if perf printed one. The dataset's own may be only a label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// The files of sysfs `format/`, such as `event` → `config:0-7,32-35`.
     pub format: BTreeMap<String, String>,
     /// The sysfs `cpus` list, on a machine with several core types.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use pmuscope_dataset::{Behaviour, Findings, Formula, Term, Workload};
 
 /// Predictions this close are the same count: it is the tolerance of an exact behaviour.
-const TOLERANCE: f64 = 0.02;
+pub(crate) const TOLERANCE: f64 = 0.02;
 
 /// Fewer workloads than this settle nothing, here as in the analysis.
 pub(crate) const DECISIVE: usize = 3;
@@ -41,6 +41,16 @@ pub(crate) fn differences(
     other: &Formula,
     findings: &Findings,
 ) -> Option<Vec<usize>> {
+    differences_beyond(TOLERANCE, one, other, findings)
+}
+
+/// Like [`differences`], where predictions may be this share of the larger one apart.
+pub(crate) fn differences_beyond(
+    tolerance: f64,
+    one: &Formula,
+    other: &Formula,
+    findings: &Findings,
+) -> Option<Vec<usize>> {
     if one.equals_by_definition(other) {
         return Some(Vec::new());
     }
@@ -50,7 +60,7 @@ pub(crate) fn differences(
         let (Some(one), Some(other)) = (one.predict(workload), other.predict(workload)) else {
             continue;
         };
-        if (one - other).abs() > TOLERANCE * one.max(other) + slack(workload) {
+        if (one - other).abs() > tolerance * one.max(other) + slack(workload) {
             differing.push(row);
         } else if one.min(other) > slack(workload) {
             agreeing += 1;

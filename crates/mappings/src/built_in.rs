@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use pmuscope_dataset::{Metadata, Source};
 
-use crate::cpu::{Cpu, has_arms_driver, is_named_after_m1};
+use crate::cpu::{Cpu, has_arms_driver, is_core, is_named_after_m1};
 use crate::{Table, format};
 
 macro_rules! tables {
@@ -32,7 +32,7 @@ pub(crate) fn table(name: &str) -> Option<&'static Table> {
     let index = names().position(|known| known.eq_ignore_ascii_case(name))?;
     let (name, text) = SOURCES[index];
     Some(TABLES[index].get_or_init(|| {
-        Table::new(name, format::csv::parse(text).expect("a test reads every built-in table"))
+        Table::new(name, format::csv::parse(text, None).expect("a test reads every built-in table"))
     }))
 }
 
@@ -51,8 +51,7 @@ pub(crate) fn choose(metadata: &Metadata) -> Option<&'static str> {
     if has_arms_driver(metadata) {
         return Some("arm-pmuv3");
     }
-    let is_core = metadata.perf.as_ref().is_some_and(|perf| perf.is_core);
-    if !is_core && metadata.source != Source::Import {
+    if !is_core(metadata) {
         return None;
     }
     match Cpu::parse(&metadata.machine.cpuid)? {
@@ -61,7 +60,7 @@ pub(crate) fn choose(metadata: &Metadata) -> Option<&'static str> {
             Some("intel-skylake")
         }
         Cpu::Intel { family: 6, model: 0x97 | 0x9a | 0xb7 | 0xba | 0xbf | 0x8f | 0xcf, .. } => {
-            (pmu != "cpu_atom").then_some("intel-goldencove")
+            (!["cpu_atom", "cpu_lowpower"].contains(&&*pmu)).then_some("intel-goldencove")
         }
         cpu @ Cpu::Arm { .. } if !cpu.is_apple() => Some("arm-pmuv3"),
         Cpu::Arm { part: 0x22..=0x25 | 0x28 | 0x29, .. } => Some("apple-m1"),

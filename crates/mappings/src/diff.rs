@@ -1,10 +1,11 @@
 //! What changed between two runs: core types, kernels, microcode.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Structure, Verdict};
 
 use crate::agreement::{differences, exercised_part, list, overlap};
+use crate::{Decoder, Key};
 
 /// Ladders have four steps an octave, so the same capacity can land one step away.
 const CAPACITY_STEP: f64 = 1.3;
@@ -53,18 +54,19 @@ pub struct Change {
 
 /// Compares two runs, event by event.
 pub fn diff(first: &Findings, second: &Findings) -> Diff {
-    let only_in = |one: &Findings, other: &Findings| {
-        let events = one.events.iter().map(|found| found.event.clone());
-        events.filter(|event| other.event(event).is_none()).collect()
-    };
+    let partners = partners(first, second);
+    let taken: HashSet<_> = partners.iter().flatten().map(|found| &found.event).collect();
+    let others = second.events.iter().map(|found| &found.event);
     let mut diff = Diff {
         conditions: conditions(first, second),
-        only_in_first: only_in(first, second),
-        only_in_second: only_in(second, first),
+        only_in_second: others.filter(|event| !taken.contains(event)).cloned().collect(),
         ..Diff::default()
     };
-    for before in &first.events {
-        let Some(after) = second.event(&before.event) else { continue };
+    for (before, after) in first.events.iter().zip(partners) {
+        let Some(after) = after else {
+            diff.only_in_first.push(before.event.clone());
+            continue;
+        };
         if is_same(before, after, [first, second]) {
             diff.unchanged += 1;
         } else {
@@ -78,6 +80,23 @@ pub fn diff(first: &Findings, second: &Findings) -> Diff {
         }
     }
     diff
+}
+
+/// For each event of the first run, the same event in the second, however that spells it.
+fn partners<'a>(first: &Findings, second: &'a Findings) -> Vec<Option<&'a EventFinding>> {
+    let spelling = |decoder: &Decoder, event: &EventId| {
+        let identity = decoder.identify(event);
+        let key = decoder.encoding(&identity).map_or(identity.key.clone(), Key::Encoding);
+        (key, identity.modifiers.counts_user(), decoder.is_own(&identity))
+    };
+    let (ours, theirs) = (Decoder::for_events_of(first), Decoder::for_events_of(second));
+    let unpaired = second.events.iter().filter(|found| first.event(&found.event).is_none());
+    let mut unpaired: HashMap<_, _> =
+        unpaired.map(|found| (spelling(&theirs, &found.event), found)).collect();
+    let partner = |found: &EventFinding| {
+        second.event(&found.event).or_else(|| unpaired.remove(&spelling(&ours, &found.event)))
+    };
+    first.events.iter().map(partner).collect()
 }
 
 /// Coefficients of related events vary from run to run, so only their behaviour is compared.

@@ -26,6 +26,14 @@ pub enum Error {
     /// The name is neither a file's nor a built-in table's.
     #[error("there is no mapping \"{0}\": it is neither a file nor a built-in table ({names})", names = built_in_list())]
     Unknown(String),
+    /// A table would be held against two core types whose codes mean different things.
+    #[error("{table} does not say whether it is for {} or {}, whose codes differ; choose one with --pmu", pmus[0], pmus[1])]
+    WhichCore {
+        /// The table's name or path.
+        table: String,
+        /// Two of the core types.
+        pmus: [String; 2],
+    },
     /// A given name cannot be used in perf's tables.
     #[error("cannot export {pmu}: {cause}")]
     BadName {

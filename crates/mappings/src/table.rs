@@ -6,8 +6,8 @@ use std::path::Path;
 
 use pmuscope_dataset::{Behaviour, EventId, Findings, Formula, Metadata, last_part};
 
-use crate::cpu::is_kernels_own;
-use crate::{Error, built_in, format, inference};
+use crate::cpu::{Architecture, HYBRID_PMUS, is_core, is_core_name, is_kernels_own, is_uncore};
+use crate::{Decoder, Error, built_in, format, inference};
 
 /// A published list of events, with their names and what they are said to count.
 #[derive(Clone, Debug)]
@@ -70,7 +70,10 @@ impl Table {
 
     /// Opens a built-in table by name, or else a file or folder in any known format.
     pub fn open(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = name_or_path.as_ref();
+        Self::read(name_or_path.as_ref(), None)
+    }
+
+    fn read(path: &Path, architecture: Option<Architecture>) -> Result<Self, Error> {
         let name = path.to_string_lossy();
         if let Some(table) = built_in::table(&name) {
             return Ok(table.clone());
@@ -78,16 +81,25 @@ impl Table {
         if !path.exists() && !name.contains(['/', '.']) {
             return Err(Error::Unknown(name.into_owned()));
         }
-        let mut entries = format::read(path)?;
+        let mut entries = format::read(path, architecture)?;
         inference::fill(&mut entries);
         Ok(Self::new(last_part(path), entries))
     }
 
-    /// Like [`Self::open`], but in a folder of Linux's tables picks the recorded CPU's own.
+    /// Like [`Self::open`], but encodes events as the recorded CPU does, and in a folder of Linux's
+    /// tables picks that CPU's own.
     pub fn open_for(name_or_path: impl AsRef<Path>, metadata: &Metadata) -> Result<Self, Error> {
         let path = name_or_path.as_ref();
         let chosen = format::mapfile::folder_for(path, &metadata.machine.cpuid)?;
-        Self::open(chosen.as_deref().unwrap_or(path))
+        let architecture = Architecture::of(metadata).filter(|_| is_core(metadata));
+        let mut table = Self::read(chosen.as_deref().unwrap_or(path), architecture)?;
+        let decoder = Decoder::new(metadata);
+        for entry in &mut table.entries {
+            if let Some(config) = entry.event.config() {
+                entry.event = EventId::raw(decoder.effective(config));
+            }
+        }
+        Ok(table)
     }
 
     /// The built-in name, or the last part of its path: reports show it, and they get shared.
@@ -107,6 +119,11 @@ impl Table {
         events.into_iter().collect()
     }
 
+    /// Like [`Self::events`], without those that the table gives to another core type.
+    pub fn events_of(&self, pmu: &str) -> Vec<EventId> {
+        self.names_for(pmu).events()
+    }
+
     /// The first name that the table gives to exactly this config.
     pub fn name_of(&self, event: &EventId) -> Option<&str> {
         let mut named = self.entries.iter().filter(|entry| !entry.name.is_empty());
@@ -118,18 +135,26 @@ impl Table {
     ///
     /// Codes mean different things on each PMU of a run, so a core's table must not be held against
     /// the software PMU, nor one core type's against another's.
-    #[doc(hidden)]
     pub fn match_up<'a>(
         offers: &'a [(String, Self)],
         findings: &'a [Findings],
-    ) -> Vec<(&'a Findings, &'a Self)> {
+    ) -> Result<Vec<(&'a Findings, &'a Self)>, Error> {
         let pair = |(pmu, table): &'a (String, Self)| {
             Some((findings.iter().find(|found| found.metadata.pmu == *pmu)?, table))
         };
         let mut pairs: Vec<_> = offers.iter().filter_map(pair).collect();
         let best = pairs.iter().map(|(found, table)| table.suitability(found)).max();
         pairs.retain(|(found, table)| Some(table.suitability(found)) == best);
-        pairs
+        let mut undecided = pairs.iter().filter(|(found, table)| {
+            HYBRID_PMUS.contains(&&*found.metadata.pmu) && !table.suitability(found).0
+        });
+        match (undecided.next(), undecided.next()) {
+            (Some((one, table)), Some((other, _))) => Err(Error::WhichCore {
+                table: table.name.clone(),
+                pmus: [one, other].map(|found| found.metadata.pmu.clone()),
+            }),
+            _ => Ok(pairs),
+        }
     }
 
     fn suitability(&self, findings: &Findings) -> (bool, bool, bool) {
@@ -137,7 +162,11 @@ impl Table {
         let is_own = built_in::choose(&findings.metadata) == Some(&self.name)
             || self.entries.iter().any(|entry| entry.pmu.as_ref() == Some(pmu));
         let shares_events = crate::comparison::shares_events(findings, self);
-        (is_own, is_own || shares_events, is_own || !is_kernels_own(&findings.metadata))
+        (
+            is_own,
+            is_own || shares_events,
+            is_own || !is_kernels_own(&findings.metadata) && !is_uncore(&findings.metadata),
+        )
     }
 
     /// The table that names one PMU's events in an export, where a name may stand for one code only.
@@ -150,8 +179,11 @@ impl Table {
     pub(crate) fn entries_for(&self, pmu: &str) -> impl Iterator<Item = &Entry> {
         let owners: BTreeSet<_> =
             self.entries.iter().filter_map(|entry| entry.pmu.as_deref()).collect();
+        // Beside rows that name no PMU, those of another unit are not the core's.
+        let is_aside = self.entries.iter().any(|entry| entry.pmu.is_none())
+            && !owners.iter().any(|owner| is_core_name(owner));
         let owner = match owners.get(pmu) {
-            None if owners.len() == 1 => owners.first().copied(),
+            None if owners.len() == 1 && !is_aside => owners.first().copied(),
             None => Some("cpu_core"),
             exact => exact.copied(),
         };

@@ -51,7 +51,11 @@ impl<'a> Pmu<'a> {
         let mut published = HashMap::new();
         for (index, row) in comparison.iter().flat_map(|all| &all.rows).enumerate() {
             if let Some(id) = &row.id {
-                published.entry(id.clone()).or_insert(index);
+                // Several names may share a code. The one that the run bears out best stands.
+                let best = published.entry(id.clone()).or_insert(index);
+                if comparison.as_ref().is_some_and(|all| row.outcome < all.rows[*best].outcome) {
+                    *best = index;
+                }
             }
         }
         let mut clusters: BTreeMap<_, Vec<_>> = BTreeMap::new();

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
-use pmuscope_dataset::{Findings, RunFolder};
+use anyhow::ensure;
+use pmuscope_dataset::{Findings, Metadata, RunFolder};
 use pmuscope_mappings::{Comparison, ComparisonRow, Outcome, Table, compare};
 
 use crate::console::{print, printable, remark};
@@ -59,7 +59,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     // Tables are read first, so that a mistyped name does not wait for the analysis.
     let tables = tables(&folder, &args)?;
     let findings = crate::findings::analyze(&folder)?;
-    let chosen = Table::match_up(&tables, &findings);
+    let chosen = Table::match_up(&tables, &findings)?;
     let mut comparisons = Vec::new();
     for (found, table) in chosen {
         let is_default = args.mapping.is_none() && Table::for_dataset(&found.metadata).is_some();
@@ -88,28 +88,41 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// A table for each dataset that may be compared, with the dataset's name.
 fn tables(folder: &RunFolder, args: &Args) -> anyhow::Result<Vec<(String, Table)>> {
+    let mut knows_cpu = false;
+    let tables = offers(folder, args.pmu.as_deref(), |metadata| {
+        knows_cpu |= !metadata.machine.cpuid.is_empty();
+        match (&args.mapping, Table::for_dataset(metadata)) {
+            (Some(mapping), _) => Ok(Some(Table::open_for(mapping, metadata)?)),
+            (None, None) => report_folder::chosen_table(folder, &metadata.pmu),
+            (None, built_in) => Ok(built_in),
+        }
+    })?;
+    let cause = match knows_cpu {
+        true => "no built-in table is for this CPU",
+        false => "the run recorded no CPU, so no built-in table can be chosen",
+    };
+    let names = Table::built_in_names().collect::<Vec<_>>().join(", ");
+    ensure!(!tables.is_empty(), "{cause}; give --mapping a file, or one of {names}");
+    Ok(tables)
+}
+
+/// The table that `open` gives for each chosen dataset, with the dataset's name.
+pub(super) fn offers(
+    folder: &RunFolder,
+    pmu: Option<&str>,
+    mut open: impl FnMut(&Metadata) -> anyhow::Result<Option<Table>>,
+) -> anyhow::Result<Vec<(String, Table)>> {
     let mut tables = Vec::new();
     for metadata in folder.datasets()?.into_iter().map(|dataset| dataset.metadata) {
-        if args.pmu.as_ref().is_none_or(|pmu| *pmu == metadata.pmu) {
-            let table = match &args.mapping {
-                Some(mapping) => Some(Table::open_for(mapping, &metadata)),
-                None => match Table::for_dataset(&metadata) {
-                    None => report_folder::chosen_table(folder, &metadata.pmu)?.map(Ok),
-                    built_in => built_in.map(Ok),
-                },
-            };
-            tables.extend(table.map(|table| Ok((metadata.pmu, table?))));
+        if pmu.is_none_or(|pmu| pmu == metadata.pmu) {
+            tables.extend(open(&metadata).transpose().map(|table| Ok((metadata.pmu, table?))));
         }
     }
     // In a folder of Linux's tables, a simulator's dataset has none although the core's has.
     if tables.iter().any(anyhow::Result::is_ok) {
-        return Ok(tables.into_iter().flatten().collect());
+        tables.retain(anyhow::Result::is_ok);
     }
-    let names = Table::built_in_names().collect::<Vec<_>>().join(", ");
-    let failure = tables.into_iter().next().with_context(|| {
-        format!("no built-in table is for this CPU; give --mapping a file, or one of {names}")
-    })?;
-    failure.map(|table| vec![table])
+    tables.into_iter().collect()
 }
 
 fn describe(comparison: &Comparison) -> String {
@@ -151,9 +164,14 @@ fn warn(comparisons: &[Comparison], args: &Args) {
     for comparison in comparisons {
         if judged.iter().all(|outcome| comparison.count(*outcome) == 0) {
             let Comparison { pmu, mapping, .. } = comparison;
-            remark(format_args!(
-                "warning: no event of {mapping} could be checked on {pmu}; is it the right table?"
-            ));
+            let is_listed =
+                |row: &ComparisonRow| row.id.is_some() && row.outcome != Outcome::Undocumented;
+            let cause = if comparison.rows.iter().any(is_listed) {
+                ": the notes in comparison.csv say why"
+            } else {
+                ", because the run has none of them; is it the right table?"
+            };
+            remark(format_args!("warning: no event of {mapping} could be checked on {pmu}{cause}"));
         }
     }
     if comparisons.len() > 1 && args.mapping.is_some() {

@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// A run folder, from `collect`, `import` or `merge`
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: PathBuf,
-    /// An event (0xbf, 191, rbf, or a name), a behaviour, or loose words
+    /// An event (0xbf, 191, a name, or as perf spells it), a behaviour, or loose words
     #[arg(value_name = "EVENT|BEHAVIOUR", required = true)]
     query: Vec<String>,
 }

@@ -3,17 +3,18 @@ use std::process::ExitCode;
 
 use pmuscope_collect::counted;
 use pmuscope_dataset::{OutputFile, OutputFolder, RunFolder};
-use pmuscope_mappings::{PerfJson, Table};
+use pmuscope_mappings::{ExportOptions, PerfJson, Table};
 use serde_json::Value;
 
-use crate::console::{print, remark};
+use super::compare::offers;
+use crate::console::{print, printable, remark};
 use crate::findings::{analyze_chosen, require_pmu};
 
 const EXAMPLES: &str = "\
 Examples:
   pmuscope export run --format perf-json                    Write run/export/<pmu>/, print the table
   pmuscope export run --format perf-json --out patch --names names.csv
-  pmuscope export m1 --format perf-json --names apple-m1    Keep Apple's names where there are any
+  pmuscope export m1 --format perf-json --names apple-m1    Keep the Apple names that hold
 
 Each PMU's folder holds events.json, metrics.json, mapfile.csv and summary.txt. An export that would
 replace a file that you wrote or edited, or the export of another run, is refused.";
@@ -27,9 +28,13 @@ pub(crate) struct Args {
     dir: PathBuf,
     #[arg(long, value_enum, default_value_t = Format::PerfJson)]
     format: Format,
-    /// Names to use in place of generated ones: a code,name CSV, or any table that `compare` reads
+    /// Names for the identified events whose counts bear them out: a code,name CSV, or any table
+    /// that `compare` reads
     #[arg(long, value_name = "NAME|PATH")]
     names: Option<PathBuf>,
+    /// Leave out the related events, and the metrics that need them
+    #[arg(long)]
+    identified_only: bool,
     /// Export only this dataset
     #[arg(long, value_name = "NAME")]
     pmu: Option<String>,
@@ -48,18 +53,20 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let Format::PerfJson = args.format;
     let folder = RunFolder::open(&args.dir)?;
     require_pmu(&folder, args.pmu.as_deref())?;
-    let names = args.names.as_ref().map(Table::open).transpose()?;
+    let offers = match &args.names {
+        Some(names) => offers(&folder, args.pmu.as_deref(), |metadata| {
+            Ok(Some(Table::open_for(names, metadata)?))
+        })?,
+        None => Vec::new(),
+    };
     let findings = analyze_chosen(&folder, args.pmu.as_deref())?;
-    let candidates: Vec<_> = findings
-        .iter()
-        .filter_map(|found| Some((found.metadata.pmu.clone(), names.clone()?)))
-        .collect();
-    let named = Table::match_up(&candidates, &findings);
+    let named = Table::match_up(&offers, &findings)?;
 
     let (mut tables, mut skipped) = (Vec::new(), Vec::new());
     for found in &findings {
         let names = named.iter().find(|(owner, _)| owner.metadata.pmu == found.metadata.pmu);
-        match PerfJson::new(found, names.map(|(_, names)| *names)) {
+        let names = names.map(|(_, names)| *names);
+        match PerfJson::new(found, ExportOptions { names, identified_only: args.identified_only }) {
             Ok(table) => tables.push((&found.metadata, table)),
             Err(reason @ pmuscope_mappings::Error::NothingToExport { .. }) => {
                 skipped.push(reason.to_string())
@@ -68,7 +75,10 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     }
     anyhow::ensure!(!tables.is_empty(), "{}", skipped.join("; "));
-    skipped.iter().for_each(|reason| remark(format_args!("warning: {reason}")));
+    let withheld = tables.iter().flat_map(|(_, table)| &table.withheld_names);
+    for reason in skipped.iter().chain(withheld) {
+        remark(format_args!("warning: {}", printable(reason)));
+    }
 
     let out = args.out.clone().unwrap_or_else(|| args.dir.join("export"));
     let mut exports = Vec::new();

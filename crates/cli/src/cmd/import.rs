@@ -31,7 +31,8 @@ Limits: 1 GiB of counts after decompression, 262,144 events, 200,000 workloads."
     Table {
         #[command(flatten)]
         table: WorkloadTable,
-        /// Wide (workload, repeat, a column for each event) or long (workload, event, repeat, count)
+        /// Wide (workload, repeat, a column for each event) or long (workload, event, repeat, count);
+        /// a column `pmu` makes a dataset for each PMU
         #[arg(long, value_name = "FILE")]
         counts: PathBuf,
         #[command(flatten)]

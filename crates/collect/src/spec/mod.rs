@@ -2,6 +2,7 @@
 
 mod namespace;
 mod parse;
+mod spelling;
 
 use std::ops::RangeInclusive;
 
@@ -29,8 +30,14 @@ pub(crate) struct EventChoice {
 impl EventChoice {
     /// The choice on each PMU of a run. Each item of a SPEC must mean something on at least one.
     pub(crate) fn on_each(options: &Options, namespaces: &[Namespace]) -> Result<Vec<Self>, Error> {
-        let asked = resolve("--events", &options.events, namespaces).map_err(Error::Usage)?;
-        let excluded = resolve("--exclude", &options.exclude, namespaces).map_err(Error::Usage)?;
+        let asked = parse::parse("--events", &options.events).map_err(Error::Usage)?;
+        for item in &asked {
+            spelling::check_modes(&item.selector, options.include_kernel)
+                .map_err(|cause| Error::Usage(format!("{}: {cause}", item.origin)))?;
+        }
+        let asked = resolve(&asked, namespaces).map_err(Error::Usage)?;
+        let excluded = parse::parse("--exclude", &options.exclude).map_err(Error::Usage)?;
+        let excluded = resolve(&excluded, namespaces).map_err(Error::Usage)?;
         let mut choices = Vec::new();
         for ((namespace, asked), excluded) in namespaces.iter().zip(asked).zip(excluded) {
             let mut choice = Self { asked: None, published: namespace.published(), excluded };
@@ -93,9 +100,9 @@ impl EventChoice {
     }
 }
 
-fn resolve(flag: &str, specs: &[String], namespaces: &[Namespace]) -> Result<Vec<Ranges>, String> {
+fn resolve(items: &[parse::Item], namespaces: &[Namespace]) -> Result<Vec<Ranges>, String> {
     let mut found = vec![Ranges::new(); namespaces.len()];
-    for item in parse::parse(flag, specs)? {
+    for item in items {
         let mut causes = Vec::new();
         for (namespace, ranges) in namespaces.iter().zip(&mut found) {
             match namespace.resolve(&item.selector) {

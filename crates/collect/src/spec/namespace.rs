@@ -6,26 +6,12 @@ use std::ops::RangeInclusive;
 
 use pmuscope_dataset::{EventId, Metadata};
 use pmuscope_mappings::Table;
+use pmuscope_pmu::syntax::{Generic, PerfEvent};
 use pmuscope_pmu::{Family, Kernel, Pmu};
 
 use super::MOST_EVENTS;
 use super::parse::Selector;
 
-/// The kernel's software events, which sysfs does not name, in the order of their IDs.
-const SOFTWARE_EVENTS: [&str; 12] = [
-    "cpu-clock",
-    "task-clock",
-    "page-faults",
-    "context-switches",
-    "cpu-migrations",
-    "minor-faults",
-    "major-faults",
-    "alignment-faults",
-    "emulation-faults",
-    "dummy",
-    "bpf-output",
-    "cgroup-switches",
-];
 const NAMES_SHOWN: usize = 30;
 
 pub(super) type Ranges = Vec<RangeInclusive<u64>>;
@@ -47,14 +33,21 @@ impl<'a> Namespace<'a> {
 
     pub(super) fn resolve(&self, selector: &Selector) -> Result<Ranges, String> {
         match (selector, self) {
-            (Selector::Name(name), _) => self.named(name),
+            (Selector::Name(name), _) => {
+                self.named(name).or_else(|cause| match (name.parse::<PerfEvent>(), self) {
+                    (Ok(event), Self::Perf { .. } | Self::Guest { .. }) => self.spelled(&event),
+                    _ => Err(cause),
+                })
+            }
             (Selector::Mapping(name), _) => self.mapped(name),
             (Selector::Configs(range), Self::Perf { .. } | Self::Guest { .. }) => {
                 Ok(vec![range.clone()])
             }
             (Selector::Fields(fields), Self::Perf { pmu, .. }) => combine(pmu, fields),
             (Selector::Fields(fields), Self::Guest { pmu, .. }) => match fields.as_slice() {
-                [(field, values)] if field == "event" => Ok(vec![values.clone()]),
+                [(field, values)] if field == "event" || field == "config" => {
+                    Ok(vec![values.clone()])
+                }
                 _ => Err(format!("the only field of `{pmu}` is `event`")),
             },
             (_, Self::Listed { pmu, .. }) => {
@@ -80,7 +73,7 @@ impl<'a> Namespace<'a> {
         table.map(|table| self.numbers(&table)).unwrap_or_default()
     }
 
-    fn metadata(&self) -> Metadata {
+    pub(super) fn metadata(&self) -> Metadata {
         match self {
             Self::Perf { kernel, pmu, .. } => {
                 pmuscope_pmu::metadata(*kernel, pmu, pmu.choose_cpu(*kernel, None).unwrap_or(0))
@@ -89,20 +82,20 @@ impl<'a> Namespace<'a> {
         }
     }
 
-    fn pmu_name(&self) -> &str {
+    pub(super) fn pmu_name(&self) -> &str {
         match self {
             Self::Perf { pmu, .. } => pmu.name(),
             Self::Guest { pmu, .. } | Self::Listed { pmu, .. } => pmu,
         }
     }
 
-    fn names(&self) -> Vec<(String, u64)> {
+    pub(super) fn names(&self) -> Vec<(String, u64)> {
         match self {
             Self::Perf { kernel, pmu, names } => {
                 let names = names.get_or_init(|| match pmu.family() {
-                    Family::Software => {
-                        SOFTWARE_EVENTS.map(str::to_owned).into_iter().zip(0..).collect()
-                    }
+                    Family::Software => Generic::software()
+                        .map(|(name, config)| (name.to_owned(), config))
+                        .collect(),
                     Family::Tracepoint => pmuscope_pmu::tracepoints(*kernel),
                     _ => pmu.named_events().clone(),
                 });
@@ -124,7 +117,7 @@ impl<'a> Namespace<'a> {
     }
 
     /// A name may be a glob. A tracepoint is `system:name` or `system/name`.
-    fn named(&self, name: &str) -> Result<Ranges, String> {
+    pub(super) fn named(&self, name: &str) -> Result<Ranges, String> {
         let wanted = name.replace('/', ":");
         let pattern = glob::Pattern::new(&wanted).ok();
         let mut found = self.names();
@@ -162,7 +155,7 @@ impl<'a> Namespace<'a> {
                 Some(events.iter().position(|known| known == event)? as u64)
             }
         };
-        table.events().iter().filter_map(number).collect()
+        table.events_of(self.pmu_name()).iter().filter_map(number).collect()
     }
 }
 

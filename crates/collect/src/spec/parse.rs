@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use pmuscope_pmu::syntax::{PerfEvent, parse_number, split_list};
+
 /// One part of a SPEC.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Item {
@@ -15,6 +17,7 @@ pub(super) enum Selector {
     Configs(RangeInclusive<u64>),
     /// Every combination of these values; other fields are 0.
     Fields(Vec<(String, RangeInclusive<u64>)>),
+    /// A name that the PMU knows, or else an event in perf's syntax.
     Name(String),
     Mapping(String),
 }
@@ -36,10 +39,19 @@ fn read_list(
 ) -> Result<(), String> {
     let fail = |cause: String| format!("{origin}: {cause}");
     let mut follows_field = false;
-    for word in list.split(',').map(str::trim) {
+    for word in split_list(list).into_iter().map(str::trim) {
         let continues = std::mem::take(&mut follows_field);
         if let Some(path) = word.strip_prefix('@').filter(|_| may_name_files) {
             read_file(origin, path, items)?;
+            continue;
+        }
+        if word.starts_with('{') {
+            let members = PerfEvent::parse_list(word).map_err(|cause| fail(cause.to_string()))?;
+            let item = |event: &PerfEvent| Item {
+                origin: origin.to_owned(),
+                selector: Selector::Name(event.to_string()),
+            };
+            items.extend(members.iter().map(item));
             continue;
         }
         let selector = read_word(word).map_err(fail)?;
@@ -99,6 +111,10 @@ fn read_word(word: &str) -> Result<Selector, String> {
         Err(format!("a file cannot name another file ({word})"))
     } else if let Some(name) = word.strip_prefix("mapping:") {
         Ok(Selector::Mapping(name.to_owned()))
+    } else if word.contains('/') && word.contains('=') {
+        word.parse::<PerfEvent>()
+            .map(|_| Selector::Name(word.to_owned()))
+            .map_err(|cause| cause.to_string())
     } else if let Some((field, values)) = word.split_once('=') {
         Ok(Selector::Fields(vec![(field.trim().to_owned(), read_range(values.trim())?)]))
     } else if word.starts_with(|first: char| first.is_ascii_digit() || first == '-')
@@ -110,19 +126,13 @@ fn read_word(word: &str) -> Result<Selector, String> {
     }
 }
 
-fn read_range(text: &str) -> Result<RangeInclusive<u64>, String> {
+pub(super) fn read_range(text: &str) -> Result<RangeInclusive<u64>, String> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
-    match (read_number(first.trim()), read_number(last.trim())) {
+    match (parse_number(first.trim()), parse_number(last.trim())) {
         (Some(first), Some(last)) if first <= last => Ok(first..=last),
         (Some(_), Some(_)) => Err(format!("the range {text} runs backwards")),
         _ => Err(format!("`{text}` is neither a 64-bit number (36, 0x24) nor a range (0x00-0xff)")),
     }
-}
-
-fn read_number(text: &str) -> Option<u64> {
-    let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-    let (digits, radix) = hex.map_or((text, 10), |digits| (digits, 16));
-    u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
 }
 
 #[cfg(test)]

@@ -65,6 +65,28 @@ fn what_no_pmu_knows_is_refused_with_what_they_do_know() {
     }
 }
 
+#[test]
+fn an_event_may_be_spelled_as_perf_spells_it() {
+    for (pmu, spec, configs) in [
+        ("software", "r02,software/config=0x2/,software/config=0x2/u,faults:u", &[2][..]),
+        ("cpu", "r01c2,cpu/event=0x24,umask=0x21/u,7", &[7, 0x1c2, 0x2124]),
+        ("cpu", "{r5300c2,cpu/event=0x1c7,umask=1-2/}:u", &[0xc2, 0x1_0000_01c7, 0x1_0000_02c7]),
+        ("cpu", "cpu/instructions,umask=1,period=9/,cycles:uH,branch-misses", &[0x76, 0xc3, 0x1c0]),
+        ("cpu", "LS_DISPATCH.store_dispatch", &[0x229]),
+    ] {
+        assert_eq!(choose(&Sysfs::zen3(), pmu, &["--events", spec]).unwrap()[0], configs, "{spec}");
+    }
+    for (spec, expected) in [
+        ("cpu_atom/event=1/", "of `cpu_atom`, not of `cpu`"),
+        ("r3c:k", "leaves out user mode"),
+        ("r3c:uk", "add --include-kernel"),
+        ("cpu/event=0x24", "perf's syntax"),
+    ] {
+        let message = choose(&Sysfs::zen3(), "cpu", &["--events", spec]).unwrap_err();
+        assert!(message.contains(expected), "{spec}: {message}");
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded::config())]
 

@@ -1,5 +1,7 @@
 //! The outcome for one published event.
 
+use std::cell::OnceCell;
+
 use pmuscope_dataset::{
     Behaviour, EventFinding, Findings, Formula, Knowledge, Source, Term, Verdict,
 };
@@ -7,32 +9,107 @@ use pmuscope_dataset::{
 use super::Outcome::{
     self, Consistent, Contradicted, Missing, NotExercised, NotMeasured, Reproduced,
 };
+use super::footprints::with_implied_misses;
+use super::lookup::Match;
 use super::trend::Trend;
-use crate::agreement::{DECISIVE, agree, differences, exercised_part, list, overlap, slack};
+use crate::agreement::{
+    DECISIVE, TOLERANCE, agree, differences_beyond, exercised_part, list, overlap, slack,
+};
 use crate::responses::median;
 use crate::{Entry, Expectation};
 
 /// These happen inside the kernel, where a run that counts only user mode cannot see them.
 const KERNEL_ONLY: [&str; 3] = ["context_switches", "tlb_flushes", "signals"];
 
-pub(super) fn judge(
-    entry: &Entry,
-    found: Option<&EventFinding>,
-    findings: &Findings,
-) -> (Outcome, String) {
-    let found = match found {
-        Some(found) if found.verdict == Verdict::Unmeasured => {
+/// A footprint says whether accesses miss, but not exactly how many do.
+const IMPLIED_TOLERANCE: f64 = 0.5;
+
+/// Holds a table's entries against one run.
+pub(super) struct Judge<'a> {
+    findings: &'a Findings,
+    implied: OnceCell<Findings>,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn new(findings: &'a Findings) -> Self {
+        Self { findings, implied: OnceCell::new() }
+    }
+
+    pub(super) fn judge(&self, entry: &Entry, matched: Option<&Match>) -> (Outcome, String) {
+        let Match { found, modifiers } = match matched {
+            Some(matched) => matched,
+            None if entry.config1 != 0 && self.findings.metadata.source != Source::Import => {
+                return (
+                    NotMeasured,
+                    "it needs a config1 value, which sweeps do not set".to_owned(),
+                );
+            }
+            None => return (NotMeasured, "it is not in this run".to_owned()),
+        };
+        if found.verdict == Verdict::Unmeasured {
             return (NotMeasured, found.note.clone());
         }
-        Some(found) => found,
-        None if entry.config1 != 0 => {
-            return (NotMeasured, "it needs a config1 value, which sweeps do not set".to_owned());
+        let Some(expected) = &entry.expected else {
+            return (
+                NotExercised,
+                "no behaviour is known for it, so nothing was checked".to_owned(),
+            );
+        };
+        let is_kernels = is_kernels_work(&expected.formula);
+        if !(modifiers.counts_user() || is_kernels && modifiers.counts_kernel()) {
+            return (
+                NotMeasured,
+                format!("with :{modifiers}, it leaves out the workloads' own work"),
+            );
         }
-        None => return (NotMeasured, "it is not in this run".to_owned()),
-    };
-    let Some(expected) = &entry.expected else {
-        return (NotExercised, "no behaviour is known for it, so nothing was checked".to_owned());
-    };
+        // An imported table does not say which modes a bare config was counted in.
+        let knows_modes = self.findings.metadata.perf.is_some()
+            || self.findings.metadata.source == Source::Perf
+            || found.event.config().is_none();
+        let (outcome, note) = hold(found, expected, self.findings, TOLERANCE);
+        if outcome == Missing && is_kernels && knows_modes && !modifiers.counts_kernel() {
+            return (NotMeasured, "it counts in kernel mode, which this run left out".to_owned());
+        }
+        self.by_footprints(found, expected, outcome).unwrap_or((outcome, note))
+    }
+
+    /// A better outcome, for an event that is said to count misses of which no event showed a knee.
+    fn by_footprints(
+        &self,
+        found: &EventFinding,
+        expected: &Expectation,
+        outcome: Outcome,
+    ) -> Option<(Outcome, String)> {
+        let needs_knee = |term: &Term| term.behaviour.knowledge() == Knowledge::Capacity;
+        if matches!(outcome, Contradicted | Missing)
+            || !expected.formula.terms().iter().any(needs_knee)
+        {
+            return None;
+        }
+        let implied = self.implied.get_or_init(|| with_implied_misses(self.findings));
+        let basis = "going by the footprints";
+        match hold(found, expected, implied, IMPLIED_TOLERANCE) {
+            (refuted @ (Contradicted | Missing), note) => {
+                Some((refuted, format!("{basis}, {note}")))
+            }
+            (Reproduced | Consistent, _) if outcome == NotExercised => {
+                Some((Consistent, format!("{basis}, it follows {}", expected.formula)))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn is_kernels_work(formula: &Formula) -> bool {
+    formula.terms().iter().all(|term| KERNEL_ONLY.contains(&term.behaviour.name()))
+}
+
+fn hold(
+    found: &EventFinding,
+    expected: &Expectation,
+    findings: &Findings,
+    tolerance: f64,
+) -> (Outcome, String) {
     if matches!(expected.formula.terms(), [term] if term.behaviour.knowledge() == Knowledge::Time)
         && let Some(settled) = as_clock(found, &expected.formula, findings)
     {
@@ -45,7 +122,7 @@ pub(super) fn judge(
     if found.verdict == Verdict::Silent {
         return silence(&formula, findings);
     }
-    let case = Case { expected, formula: &formula, found, findings };
+    let case = Case { expected, formula: &formula, found, findings, tolerance };
     let has_unstated = absent.iter().any(|behaviour| !is_stated(behaviour, findings));
     match case.outcome() {
         (Reproduced, _) if !absent.is_empty() => (Reproduced, absence(&absent, findings)),
@@ -99,13 +176,6 @@ fn absence(absent: &[Behaviour], findings: &Findings) -> String {
 
 fn silence(formula: &Formula, findings: &Findings) -> (Outcome, String) {
     let metadata = &findings.metadata;
-    let is_hidden = |term: &Term| KERNEL_ONLY.contains(&term.behaviour.name());
-    if metadata.source == Source::Perf
-        && !metadata.includes_kernel
-        && formula.terms().iter().all(is_hidden)
-    {
-        return (NotMeasured, "it counts in kernel mode, which this run left out".to_owned());
-    }
     let is_guest = !metadata.machine.hypervisor.is_empty() && !metadata.simulated;
     let doubt = if is_guest { "; a hypervisor may filter it" } else { "" };
     (Missing, format!("silent, although this run exercised {formula}{doubt}"))
@@ -118,6 +188,7 @@ struct Case<'a> {
     formula: &'a Formula,
     found: &'a EventFinding,
     findings: &'a Findings,
+    tolerance: f64,
 }
 
 impl Case<'_> {
@@ -164,8 +235,9 @@ impl Case<'_> {
     fn counted(&self, found: &Formula) -> Option<(Outcome, String)> {
         let (found, _) = exercised_part(found, self.findings);
         let readings = self.readings();
-        let gaps =
-            readings.iter().filter_map(|reading| differences(reading, &found, self.findings));
+        let gaps = readings.iter().filter_map(|reading| {
+            differences_beyond(self.tolerance, reading, &found, self.findings)
+        });
         let closest = gaps.min_by_key(Vec::len)?;
         let Some(&row) = closest.first() else { return Some((Reproduced, String::new())) };
         let example = &self.findings.workloads[row].name;

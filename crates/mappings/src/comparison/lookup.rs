@@ -3,60 +3,55 @@
 use std::collections::HashMap;
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
+use pmuscope_pmu::syntax::{Encoding, Modifiers};
 
 use crate::Entry;
-use crate::encoding::{Encoding, Layout, parse_raw};
+use crate::identity::{Decoder, Key};
 use crate::inference::normalise;
 
-#[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Encoding(Encoding),
-    Name(String),
+/// An event of the run, and the modes in which it was counted.
+#[derive(Clone)]
+pub(crate) struct Match<'a> {
+    pub found: &'a EventFinding,
+    pub modifiers: Modifiers,
 }
 
-pub(super) struct Lookup<'a>(HashMap<Key, Vec<&'a EventFinding>>);
+pub(crate) struct Lookup<'a> {
+    decoder: Decoder<'a>,
+    events: HashMap<Key, Vec<Match<'a>>>,
+}
 
 impl<'a> Lookup<'a> {
-    pub(super) fn new(findings: &'a Findings) -> Self {
-        let layout = Layout::of(&findings.metadata);
+    pub(crate) fn new(findings: &'a Findings) -> Self {
+        let decoder = Decoder::for_events_of(findings);
         let mut events: HashMap<_, Vec<_>> = HashMap::new();
         for found in &findings.events {
-            events.entry(key(&found.event, &layout)).or_default().push(found);
+            let identity = decoder.identify(&found.event);
+            if !decoder.is_own(&identity) {
+                continue;
+            }
+            let by_name =
+                decoder.encoding(&identity).map(Key::Encoding).filter(|key| *key != identity.key);
+            let matched = Match { found, modifiers: identity.modifiers };
+            for key in by_name.into_iter().chain([identity.key]) {
+                events.entry(key).or_default().push(matched.clone());
+            }
         }
-        Self(events)
+        Self { decoder, events }
     }
 
-    /// Every event that is this entry, the one with the most to say first.
-    pub(super) fn find(&self, entry: &Entry) -> Vec<&'a EventFinding> {
+    /// Every event that is this entry, the one with the most to say about user-mode work first.
+    pub(crate) fn find(&self, entry: &Entry) -> Vec<&Match<'a>> {
         let own_key = |id: &EventId| match id.config() {
-            Some(config) => Key::Encoding(Encoding { config, config1: entry.config1 }),
-            None => key(id, &Layout::default()),
+            Some(config) => self.decoder.key(Encoding { config, config1: entry.config1 }),
+            None => self.decoder.identify(id).key,
         };
         let keys = entry.ids().map(own_key).chain([Key::Name(normalise(&entry.name))]);
-        let mut found: Vec<_> =
-            keys.filter_map(|key| self.0.get(&key)).flatten().copied().collect();
-        found.sort_by_key(|found| found.verdict == Verdict::Unmeasured);
+        let mut found: Vec<_> = keys.filter_map(|key| self.events.get(&key)).flatten().collect();
+        found.sort_by_key(|Match { found, modifiers }| {
+            let is_unmeasured = found.verdict == Verdict::Unmeasured;
+            (!modifiers.counts_user(), is_unmeasured, modifiers.counts_kernel())
+        });
         found
-    }
-}
-
-fn key(event: &EventId, layout: &Layout) -> Key {
-    if let Some(config) = event.config() {
-        return Key::Encoding(Encoding { config, config1: 0 });
-    }
-    let text = event.to_string();
-    let body = without_pmu_and_modifiers(&text);
-    let raw = parse_raw(body).map(|config| Encoding { config, config1: 0 });
-    let encoded = || layout.encode_text(body).ok().filter(|_| body.contains('='));
-    raw.or_else(encoded).map_or_else(|| Key::Name(normalise(body)), Key::Encoding)
-}
-
-/// `cpu/event=0x3c/u` and `cycles:u` name the same events as `event=0x3c` and `cycles`.
-fn without_pmu_and_modifiers(text: &str) -> &str {
-    let is_modifiers = |tail: &str| tail.chars().all(|letter| "ukhpPGHIDW".contains(letter));
-    match (&text.split('/').collect::<Vec<_>>()[..], text.rsplit_once(':')) {
-        ([_, body, tail], _) if is_modifiers(tail) => body,
-        (_, Some((body, tail))) if is_modifiers(tail) => body,
-        _ => text,
     }
 }

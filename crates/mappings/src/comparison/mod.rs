@@ -1,5 +1,6 @@
 //! Findings against a published table.
 
+mod footprints;
 mod judgement;
 mod lookup;
 mod trend;
@@ -10,7 +11,9 @@ use std::fmt;
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
 use crate::{Entry, Table, UnitMasks};
-use lookup::Lookup;
+use judgement::Judge;
+pub(crate) use lookup::Lookup;
+use lookup::Match;
 
 /// How a run bears on what a table says of an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,13 +104,13 @@ pub struct ComparisonRow {
 
 /// Judges every event of the table, and lists the active events that it lacks.
 pub fn compare(findings: &Findings, table: &Table) -> Comparison {
-    let lookup = Lookup::new(findings);
+    let (lookup, judge) = (Lookup::new(findings), Judge::new(findings));
     let mut rows = Vec::new();
     let mut documented = BTreeSet::new();
     for entry in table.entries_for(&findings.metadata.pmu) {
         let found = lookup.find(entry);
-        documented.extend(found.iter().map(|found| &found.event));
-        rows.push(published_row(entry, found.first().copied(), findings));
+        documented.extend(found.iter().map(|matched| &matched.found.event));
+        rows.push(published_row(entry, found.first().copied(), &judge));
     }
     let masks = UnitMasks::of(findings);
     for found in &findings.events {
@@ -124,12 +127,9 @@ pub(crate) fn shares_events(findings: &Findings, table: &Table) -> bool {
     table.entries_for(&findings.metadata.pmu).any(|entry| !lookup.find(entry).is_empty())
 }
 
-fn published_row(
-    entry: &Entry,
-    found: Option<&EventFinding>,
-    findings: &Findings,
-) -> ComparisonRow {
-    let (outcome, note) = judgement::judge(entry, found, findings);
+fn published_row(entry: &Entry, matched: Option<&Match>, judge: &Judge) -> ComparisonRow {
+    let (outcome, note) = judge.judge(entry, matched);
+    let found = matched.map(|matched| matched.found);
     let mut row = ComparisonRow::new(found, outcome, note);
     if found.is_none() {
         row.event = match entry.config1 {

@@ -1,16 +1,17 @@
 //! Events and metrics in the schema of `pmu-events`.
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Metadata, Verdict};
+use pmuscope_pmu::syntax::{Encoding, Layout};
 use serde_json::{Map, Value, json};
 
 use super::Exported;
 use super::ratio::Ratio;
-use crate::cpu::is_x86_import;
-use crate::encoding::Layout;
+use crate::cpu::{HYBRID_PMUS, is_x86_import};
 use crate::format::pmu_events::{COUNTS, FIELDS, FOLLOWS};
 
 pub(super) fn event(event: &Exported, findings: &Findings) -> Value {
-    let mut fields = encoding(event.config, &findings.metadata);
+    let mut fields = encoding(event.encoding.config, &findings.metadata);
+    fields.extend(second_register(event.encoding));
     fields.insert("EventName".to_owned(), json!(event.name));
     fields.insert("BriefDescription".to_owned(), json!(ascii(&brief(event.found))));
     fields.insert("PublicDescription".to_owned(), json!(ascii(&evidence(event.found))));
@@ -18,11 +19,12 @@ pub(super) fn event(event: &Exported, findings: &Findings) -> Value {
     fields.into()
 }
 
-pub(super) fn metric(ratio: &Ratio, exported: &[Exported], findings: &Findings) -> Value {
-    let label = |id: &EventId| {
-        let event = exported.iter().find(|event| event.found.event == *id);
-        event.map(|event| event.name.replace('-', "\\-")).unwrap_or_default()
-    };
+pub(super) fn metric<'a>(
+    ratio: &Ratio,
+    name_of: impl Fn(&EventId) -> Option<&'a str>,
+    findings: &Findings,
+) -> Value {
+    let label = |id: &EventId| name_of(id).unwrap_or_default().replace('-', "\\-");
     let mut fields = Map::new();
     let mut set = |key: &str, value: &str| fields.insert(key.to_owned(), json!(value));
     set("MetricName", ratio.name);
@@ -62,9 +64,23 @@ fn encoding(config: u64, metadata: &Metadata) -> Map<String, Value> {
     fields
 }
 
+/// perf's build picks `ldlat`, `offcore_rsp` or `frontend` by the register's number.
+fn second_register(Encoding { config, config1 }: Encoding) -> Vec<(String, Value)> {
+    let index = match config & 0xff {
+        _ if config1 == 0 => return Vec::new(),
+        0xcd | 0xd0 => "0x3F6",
+        0x2a | 0x2b | 0xb7 | 0xbb => "0x1a6,0x1a7",
+        _ => "0x3F7",
+    };
+    vec![
+        ("MSRIndex".to_owned(), json!(index)),
+        ("MSRValue".to_owned(), json!(format!("{config1:#x}"))),
+    ]
+}
+
 /// Hybrid Intel CPUs keep all core types in one folder. Arm's each have a MIDR of their own.
 fn unit(metadata: &Metadata) -> Option<(String, Value)> {
-    let is_named = ["cpu_core", "cpu_atom", "cpu_lowpower", "software"].contains(&&*metadata.pmu);
+    let is_named = HYBRID_PMUS.contains(&&*metadata.pmu) || metadata.pmu == "software";
     is_named.then(|| ("Unit".to_owned(), json!(metadata.pmu)))
 }
 

@@ -3,12 +3,14 @@
 mod json;
 mod names;
 mod ratio;
+mod selection;
 mod summary;
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
+use pmuscope_pmu::syntax::Encoding;
 
-use crate::cpu::Cpu;
-use crate::{Error, Table, UnitMasks};
+use crate::cpu::{Cpu, is_uncore};
+use crate::{Error, Table};
 use ratio::{Ratio, ratios};
 
 /// The files that add one PMU's events to perf.
@@ -23,70 +25,76 @@ pub struct PerfJson {
     pub mapfile_line: Option<String>,
     /// The evidence, as plain text for a mailing list.
     pub summary: String,
+    /// A sentence for each event that did not get the name that the table has for it.
+    pub withheld_names: Vec<String>,
+}
+
+/// What to export, and under which names.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ExportOptions<'a> {
+    /// Replaces the generated name of each identified event whose counts do not speak against it.
+    pub names: Option<&'a Table>,
+    /// Leaves out the related events, and the metrics that need them.
+    pub identified_only: bool,
 }
 
 /// One exported event.
 struct Exported<'a> {
     name: String,
-    config: u64,
+    encoding: Encoding,
     found: &'a EventFinding,
+    /// Why it does not have its published name.
+    withheld: Option<String>,
 }
 
 impl PerfJson {
-    /// `names` replaces the generated name of each event that it lists.
-    pub fn new(findings: &Findings, names: Option<&Table>) -> Result<Self, Error> {
+    /// The table of one dataset's events.
+    pub fn new(findings: &Findings, options: ExportOptions) -> Result<Self, Error> {
         let pmu = findings.metadata.pmu.clone();
-        let names = names.map(|table| table.names_for(&pmu));
+        let names = options.names.map(|table| table.names_for(&pmu));
         let names = names.as_ref();
         let mut ratios = ratios(findings);
-        let mut exported = chosen(findings, &ratios, names);
+        let mut wanted: Vec<_> = ratios.iter().flat_map(Ratio::events).collect();
+        wanted.extend(names.iter().flat_map(|names| names.events()));
+        let (verdicts, none_is): (&[_], _) = match options.identified_only {
+            true => (&[Verdict::Identified], "no event with a code is identified"),
+            false => (
+                &[Verdict::Identified, Verdict::Related],
+                "no event with a code is identified or related",
+            ),
+        };
+        let encodings = selection::encodings(findings, names);
+        let mut exported = selection::chosen(findings, &encodings, verdicts, wanted);
         let obstacle = if pmu == "tracepoint" {
             Some("tracepoint IDs change from one kernel to the next")
-        } else if findings.events.iter().all(|found| found.event.config().is_none()) {
-            Some("it has no events with codes, so perf could not program them")
+        } else if is_uncore(&findings.metadata) {
+            Some("it is not a core's PMU, and perf would take its events for a core's")
+        } else if encodings.is_empty() {
+            Some(
+                "it has no events with codes that counted user mode, so perf could not program them",
+            )
         } else {
-            exported.is_empty().then_some("no event is identified or related")
+            exported.is_empty().then_some(none_is)
         };
         if let Some(cause) = obstacle {
             return Err(Error::NothingToExport { pmu, cause });
         }
-        names::assign(&mut exported, names).map_err(|cause| Error::BadName { pmu, cause })?;
-        let is_exported = |id: &EventId| exported.iter().any(|event| event.found.event == *id);
-        ratios.retain(|ratio| ratio.events().iter().all(is_exported));
+        names::assign(&mut exported, findings, names)
+            .map_err(|cause| Error::BadName { pmu, cause })?;
+        let name_of = |id: &EventId| {
+            let encoding = encodings.get(id)?;
+            Some(exported.iter().find(|event| event.encoding == *encoding)?.name.as_str())
+        };
+        ratios.retain(|ratio| ratio.events().iter().all(|id| name_of(id).is_some()));
         let mapfile_line = mapfile_line(findings);
         Ok(Self {
             events: exported.iter().map(|event| json::event(event, findings)).collect(),
-            metrics: ratios.iter().map(|ratio| json::metric(ratio, &exported, findings)).collect(),
+            metrics: ratios.iter().map(|ratio| json::metric(ratio, name_of, findings)).collect(),
             summary: summary::write(findings, &exported, mapfile_line.as_deref()),
+            withheld_names: exported.iter().filter_map(|event| event.withheld.clone()).collect(),
             mapfile_line,
         })
     }
-}
-
-fn chosen<'a>(
-    findings: &'a Findings,
-    ratios: &[Ratio],
-    names: Option<&Table>,
-) -> Vec<Exported<'a>> {
-    let masks = UnitMasks::of(findings);
-    let mut wanted: Vec<_> = ratios.iter().flat_map(Ratio::events).collect();
-    wanted.extend(names.iter().flat_map(|names| names.events()));
-    wanted.sort();
-    let is_explained =
-        |found: &EventFinding| matches!(found.verdict, Verdict::Identified | Verdict::Related);
-    // A fold must not hide an event behind ones that are less well understood.
-    let stands_alone = |found: &EventFinding| {
-        let Some(fold) = masks.fold(&found.event) else { return true };
-        let mut basis = fold.basis().iter().filter_map(|basis| findings.event(basis));
-        found.verdict == Verdict::Identified && basis.any(|basis| basis.verdict != found.verdict)
-    };
-    let events = findings.events.iter().filter(|found| is_explained(found));
-    events
-        .filter(|found| stands_alone(found) || wanted.binary_search(&found.event).is_ok())
-        .filter_map(|found| {
-            Some(Exported { name: String::new(), config: found.event.config()?, found })
-        })
-        .collect()
 }
 
 fn mapfile_line(findings: &Findings) -> Option<String> {

@@ -1,9 +1,11 @@
 //! Ratios that people ask for, built from the recipes of their two sides.
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Verdict};
+use pmuscope_pmu::syntax::Encoding;
 
+use crate::Decoder;
 use crate::agreement::agree;
-use crate::cpu::core_cycles_event;
+use crate::cpu::generic_config;
 use crate::group::Group;
 use crate::measurement::{events, signed_sum};
 
@@ -104,6 +106,11 @@ fn sums(side: &str, findings: &Findings) -> Vec<Sum> {
 /// Reference clocks and issue slots follow time too, at other rates. So without a recipe for
 /// cycles, only the event that the kernel's driver uses will do, and only if it did follow time.
 fn drivers_cycles(findings: &Findings) -> Option<&EventFinding> {
-    let found = findings.event(&core_cycles_event(&findings.metadata)?)?;
-    (found.behaviour.as_ref()?.name() == "cycles").then_some(found)
+    let config = generic_config(&findings.metadata, "cycles")?;
+    let decoder = Decoder::new(&findings.metadata);
+    findings.events.iter().find(|found| {
+        found.behaviour.as_ref().is_some_and(|behaviour| behaviour.name() == "cycles")
+            && decoder.encoding(&decoder.identify(&found.event))
+                == Some(Encoding { config, config1: 0 })
+    })
 }

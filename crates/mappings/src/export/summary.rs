@@ -105,6 +105,7 @@ fn evidence(event: &Exported) -> String {
             .map(|error| format!("{:.1}% error on unseen mixtures", error * 100.0)),
     );
     facts.extend((!found.note.is_empty()).then(|| found.note.clone()));
+    facts.extend(event.withheld.clone());
     let formula = found.formula.clone().unwrap_or_default();
     let lines =
         [format!("{}: {formula}", found.verdict), facts.join("; ")].map(|line| wrap("    ", &line));

@@ -2,13 +2,22 @@
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 use pmuscope_dataset::{Behaviour, EventId, Formula};
+use pmuscope_pmu::syntax::{Layout, PerfEvent, Selection, parse_number};
 
-use crate::encoding::{Encoding, Layout, parse_number, parse_raw};
+use crate::cpu::Architecture;
 use crate::inference::normalise;
 use crate::{Entry, Expectation};
 
 /// Every subset of `may_include` is tried, so the list must stay short.
 const MAX_OPTIONAL: usize = 8;
+
+/// Headings of parts of a code. A column of bare digits does not say its base, so none is read.
+#[rustfmt::skip]
+const FIELDS: [&str; 19] = [
+    "umask", "unit_mask", "unitmask", "mask", "umaskext", "cmask", "counter_mask", "countermask",
+    "edge", "edge_detect", "edgedetect", "inv", "invert", "any", "anythread", "config1",
+    "msrvalue", "offcore_rsp", "ldlat",
+];
 
 /// Where each column is.
 struct Columns {
@@ -17,20 +26,30 @@ struct Columns {
     formula: Option<usize>,
     may_include: Option<usize>,
     relation: Option<usize>,
+    pmu: Option<usize>,
     width: usize,
 }
 
-const UNHEADED: Columns =
-    Columns { code: 0, name: 1, formula: Some(2), may_include: None, relation: None, width: 3 };
+const UNHEADED: Columns = Columns {
+    code: 0,
+    name: 1,
+    formula: Some(2),
+    may_include: None,
+    relation: None,
+    pmu: None,
+    width: 3,
+};
 
-pub(crate) fn parse(text: &str) -> Result<Vec<Entry>, String> {
+pub(crate) fn parse(text: &str, architecture: Option<Architecture>) -> Result<Vec<Entry>, String> {
+    let layout = architecture.map(Architecture::layout).unwrap_or_default();
     let (columns, rows) = split(text)?;
     let mut entries = Vec::new();
     for (line, row) in rows {
         if has_swallowed_rows(text, &row) {
             return Err(format!("line {line}: a quote is never closed; close or remove it"));
         }
-        let entry = columns.entry(&row).map_err(|cause| format!("line {line}: {cause}"))?;
+        let entry =
+            columns.entry(&row, &layout).map_err(|cause| format!("line {line}: {cause}"))?;
         // A header is repeated where two files were joined.
         entries.extend(entry);
     }
@@ -71,7 +90,8 @@ fn split(text: &str) -> Result<(Columns, Rows), String> {
 }
 
 fn starts_with_code(row: &StringRecord) -> bool {
-    row.len() > 1 && parse_code(&row[0]).is_ok_and(|(event, _)| event.config().is_some())
+    row.len() > 1
+        && parse_code(&row[0], &Layout::default()).is_ok_and(|entry| entry.event.config().is_some())
 }
 
 /// The rows that are neither blank nor comments, each with its line number.
@@ -103,9 +123,10 @@ impl Columns {
             formula: find(&["formula"]),
             may_include: find(&["may_include"]),
             relation: find(&["relation"]),
+            pmu: find(&["pmu"]),
             width: titles.len(),
         };
-        if let Some(field) = find(&["umask", "cmask"]) {
+        if let Some(field) = find(&FIELDS) {
             let field = &titles[field];
             return Some(Err(format!(
                 "put {field} in the code: 0x0124, or \"event=0x24,umask=1\""
@@ -119,7 +140,7 @@ impl Columns {
         })
     }
 
-    fn entry(&self, row: &StringRecord) -> Result<Option<Entry>, String> {
+    fn entry(&self, row: &StringRecord, layout: &Layout) -> Result<Option<Entry>, String> {
         if Self::from_header(row).is_some_and(|again| {
             again.is_ok_and(|again| (again.code, again.name) == (self.code, self.name))
         }) {
@@ -130,7 +151,7 @@ impl Columns {
         }
         let cell =
             |index: Option<usize>| index.and_then(|index| row.get(index)).unwrap_or_default();
-        let (event, config1) = parse_code(cell(Some(self.code)))?;
+        let coded = parse_code(cell(Some(self.code)), layout)?;
         let name = row.get(self.name).ok_or("it has no name")?;
         if name.contains('\n') || name.contains('=') && cell(Some(self.code)).contains('=') {
             return Err(format!("the name {name:?} holds part of another cell; check the quotes"));
@@ -139,25 +160,38 @@ impl Columns {
             "" => None,
             formula => Some(expectation(formula, cell(self.may_include), cell(self.relation))?),
         };
-        Ok(Some(Entry { config1, expected, ..Entry::new(name, event) }))
+        let pmu = Some(cell(self.pmu).to_lowercase()).filter(|pmu| !pmu.is_empty()).or(coded.pmu);
+        let pmu = pmu.filter(|pmu| pmu != "cpu" && pmu != "core");
+        Ok(Some(Entry { name: name.to_owned(), pmu, expected, ..coded }))
     }
 }
 
-fn parse_code(code: &str) -> Result<(EventId, u64), String> {
+/// An entry with no name yet.
+fn parse_code(code: &str, layout: &Layout) -> Result<Entry, String> {
     let is_hex = code.chars().all(|digit| digit.is_ascii_hexdigit());
     let is_padded = code.len() > 1 && code.starts_with('0') && is_hex;
-    if let Some(config) = parse_number(code).filter(|_| !is_padded).or(parse_raw(code)) {
-        return Ok((EventId::raw(config), 0));
+    if let Some(config) = parse_number(code).filter(|_| !is_padded) {
+        return Ok(Entry::new("", EventId::raw(config)));
     }
-    if code.contains('=') {
-        let Encoding { config, config1 } = Layout::default().encode_text(code)?;
-        return Ok((EventId::raw(config), config1));
+    let are_bare_terms = code.contains('=') && !code.contains('/');
+    let encoded = match code.parse::<PerfEvent>() {
+        _ if are_bare_terms => Some((layout.encode_terms(code)?, None)),
+        Ok(event) => match layout.select(&event)? {
+            Selection::Encoded(encoding) => Some((encoding, event.named_pmu.clone())),
+            Selection::Named(_) => None,
+        },
+        Err(cause) if code.contains('=') => return Err(cause.to_string()),
+        Err(_) => None,
+    };
+    if let Some((encoding, pmu)) = encoded {
+        let entry = Entry::new("", EventId::raw(encoding.config));
+        return Ok(Entry { config1: encoding.config1, pmu, ..entry });
     }
     match code {
         "" => Err("it has no code".to_owned()),
         _ if is_hex => Err(format!("write the code {code} as 0x{code} if it is hex")),
         _ if code.starts_with(char::is_alphabetic) && !code.contains('\n') => {
-            Ok((EventId::new(code), 0))
+            Ok(Entry::new("", EventId::new(code)))
         }
         _ => Err(format!("the code \"{code}\" is neither a 64-bit number nor a name")),
     }

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use pmuscope_pmu::syntax::parse_number;
 use serde_json::{Map, Value};
 
 use super::pmu_events::Standard;
 use super::{arm, list, pmu_events};
-use crate::encoding::parse_number;
+use crate::cpu::Architecture;
 use crate::{Entry, Error};
 
 /// One event's fields.
@@ -26,17 +27,26 @@ pub(super) fn load(path: &Path) -> Result<Value, Error> {
     parse(path, &super::read_text(path)?)
 }
 
-pub(super) fn read_text(path: &Path, text: &str) -> Result<Vec<Entry>, Error> {
+pub(super) fn read_text(
+    path: &Path,
+    text: &str,
+    architecture: Option<Architecture>,
+) -> Result<Vec<Entry>, Error> {
     let json = parse(path, text)?;
-    let is_x86 = pmu_events::is_x86(path, items(&json));
+    let is_x86 = pmu_events::is_x86(architecture, path, items(&json));
     entries(path, &json, is_x86, &mut Standard::above(path.parent().unwrap_or(path)))
 }
 
 /// Linux splits one CPU's events over many lists. A vendor's folder has one object for each CPU.
-pub(super) fn read_folder(folder: &Path, files: &[PathBuf]) -> Result<Vec<Entry>, Error> {
+pub(super) fn read_folder(
+    folder: &Path,
+    files: &[PathBuf],
+    architecture: Option<Architecture>,
+) -> Result<Vec<Entry>, Error> {
     let contents: Vec<_> = files.iter().map(|file| load(file)).collect::<Result<_, _>>()?;
-    let is_x86 =
-        files.first().is_some_and(|file| pmu_events::is_x86(file, contents.iter().flat_map(items)));
+    let is_x86 = files.first().is_some_and(|file| {
+        pmu_events::is_x86(architecture, file, contents.iter().flat_map(items))
+    });
     let mut standard = Standard::above(folder);
     let mut all = Vec::new();
     let mut whole_tables = Vec::new();
@@ -82,7 +92,20 @@ fn entries(
         let located = |cause| Error::malformed(path, format!("entry {}{name}: {cause}", index + 1));
         entries.extend(entry.map_err(located)?);
     }
+    if let Some(pmu) = core_type(path, json) {
+        entries.iter_mut().for_each(|entry| entry.pmu = Some(pmu.to_owned()));
+    }
     Ok(entries)
+}
+
+/// Intel's files of a hybrid CPU tell their core type only by name: `alderlake_gracemont_core.json`.
+fn core_type(path: &Path, json: &Value) -> Option<&'static str> {
+    json.get("Events")?;
+    match path.file_stem()?.to_str()?.split('_').collect::<Vec<_>>()[..] {
+        [_, design, "core", ..] if design.ends_with("cove") => Some("cpu_core"),
+        [_, design, "core", ..] if design.ends_with("mont") => Some("cpu_atom"),
+        _ => None,
+    }
 }
 
 pub(super) fn text<'a>(object: &'a Object, key: &str) -> Result<Option<&'a str>, String> {

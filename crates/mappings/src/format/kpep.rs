@@ -4,12 +4,14 @@ use std::io::Cursor;
 
 use plist::{Dictionary, Value};
 use pmuscope_dataset::EventId;
+use pmuscope_pmu::syntax::{Encoding, Layout};
 
 use crate::Entry;
-use crate::encoding::Layout;
 
 /// Apple's fixed counters have no number. Linux reaches them through these events.
 const FIXED_COUNTERS: [u64; 2] = [0x02, 0x8c];
+/// The same for Intel's: instructions, core cycles and reference cycles.
+const INTEL_FIXED_COUNTERS: [u64; 3] = [0xc0, 0x3c, 0x300];
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Vec<Entry>, String> {
     let root =
@@ -36,13 +38,15 @@ fn config(fields: &Dictionary, events: &Dictionary) -> Result<Option<u64>, Strin
     }
     let counter =
         integer(fields, "fixed_counter")?.ok_or("it has no number and no fixed counter")?;
-    // Intel Macs number their fixed counters differently, and later Apple cores their events.
-    let mut others = events.values().filter_map(Value::as_dictionary);
-    let is_m1_like = others.all(|other| !other.contains_key("umask"))
-        && events
-            .get("INST_ALL")
-            .and_then(|other| child(other, "number"))
-            .is_none_or(|number| number.as_unsigned_integer() == Some(FIXED_COUNTERS[1]));
+    if events.values().any(|other| child(other, "umask").is_some()) {
+        let flags = integer(fields, "other")?.map_or(Ok(0), upper_half)?;
+        return Ok(INTEL_FIXED_COUNTERS.get(counter as usize).map(|config| config | flags));
+    }
+    // Later Apple cores number their events differently.
+    let is_m1_like = events
+        .get("INST_ALL")
+        .and_then(|other| child(other, "number"))
+        .is_none_or(|number| number.as_unsigned_integer() == Some(FIXED_COUNTERS[1]));
     Ok(FIXED_COUNTERS.get(counter as usize).copied().filter(|_| is_m1_like))
 }
 
@@ -54,7 +58,14 @@ fn numbered(fields: &Dictionary) -> Result<Option<u64>, String> {
     {
         terms.extend(integer(fields, key)?.map(|value| (field, value)));
     }
-    Ok(Some(number | Layout::x86().encode(terms)?.config))
+    let flags = integer(fields, "other")?.map_or(Ok(0), upper_half)?;
+    Ok(Some(number | flags | Layout::x86().encode(terms)?.config))
+}
+
+/// On Intel Macs, `other` is bits 16 to 31 of the config: edge, invert and the counter mask.
+fn upper_half(other: u64) -> Result<u64, String> {
+    let other = u16::try_from(other).map_err(|_| format!("other={other:#x} is over 16 bits"))?;
+    Ok(u64::from(other) << 16 & !Encoding::X86_CONTROL_BITS)
 }
 
 fn child<'a>(parent: &'a Value, key: &str) -> Option<&'a Value> {

@@ -24,8 +24,14 @@ pub(crate) fn folder_for(folder: &Path, cpuid: &str) -> Result<Option<PathBuf>, 
     match lines(folder).into_iter().find(|(pattern, _)| matches(pattern, cpuid)) {
         Some((_, below)) => Ok(Some(below)),
         None => {
-            let cpu = if cpuid.is_empty() { "a run that recorded no CPU" } else { cpuid };
-            let cause = format!("it has no line for {cpu}; name one CPU's folder instead");
+            let stepped = format!("{cpuid}-0");
+            let cause = if cpuid.is_empty() {
+                "the run recorded no CPU to look up; name one CPU's folder instead".to_owned()
+            } else if lines(folder).iter().any(|(pattern, _)| matches(pattern, &stepped)) {
+                format!("its lines for {cpuid} need a stepping too; name one CPU's folder instead")
+            } else {
+                format!("it has no line for {cpuid}; name one CPU's folder instead")
+            };
             Err(Error::malformed(&folder.join(NAME), cause))
         }
     }
@@ -33,7 +39,7 @@ pub(crate) fn folder_for(folder: &Path, cpuid: &str) -> Result<Option<PathBuf>, 
 
 fn lines(folder: &Path) -> Vec<(String, PathBuf)> {
     let text = read_text(&folder.join(NAME)).unwrap_or_default();
-    let line = |line: &str| match line.split(',').collect::<Vec<_>>()[..] {
+    let line = |line: &str| match line.split(',').map(str::trim).collect::<Vec<_>>()[..] {
         [pattern, _, below, "core"] if !pattern.starts_with('#') => {
             Some((pattern.to_owned(), folder.join(below)))
         }
@@ -46,7 +52,9 @@ fn lines(folder: &Path) -> Vec<(String, PathBuf)> {
 fn matches(pattern: &str, cpuid: &str) -> bool {
     match Cpu::parse(pattern) {
         arm @ Some(Cpu::Arm { .. }) => arm == Cpu::parse(cpuid),
-        _ => Regex::new(&format!("^(?:{pattern})(?:-[[:xdigit:]]+)?$"))
-            .is_ok_and(|pattern| pattern.is_match(cpuid)),
+        _ => Regex::new(&format!("(?i)^(?:{pattern})(?:-[[:xdigit:]]+)?$")).is_ok_and(|pattern| {
+            pattern.is_match(cpuid.trim())
+                || Cpu::parse(cpuid).is_some_and(|cpu| pattern.is_match(&cpu.identifier()))
+        }),
     }
 }

@@ -13,22 +13,28 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::read_at_most;
 
+use crate::cpu::Architecture;
 use crate::{Entry, Error};
 
 /// The largest table that Linux ships is about 1 MiB.
 const MAX_BYTES: u64 = 64 << 20;
 
-pub(crate) fn read(path: &Path) -> Result<Vec<Entry>, Error> {
-    let entries = if path.is_dir() { read_folder(path)? } else { read_file(path)? };
+/// `architecture` is that of the run's CPU, where it is known.
+pub(crate) fn read(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
+    let entries = if path.is_dir() {
+        read_folder(path, architecture)?
+    } else {
+        read_file(path, architecture)?
+    };
     if entries.is_empty() {
         return Err(Error::malformed(path, "it lists no core events"));
     }
     Ok(entries)
 }
 
-fn read_folder(folder: &Path) -> Result<Vec<Entry>, Error> {
+fn read_folder(folder: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
     if let Some(events) = sysfs::events_folder(folder) {
-        return sysfs::read(&events);
+        return sysfs::read(&events, architecture);
     }
     let files = json::files_in(folder)?;
     if files.is_empty() || mapfile::is_index(folder) {
@@ -36,10 +42,10 @@ fn read_folder(folder: &Path) -> Result<Vec<Entry>, Error> {
                      a PMU's folder in sysfs, or a file";
         return Err(Error::malformed(folder, cause));
     }
-    json::read_folder(folder, &files)
+    json::read_folder(folder, &files, architecture)
 }
 
-fn read_file(path: &Path) -> Result<Vec<Entry>, Error> {
+fn read_file(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
     let bytes = read_bytes(path)?;
     let malformed = |cause| Error::malformed(path, cause);
     if bytes.starts_with(b"bplist") {
@@ -48,9 +54,9 @@ fn read_file(path: &Path) -> Result<Vec<Entry>, Error> {
     let text = decode(&bytes).map_err(malformed)?;
     match text.trim_start().chars().next() {
         Some('<') => kpep::parse(text.trim_start().as_bytes()).map_err(malformed),
-        Some('[' | '{') => json::read_text(path, &text),
-        _ if json::has_extension(path) => json::read_text(path, &text),
-        _ => csv::parse(&text).map_err(malformed),
+        Some('[' | '{') => json::read_text(path, &text, architecture),
+        _ if json::has_extension(path) => json::read_text(path, &text, architecture),
+        _ => csv::parse(&text, architecture).map_err(malformed),
     }
 }
 

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::EventId;
+use pmuscope_pmu::syntax::Layout;
 use serde_json::Value;
 
 use super::json::{self, Object, number, numbers, text};
-use crate::encoding::Layout;
+use crate::cpu::{Architecture, HYBRID_PMUS};
 use crate::{Entry, Expectation, built_in};
 
 /// The JSON fields that are part of a config, each with perf's name for it.
@@ -34,10 +35,18 @@ const FIXED: [(&str, u64); 5] = [
     ("CPU_CLK_UNHALTED.REF", 0x300),
 ];
 
-/// Code 0x1c7 is config 0x1c7 on Arm but 0x1000000c7 on AMD, and only its company tells which.
-pub(super) fn is_x86<'a>(path: &Path, mut items: impl Iterator<Item = &'a Value>) -> bool {
+/// Code 0x1c7 is config 0x1c7 on Arm but 0x1000000c7 on AMD. The run's CPU tells which, and
+/// without one the code's company.
+pub(super) fn is_x86<'a>(
+    architecture: Option<Architecture>,
+    path: &Path,
+    mut items: impl Iterator<Item = &'a Value>,
+) -> bool {
     let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
-    folder.to_string_lossy().starts_with("amd") || items.any(|item| item.get("UMask").is_some())
+    // No Arm event has a unit mask, so a table with one is x86's whatever the run.
+    items.any(|item| item.get("UMask").is_some())
+        || architecture
+            .map_or(folder.to_string_lossy().starts_with("amd"), |known| known == Architecture::X86)
 }
 
 /// `None` for a metric, a description of counters, or an event of another unit than the core.
@@ -80,34 +89,44 @@ fn resolved_entry(object: &Object, is_x86: bool) -> Result<Option<Entry>, String
 }
 
 fn is_swept(unit: &str) -> bool {
-    ["cpu_core", "cpu_atom", "cpu_lowpower", "software"].contains(&unit)
+    HYBRID_PMUS.contains(&unit)
+        || unit == "software"
         || ["apple_", "armv8_", "armv9_"].iter().any(|prefix| unit.starts_with(prefix))
 }
 
 fn configs(object: &Object, name: &str, is_x86: bool) -> Result<Vec<u64>, String> {
-    if let Some(config) = number(object, "ConfigCode")? {
-        return Ok(vec![config]);
-    }
     let (codes, masks) = (numbers(object, "EventCode")?, numbers(object, "UMask")?);
-    // Linux leaves the code out only where it is 0, as for a fixed counter.
-    if codes.is_empty() && (object.contains_key("EventCode") || object.contains_key("MSRValue")) {
-        return Ok(codes);
-    }
     let mut flags = Vec::new();
     for (key, field) in &FIELDS[2..] {
         flags.extend(number(object, key)?.filter(|value| *value != 0).map(|value| (*field, value)));
     }
+    flags.extend(
+        number(object, "UMaskExt")?
+            .filter(|high| *high != 0)
+            .map(|high| ("umask", high.saturating_mul(0x100))),
+    );
+    flags.extend(
+        number(object, "ExtSel")?
+            .filter(|high| *high != 0)
+            .map(|high| ("event", high.saturating_mul(0x100))),
+    );
+    if let Some(config) = number(object, "ConfigCode")? {
+        flags.extend(masks.first().map(|mask| ("umask", *mask)));
+        return Ok(vec![config | Layout::x86().encode(flags)?.config]);
+    }
+    // Linux leaves the code out only where it is 0, as for a fixed counter.
+    if codes.is_empty() && (object.contains_key("EventCode") || object.contains_key("MSRValue")) {
+        return Ok(codes);
+    }
     let is_fixed = codes.iter().all(|code| *code == 0);
     let fixed = FIXED.iter().find(|(known, _)| is_fixed && known.eq_ignore_ascii_case(name));
     let mut configs: Vec<u64> = fixed.map(|(_, config)| *config).into_iter().collect();
-    if !is_x86 && fixed.is_none() && flags.is_empty() {
+    if !is_x86 && masks.is_empty() && fixed.is_none() && flags.is_empty() {
         return Ok(codes);
     }
-    let wide_mask = number(object, "UMaskExt")?.unwrap_or(0) << 8;
     let pick = |list: &[u64], index: usize| list.get(index).or(list.first()).copied().unwrap_or(0);
     for index in 0..codes.len().max(masks.len()) {
-        let mut terms =
-            vec![("event", pick(&codes, index)), ("umask", pick(&masks, index) | wide_mask)];
+        let mut terms = vec![("event", pick(&codes, index)), ("umask", pick(&masks, index))];
         terms.extend(&flags);
         configs.push(Layout::x86().encode(terms)?.config);
     }

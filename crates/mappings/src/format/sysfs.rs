@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::EventId;
+use pmuscope_pmu::syntax::Layout;
 
 use super::{list, read_text};
-use crate::encoding::Layout;
+use crate::cpu::Architecture;
 use crate::{Entry, Error};
 
 /// Files that describe the event beside them.
@@ -22,8 +23,9 @@ pub(super) fn events_folder(folder: &Path) -> Option<PathBuf> {
     })
 }
 
-pub(super) fn read(events: &Path) -> Result<Vec<Entry>, Error> {
-    let layout = read_layout(&events.join("../format"))?;
+pub(super) fn read(events: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
+    let own = read_layout(&events.join("../format"))?;
+    let layout = architecture.filter(|_| own.is_empty()).map_or(own, Architecture::layout);
     let mut entries = Vec::new();
     for file in event_files(events)? {
         let terms = read_text(&file)?;
@@ -32,7 +34,7 @@ pub(super) fn read(events: &Path) -> Result<Vec<Entry>, Error> {
             continue;
         }
         let encoding =
-            layout.encode_text(terms.trim()).map_err(|cause| Error::malformed(&file, cause))?;
+            layout.encode_terms(&terms).map_err(|cause| Error::malformed(&file, cause))?;
         let entry = Entry::new(file_name(&file), EventId::raw(encoding.config));
         entries.push(Entry { config1: encoding.config1, ..entry });
     }

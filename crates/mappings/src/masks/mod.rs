@@ -9,9 +9,9 @@ use pmuscope_dataset::{EventId, Findings, Verdict};
 use pmuscope_pmu::Field;
 
 use crate::cpu::is_x86_import;
-use crate::encoding::Layout;
 use crate::responses::Scale;
 use code::Code;
+use pmuscope_pmu::syntax::Layout;
 
 /// The structure of a PMU's unit masks. Empty if the PMU has no `umask` field.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@ use pmuscope_dataset::{Findings, Rival};
 use pmuscope_mappings::Outcome::{self, *};
 use pmuscope_mappings::{Comparison, Table, compare};
 
-use crate::fixture::{INTEL, add, derive, make_core, read, run};
+use crate::fixture::{INTEL, add, derive, imported, make_core, read, run};
 
 fn basic_run() -> Findings {
     let mut findings = run(&["int_loads", "simd_loads", "stores", "atomics", "branches", "calls"]);
@@ -223,7 +223,61 @@ fn a_table_is_held_only_against_the_datasets_that_it_is_for() {
     for (name, pmu) in [("apple-m1", "cpu"), ("linux-software", "software"), ("valgrind", "sim")] {
         let offer = |found: &Findings| (found.metadata.pmu.clone(), Table::built_in(name).unwrap());
         let offers = all.each_ref().map(offer);
-        let chosen = Table::match_up(&offers, &all);
+        let chosen = Table::match_up(&offers, &all).unwrap();
         assert_eq!(chosen.iter().map(|pair| &pair.0.metadata.pmu).collect::<Vec<_>>(), [pmu]);
     }
+}
+
+#[test]
+fn an_event_counted_in_kernel_mode_alone_is_never_held_against_user_mode_work() {
+    let table = read("0xc4,BR,branches\n0x81d0,all.loads,loads\n0xc5,LONE,branches\n").unwrap();
+    let mut findings = imported(&["loads", "branches"], "GenuineIntel-6-5E");
+    add(&mut findings, "all.loads:k", Silent, "");
+    add(&mut findings, "all.loads:u", Identified, "loads");
+    add(&mut findings, "cpu/event=0xc4/k", Identified, "loads");
+    add(&mut findings, "r5300c4:uH", Identified, "branches");
+    add(&mut findings, "cpu/rc5:k/", Identified, "loads");
+    assert_eq!(
+        outcomes(&compare(&findings, &table)),
+        [("r5300c4:uH", Reproduced), ("all.loads:u", Reproduced), ("cpu/rc5:k/", NotMeasured)]
+    );
+}
+
+#[test]
+fn the_runs_cpu_decides_what_a_term_or_a_generic_name_encodes() {
+    for (cpuid, event, code) in [
+        ("AuthenticAMD-25-61", "cpu/event=0x1c9/u", "0x1000000c9"),
+        ("0x410fd0c0", "armv8_pmuv3_0/event=0x1c9/u", "0x1c9"),
+        ("AuthenticAMD-25-61", "branch-instructions:u", "0xc2"),
+        ("genuineintel-6-5e", "branches", "0xc4"),
+        ("", "0x5300c4", "0xc4"),
+    ] {
+        let mut findings = imported(&["branches"], cpuid);
+        add(&mut findings, event, Identified, "branches");
+        let table = read(format!("{code},A,branches\n")).unwrap();
+        assert_eq!(outcomes(&compare(&findings, &table)), [(event, Reproduced)]);
+    }
+}
+
+#[test]
+fn a_table_that_does_not_say_its_core_type_is_not_held_against_both() {
+    let all = ["cpu_atom", "cpu_core"].map(|pmu| {
+        let mut findings = basic_run();
+        findings.metadata.pmu = pmu.to_owned();
+        add(&mut findings, "0x01", Identified, "loads");
+        findings
+    });
+    let chosen = |table: Table| {
+        let offers = all.each_ref().map(|found| (found.metadata.pmu.clone(), table.clone()));
+        let pairs = Table::match_up(&offers, &all).map_err(|error| error.to_string())?;
+        Ok::<_, String>(pairs.iter().map(|pair| pair.0.metadata.pmu.clone()).collect::<Vec<_>>())
+    };
+    assert!(chosen(read("0x01,A\n").unwrap()).unwrap_err().contains("choose one with --pmu"));
+    assert_eq!(chosen(read("code,name,pmu\n0x01,A,cpu_atom\n").unwrap()).unwrap(), ["cpu_atom"]);
+    let file = "alderlake_gracemont_core.json";
+    let intel = crate::fixture::folder_of(&[(
+        file,
+        r#"{"Events": [{"EventName": "A", "EventCode": "1"}]}"#,
+    )]);
+    assert_eq!(chosen(Table::open(intel.path().join(file)).unwrap()).unwrap(), ["cpu_atom"]);
 }

@@ -62,3 +62,14 @@ fn what_differs_between_the_machines_is_named() {
         [["microcode", "unknown", "0x2b"], ["l1d", "128 KiB", "64 KiB"]]
     );
 }
+
+#[test]
+fn two_spellings_of_one_event_are_compared_with_each_other() {
+    let spelled = |event| {
+        let mut findings = crate::fixture::imported(&["loads"], "GenuineIntel-6-5E");
+        add(&mut findings, event, Identified, "loads");
+        findings
+    };
+    assert_eq!(diff(&spelled("0x81d0"), &spelled("cpu/event=0xd0,umask=0x81/u")).unchanged, 1);
+    assert_eq!(diff(&spelled("0x81d0"), &spelled("r81d0:k")).only_in_second.len(), 1);
+}

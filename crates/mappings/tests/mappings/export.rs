@@ -1,9 +1,9 @@
 use pmuscope_dataset::Findings;
 use pmuscope_dataset::Verdict::*;
-use pmuscope_mappings::{Outcome, PerfJson, compare};
+use pmuscope_mappings::{ExportOptions, Outcome, PerfJson, Table, compare};
 use serde_json::{Value, json};
 
-use crate::fixture::{AMD, add, add_recipe, derive, make_core, read, run};
+use crate::fixture::{AMD, add, add_recipe, derive, imported, make_core, read, run};
 
 fn zen() -> Findings {
     let mut findings = run(&["loads", "stores", "l1d_load_hits", "cycles"]);
@@ -23,6 +23,10 @@ fn zen() -> Findings {
     findings
 }
 
+fn named(names: &Table) -> ExportOptions<'_> {
+    ExportOptions { names: Some(names), identified_only: false }
+}
+
 fn field<'a>(entries: &'a [Value], key: &str) -> Vec<&'a str> {
     entries.iter().map(|entry| entry[key].as_str().unwrap_or("")).collect()
 }
@@ -30,7 +34,7 @@ fn field<'a>(entries: &'a [Value], key: &str) -> Vec<&'a str> {
 #[test]
 fn an_exported_table_reads_back_and_reproduces_its_own_run() {
     let findings = zen();
-    let export = PerfJson::new(&findings, None).unwrap();
+    let export = PerfJson::new(&findings, ExportOptions::default()).unwrap();
     assert_eq!(
         field(&export.events, "EventCode"),
         ["0x10", "0x76", "0xc0", "0x29", "0x29", "0x40", "0x1c7"]
@@ -47,15 +51,18 @@ fn an_exported_table_reads_back_and_reproduces_its_own_run() {
 
 #[test]
 fn metrics_use_the_exported_names_and_the_drivers_own_cycles() {
-    let names = read("code,name\n0x129,ls.loads-all\n0x76,clocks\n").unwrap();
-    let export = PerfJson::new(&zen(), Some(&names)).unwrap();
+    let names = read("code,name\n0x129,ls.loads-all\n0xc0,retired\n").unwrap();
+    let export = PerfJson::new(&zen(), named(&names)).unwrap();
     assert_eq!(
         field(&export.metrics, "MetricName"),
         ["instructions_per_cycle", "l1d_load_miss_rate"]
     );
     assert_eq!(
         field(&export.metrics, "MetricExpr"),
-        ["INSTRUCTIONS_C0 / clocks", r"(ls.loads\-all - L1D_LOAD_HITS_1000000C7) / ls.loads\-all"]
+        [
+            "retired / RELATED_TO_CYCLES_76",
+            r"(ls.loads\-all - L1D_LOAD_HITS_1000000C7) / ls.loads\-all"
+        ]
     );
     assert_eq!(field(&export.metrics, "ScaleUnit"), ["", "100%"]);
 }
@@ -64,7 +71,7 @@ fn metrics_use_the_exported_names_and_the_drivers_own_cycles() {
 fn no_rate_is_given_per_cycle_of_a_clock_that_may_be_another() {
     let mut findings = zen();
     findings.events.retain(|found| found.event.config() != Some(0x76));
-    let export = PerfJson::new(&findings, None).unwrap();
+    let export = PerfJson::new(&findings, ExportOptions::default()).unwrap();
     assert_eq!(field(&export.metrics, "MetricName"), ["l1d_load_miss_rate"]);
 }
 
@@ -77,7 +84,7 @@ fn one_event_for_all_mispredicts_gives_the_mispredict_rate() {
     add_recipe(&mut findings, "branches", &[(1.0, "0x8d")]);
     add(&mut findings, "0x8d", Identified, "branches");
     let names = read("0xcb,wrong\n0x8d,all\n").unwrap();
-    let metrics = PerfJson::new(&findings, Some(&names)).unwrap().metrics;
+    let metrics = PerfJson::new(&findings, named(&names)).unwrap().metrics;
     assert_eq!(field(&metrics, "MetricName"), ["branch_mispredict_rate"]);
     assert_eq!(field(&metrics, "MetricExpr"), ["wrong / all"]);
 }
@@ -88,7 +95,7 @@ fn exported_names(pmu: &str, events: &[&str], table: Value) -> Vec<String> {
     for event in events {
         add(&mut findings, event, Identified, "instructions");
     }
-    let export = PerfJson::new(&findings, Some(&read(table.to_string()).unwrap())).unwrap();
+    let export = PerfJson::new(&findings, named(&read(table.to_string()).unwrap())).unwrap();
     field(&export.events, "EventName").into_iter().map(str::to_owned).collect()
 }
 
@@ -119,7 +126,7 @@ fn the_mapfile_line_matches_every_revision_of_the_model() {
     ] {
         let mut findings = zen();
         findings.metadata.machine.cpuid = cpuid.to_owned();
-        let export = PerfJson::new(&findings, None).unwrap();
+        let export = PerfJson::new(&findings, ExportOptions::default()).unwrap();
         assert_eq!(export.mapfile_line.as_deref(), Some(line));
         assert!(export.summary.contains(line) && export.summary.contains("related: 14*stores"));
         assert!(export.summary.lines().all(|line| line.len() <= 72), "{}", export.summary);
@@ -132,7 +139,7 @@ fn names_that_perf_cannot_use_are_refused() {
         ("0x129,two words", "which perf cannot parse"),
         ("0x129,same\n0x229,SAME", "0x129 and 0x229 are both called"),
     ] {
-        let error = PerfJson::new(&zen(), Some(&read(rows).unwrap())).unwrap_err();
+        let error = PerfJson::new(&zen(), named(&read(rows).unwrap())).unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
@@ -142,6 +149,73 @@ fn a_simulators_named_events_are_not_exported() {
     let mut findings = run(&["loads"]);
     add(&mut findings, "cache.Dr", Identified, "loads");
     assert!(
-        PerfJson::new(&findings, None).unwrap_err().to_string().contains("no events with codes")
+        PerfJson::new(&findings, ExportOptions::default())
+            .unwrap_err()
+            .to_string()
+            .contains("no events with codes")
     );
+}
+
+#[test]
+fn a_published_name_goes_only_to_an_identified_event_that_bears_it_out() {
+    let names = read(
+        "code,name,formula\n0x129,LD,loads\n0x229,MISLABELLED,loads\n0x2000140,LOOSE,stores\n\
+        0xc0,UNCHECKED,atomics\n0x1000000c7,ONE,\n0x1000000c7,OTHER,\n0x329,A,\n0x329,BOTH,loads + stores\n",
+    );
+    let export = PerfJson::new(&zen(), named(&names.unwrap())).unwrap();
+    assert_eq!(
+        field(&export.events, "EventName")[2..],
+        [
+            "INSTRUCTIONS_C0",
+            "LD",
+            "STORES_229",
+            "BOTH",
+            "RELATED_TO_STORES_2000140",
+            "L1D_LOAD_HITS_1000000C7"
+        ]
+    );
+    assert_eq!(export.withheld_names.len(), 4);
+    assert!(
+        export.withheld_names[1].starts_with("0x229 is not named MISLABELLED: that implies loads")
+    );
+}
+
+#[test]
+fn identified_only_leaves_out_related_events_and_their_metrics() {
+    let export =
+        PerfJson::new(&zen(), ExportOptions { names: None, identified_only: true }).unwrap();
+    assert_eq!(field(&export.events, "EventCode"), ["0xc0", "0x29", "0x29", "0x1c7"]);
+    assert_eq!(field(&export.metrics, "MetricName"), ["l1d_load_miss_rate"]);
+}
+
+#[test]
+fn whatever_compare_can_decode_is_exported_under_its_code() {
+    let mut findings = imported(&["loads", "stores", "branches"], "GenuineIntel-6-5E");
+    for (event, truth) in [
+        ("cpu/event=0xb7,umask=1,offcore_rsp=0x10001/u", "stores"),
+        ("0x5381d0", "loads"),
+        ("cpu/r81d0/u", "loads"),
+        ("mem_inst_retired.all_stores:u", "stores"),
+        ("branches:u", "branches"),
+        ("rc5:k", "branches"),
+        ("uncore_imc/event=4/", "loads"),
+    ] {
+        add(&mut findings, event, Identified, truth);
+    }
+    let export = PerfJson::new(&findings, ExportOptions::default()).unwrap();
+    assert_eq!(field(&export.events, "EventCode"), ["0xc4", "0xb7", "0xd0", "0xd0"]);
+    assert_eq!(field(&export.events, "UMask"), ["0x00", "0x01", "0x81", "0x82"]);
+    assert_eq!(field(&export.events, "MSRValue"), ["", "0x10001", "", ""]);
+    let table = read(json!(export.events).to_string()).unwrap();
+    assert_eq!(compare(&findings, &table).count(Outcome::Reproduced), 4);
+}
+
+#[test]
+fn another_units_events_are_neither_exported_nor_compared_as_a_cores() {
+    let mut findings = imported(&["loads"], "GenuineIntel-6-5E");
+    findings.metadata.perf.as_mut().unwrap().name = Some("uncore_imc_0".to_owned());
+    add(&mut findings, "0xc4", Identified, "loads");
+    assert!(Table::for_dataset(&findings.metadata).is_none());
+    let error = PerfJson::new(&findings, ExportOptions::default()).unwrap_err();
+    assert!(error.to_string().contains("not a core's PMU"), "{error}");
 }

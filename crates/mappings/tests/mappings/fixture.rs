@@ -38,6 +38,15 @@ pub(crate) fn run(behaviours: &[&str]) -> Findings {
     findings
 }
 
+/// Like [`run`], as if imported from `perf stat` in user mode.
+pub(crate) fn imported(behaviours: &[&str], cpuid: &str) -> Findings {
+    let mut findings = run(behaviours);
+    findings.metadata.source = Source::Import;
+    findings.metadata.perf = Some(PerfPmu::default());
+    findings.metadata.machine.cpuid = cpuid.to_owned();
+    findings
+}
+
 /// Adds a behaviour that is exercised, and everywhere equal to a formula of the others.
 pub(crate) fn derive(findings: &mut Findings, behaviour: &str, formula: &str) {
     let formula: Formula = formula.parse().unwrap();

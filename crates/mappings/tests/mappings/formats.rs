@@ -46,6 +46,7 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
         ("code,name,formula\n1,A,loads - stores\n", "line 2: cannot read the term"),
         ("code,name,remark\n1,A,\"odd\n2,B,\n", "line 2: a quote is never closed"),
         ("code,name,umask\n0x24,A,1\n", "line 1: put umask in the code"),
+        ("code,name,Invert\n0x24,A,1\n", "line 1: put invert in the code"),
         ("code,name,code\n1,A,2\n", "two columns are called code"),
         ("0x01,A\ncode,name\n0x02,B\n", "line 1: an event stands above the header"),
         ("code,name\n", "it lists no core events"),
@@ -149,4 +150,59 @@ fn a_kpep_database_reads_the_same_as_xml_and_as_binary() {
             ["FIXED_CYCLES=0x02", "FIXED_INSTRUCTIONS=0x8c", "INST_ALL=0x8c", "WIDE=0x5a3"];
         assert_eq!(codes(&read(bytes).unwrap()), expected);
     }
+}
+
+fn recorded_on(cpuid: &str) -> Metadata {
+    let mut metadata = Metadata::default();
+    metadata.machine.cpuid = cpuid.to_owned();
+    metadata
+}
+
+#[test]
+fn the_runs_cpu_decides_the_encoding_wherever_the_table_lies() {
+    let wide = r#"[{"EventName": "A", "EventCode": "0x1c9"}]"#;
+    let tree = folder_of(&[
+        ("branch.json", wide),
+        ("amd-notes/a.json", wide),
+        ("terms.csv", "event=0x1c9,A\n"),
+        ("string.csv", "cpu/event=0x1c9/u,A\n"),
+        ("events/A", "event=0x1c9\n"),
+    ]);
+    for path in ["branch.json", "amd-notes", "terms.csv", "string.csv", "events"] {
+        for (cpuid, code) in [("authenticamd-25-61", "A=0x1000000c9"), ("0x410FD0C0", "A=0x1c9")] {
+            let table = Table::open_for(tree.path().join(path), &recorded_on(cpuid)).unwrap();
+            assert_eq!(codes(&table), [code], "{path}");
+        }
+    }
+}
+
+#[test]
+fn a_cpu_is_found_in_a_mapfile_however_it_is_spelled() {
+    let tree = folder_of(&[
+        ("mapfile.csv", "GenuineIntel-6-5E,v1,core,core\nGenuineIntel-6-55-[01234],v1,core,core\n"),
+        ("core/e.json", r#"[{"EventName": "BR", "EventCode": "0xc4"}]"#),
+    ]);
+    for cpuid in ["GenuineIntel-6-5e", "genuineintel-6-5E-3", "GenuineIntel-06-0x5e"] {
+        assert_eq!(codes(&Table::open_for(tree.path(), &recorded_on(cpuid)).unwrap()), ["BR=0xc4"]);
+    }
+    let error = Table::open_for(tree.path(), &recorded_on("GenuineIntel-6-55")).unwrap_err();
+    assert!(error.to_string().contains("need a stepping"), "{error}");
+}
+
+#[test]
+fn an_intel_macs_database_has_the_upper_bits_of_a_config_in_other() {
+    let event = |name, other| {
+        format!(
+            "<key>{name}</key><dict><key>number</key><integer>14</integer><key>umask</key>\
+        <integer>1</integer><key>other</key><integer>{other}</integer></dict>"
+        )
+    };
+    let table = read(format!(
+        "<plist><dict><key>system</key><dict><key>cpu</key><dict><key>events</key><dict>{}{}\
+        <key>FIXED</key><dict><key>fixed_counter</key><integer>0</integer></dict>\
+        </dict></dict></dict></dict></plist>",
+        event("STALLS", 467),
+        event("ANY", 83)
+    ));
+    assert_eq!(codes(&table.unwrap()), ["STALLS=0x180010e", "ANY=0x10e", "FIXED=0xc0"]);
 }

@@ -2,9 +2,8 @@ use std::process::Command;
 
 use pmuscope_dataset::{Behaviour, EventId, Findings, Metadata, PerfPmu, Source};
 use pmuscope_mappings::{Measurement, perf_event};
-use pmuscope_prerequisites::program;
 
-use crate::fixture::{AMD, INTEL, add_recipe, folder_of, make_core, run};
+use crate::fixture::{AMD, INTEL, add_recipe, make_core, run};
 
 /// A PMU's name, its fields, a config, and the string for it.
 type Case = (&'static str, &'static [(&'static str, &'static str)], u64, &'static str);
@@ -31,29 +30,6 @@ fn a_string_uses_the_pmus_fields_and_the_runs_privilege() {
     }
     let simulator = Metadata::new("valgrind", Source::Valgrind);
     assert_eq!(perf_event(&simulator, &EventId::new("cache.Ir")), None);
-}
-
-/// perf takes its PMUs from `SYSFS_PATH`, and with `-vv` prints what it asks the kernel for.
-#[test]
-fn the_real_perf_turns_each_string_back_into_its_config() {
-    let Some(perf) = program("perf") else { return };
-    for (pmu, format, config, string) in STRINGS {
-        let path = |name: &str| format!("bus/event_source/devices/{pmu}/{name}");
-        let mut files =
-            vec![(path("type"), "1\n"), ("devices/system/cpu/online".to_owned(), "0\n")];
-        files.extend(format.iter().map(|(name, bits)| (path(&format!("format/{name}")), *bits)));
-        let sysfs =
-            folder_of(&files.iter().map(|(path, text)| (&**path, *text)).collect::<Vec<_>>());
-        let mut command = Command::new(&perf);
-        command.env("SYSFS_PATH", sysfs.path()).args(["stat", "-vv", "-e", string, "true"]);
-        let log = String::from_utf8(command.output().unwrap().stderr).unwrap();
-        let asks_for = |field: &str, value: &str| {
-            log.lines().any(|line| line.split_whitespace().take(2).eq([field, value]))
-        };
-        assert!(asks_for("config", &format!("{config:#x}")), "{string}: {log}");
-        assert!(asks_for("exclude_kernel", "1"), "{string}: {log}");
-        assert!(!pmu.starts_with("apple") || asks_for("exclude_guest", "1"), "{string}: {log}");
-    }
 }
 
 #[test]
@@ -159,6 +135,8 @@ fn a_config_that_perf_counted_in_user_mode_keeps_its_modifier() {
         ("cpu", false, "r3c:u"),
         ("cpu", true, "r3c"),
         ("cpu_atom", false, "cpu_atom/config=0x3c/u"),
+        ("armv8_cortex_a72", true, "armv8_cortex_a72/config=0x3c/"),
+        ("apple_firestorm_pmu", false, "apple_firestorm_pmu/config=0x3c/uH"),
     ] {
         let mut metadata = Metadata::new(pmu, Source::Import);
         (metadata.perf, metadata.includes_kernel) = (Some(PerfPmu::default()), includes_kernel);

@@ -85,7 +85,7 @@ proptest! {
         let mut findings = run(&["loads"]);
         make_core(&mut findings, "", format);
         add(&mut findings, &id.to_string(), Verdict::Identified, "loads");
-        let export = PerfJson::new(&findings, None).unwrap();
+        let export = PerfJson::new(&findings, Default::default()).unwrap();
         prop_assert_eq!(read(json!(export.events).to_string()).unwrap().events(), [id.clone()]);
 
         let string = perf_event(&findings.metadata, &id).unwrap();

@@ -1,8 +1,9 @@
 //! Works out what the user asked `explain` about.
 
-use pmuscope_dataset::{Behaviour, EventFinding, EventId};
-use pmuscope_mappings::perf_event;
+use pmuscope_dataset::{Behaviour, EventFinding, EventId, Source};
+use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_number};
 
+use super::spelling;
 use crate::pmu::Pmu;
 use crate::topic::Topic;
 use crate::wording::printable;
@@ -26,10 +27,9 @@ pub(super) enum Subject<'a> {
 /// Tries the strictest reading first, so that a loose word never hides an exact name.
 pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>, Error> {
     let whole = whole.trim();
-    let everywhere: Pmus = all.iter().collect();
-    let as_printed = events_where(&everywhere, |pmu, event| {
-        perf_event(&pmu.findings.metadata, &event.event).is_some_and(|text| text == whole)
-    });
+    // The quotes of a `perf_event` cell may have come along.
+    let unquoted = whole.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
+    let spelled = PerfEvent::parse_list(unquoted.unwrap_or(whole)).unwrap_or_default();
     let (pmus, query) = narrow(all, whole);
     let lower = query.to_lowercase();
     let behaviours = behaviours(&pmus);
@@ -40,15 +40,32 @@ pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>
     if let Some(behaviour) = behaviour {
         return Ok(Subject::Behaviour(pmus, behaviour.clone(), exact));
     }
-    let config = config(&lower);
-    let loosely = events_where(&pmus, |pmu, event| {
-        (config.is_some() && event.event.config() == config) || names(pmu, event).contains(&lower)
-    });
-    if let Some(events) = [exact, as_printed, loosely].into_iter().find(|events| !events.is_empty())
+    let number =
+        parse_number(query).map(|config| PerfEvent { raw: Some(config), ..PerfEvent::default() });
+    // After a PMU's name, what `narrow` leaves is an event of its own.
+    let narrowed =
+        number.or_else(|| query.parse().ok().filter(|_| query != whole && !whole.ends_with('/')));
+    let spelled = narrowed.map_or(spelled, |event| vec![event]);
+    let as_spelled = spelled.iter().flat_map(|event| spelling::events(&pmus, event)).collect();
+    let by_name = events_where(&pmus, |pmu, event| names(pmu, event).contains(&lower));
+    if let Some(events) =
+        [exact, as_spelled, by_name].into_iter().find(|events: &Events| !events.is_empty())
     {
         return Ok(Subject::Events(events));
     }
-    let is_number = config.is_some() && lower.starts_with(|letter: char| letter.is_ascii_digit());
+    if let [event] = &spelled[..] {
+        let mut meant = spelling::behaviours(event);
+        meant.retain(|behaviour| behaviours.contains(behaviour));
+        match &meant[..] {
+            [] => {}
+            [behaviour] => return Ok(Subject::Behaviour(pmus, behaviour.clone(), Vec::new())),
+            _ => return Ok(Subject::Behaviours(pmus, meant)),
+        }
+    }
+    let is_number = !is_word(query)
+        && spelled
+            .iter()
+            .any(|event| event.raw.is_some() || event.terms.iter().any(|term| term.1.is_some()));
     if !lower.is_empty() && !is_number {
         let matching: Vec<_> =
             behaviours.iter().filter(|behaviour| describes(&lower, behaviour)).cloned().collect();
@@ -64,7 +81,10 @@ pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>
             _ => return Ok(Subject::Candidates(partly)),
         }
     }
-    Err(Error::NoMatch { query: printable(whole), advice: printable(&advice(&pmus, is_number)) })
+    Err(Error::NoMatch {
+        query: printable(whole),
+        advice: printable(&advice(&pmus, query, &spelled, is_number)),
+    })
 }
 
 /// Reads `PMU/EVENT` or `PMU:EVENT`, if the folder has such a PMU.
@@ -96,14 +116,6 @@ fn behaviours(pmus: &[&Pmu]) -> Vec<Behaviour> {
         }
     }
     behaviours
-}
-
-/// A raw config as `--events` and perf write it: `0xbf`, `191` or `rbf`.
-fn config(query: &str) -> Option<u64> {
-    match query.strip_prefix("0x").or_else(|| query.strip_prefix('r')) {
-        Some(digits) => u64::from_str_radix(digits, 16).ok(),
-        None => query.parse().ok(),
-    }
 }
 
 /// The event's own name and its published one, in lower case.
@@ -148,16 +160,30 @@ fn stem(word: &str) -> &str {
     }
 }
 
-fn advice(pmus: &[&Pmu], is_number: bool) -> String {
+fn advice(pmus: &[&Pmu], query: &str, spelled: &[PerfEvent], is_number: bool) -> String {
     let active = pmus.iter().flat_map(|pmu| pmu.active()).map(|event| &event.event);
     let events = match wording::some_of(active, SUGGESTIONS) {
         listed if listed.is_empty() => String::new(),
         listed => format!(" Active events: {listed}."),
     };
-    let advice = if is_number {
-        "That ID was not swept: collect it with --events. Without 0x, a number is decimal."
-    } else {
+    let is_imported = pmus.iter().all(|pmu| pmu.findings.metadata.source == Source::Import);
+    let mut named = spelled.iter().filter_map(|event| event.named_pmu.as_deref());
+    let absent = named.find(|name| !pmus.iter().any(|pmu| spelling::answers_to(pmu, name)));
+    let in_user_mode =
+        |event: &PerfEvent| PerfEvent { modifiers: Default::default(), ..event.clone() };
+    let advice = if let Some(name) = absent {
+        let names: Vec<_> = pmus.iter().map(|pmu| pmu.name()).collect();
+        &format!("It has no PMU {name}, only {}.", names.join(", "))
+    } else if spelled.iter().any(|event| !spelling::events(pmus, &in_user_mode(event)).is_empty()) {
+        "That event was counted in other modes; leave out its modifiers."
+    } else if !is_number {
         "Give an event, a behaviour such as l1d_load_misses, or a word such as cache, tlb or branch."
+    } else if is_imported {
+        "That event is not in the imported files."
+    } else {
+        "That ID was not swept: collect it with --events."
     };
-    format!("{advice}{events}")
+    let is_decimal = query.len() > 1 && query.bytes().all(|digit| digit.is_ascii_digit());
+    let base = if is_decimal { " Without 0x, a number is decimal." } else { "" };
+    format!("{advice}{base}{events}")
 }

@@ -1,0 +1,86 @@
+//! Items of a SPEC that are written in perf's syntax.
+
+use pmuscope_dataset::Metadata;
+use pmuscope_mappings::Decoder;
+use pmuscope_pmu::syntax::PerfEvent;
+
+use super::namespace::{Namespace, Ranges};
+use super::parse::{Selector, read_range};
+
+impl Namespace<'_> {
+    /// The configs of `r01c2`, `cycles:u` or `cpu/event=0x24,umask=0x00-0xff/`.
+    pub(super) fn spelled(&self, event: &PerfEvent) -> Result<Ranges, String> {
+        let own = self.pmu_name();
+        let metadata = match self {
+            Self::Perf { .. } => self.metadata(),
+            _ => Metadata::new(own, Default::default()),
+        };
+        let decoder = Decoder::new(&metadata);
+        if let Some(pmu) = event.named_pmu.as_deref().filter(|pmu| *pmu != own) {
+            return Err(format!("`{event}` is an event of `{pmu}`, not of `{own}`"));
+        }
+        let mut configs: Vec<_> = event.raw.into_iter().collect();
+        let mut fields = Vec::new();
+        let name = event.name.as_deref().map(|name| (name, None));
+        for (name, value) in name.into_iter().chain(event.selecting_terms()) {
+            let is_field = matches!(self, Self::Perf { pmu, .. } if pmu.field(name).is_some());
+            match value {
+                Some(values) => fields.push((name.to_owned(), read_range(values)?)),
+                None if is_field && event.name.as_deref() != Some(name) => {
+                    fields.push((name.to_owned(), 1..=1))
+                }
+                None => match self.config_named(name, &decoder) {
+                    Some(config) => configs.push(config),
+                    // A glob, or the list of names to choose from.
+                    None => {
+                        return self.named(name).and_then(|found| match event.terms.len() {
+                            0 | 1 if event.raw.is_none() => Ok(found),
+                            _ => Err(format!(
+                                "`{name}` stands for several events, so it takes no terms"
+                            )),
+                        });
+                    }
+                },
+            }
+        }
+        if configs.is_empty() && fields.is_empty() {
+            return Err(format!("`{event}` has no terms that select an event"));
+        }
+        let base = configs.into_iter().fold(0, |all, config| all | config);
+        let combined =
+            if fields.is_empty() { vec![0..=0] } else { self.resolve(&Selector::Fields(fields))? };
+        let with_base = |bits: &u64| decoder.effective(base | bits);
+        Ok(combined.iter().map(|range| with_base(range.start())..=with_base(range.end())).collect())
+    }
+
+    /// A name from sysfs, one of perf's generic names, or one from the CPU's published table.
+    fn config_named(&self, name: &str, decoder: &Decoder) -> Option<u64> {
+        let identify = |name: &str| {
+            decoder
+                .identify_parsed(&PerfEvent { name: Some(name.to_owned()), ..PerfEvent::default() })
+        };
+        let wanted = identify(name);
+        let mut listed = self.names().into_iter();
+        let listed = listed.find(|(known, _)| {
+            !name.contains(['*', '?', '[']) && identify(known).key == wanted.key
+        });
+        listed.map(|(_, config)| config).or_else(|| {
+            let encoding = decoder.encoding(&wanted)?;
+            (encoding.config1 == 0).then_some(encoding.config)
+        })
+    }
+}
+
+/// A sweep counts every event in the same modes, so an event may not ask for others.
+pub(super) fn check_modes(selector: &Selector, may_count_kernel: bool) -> Result<(), String> {
+    let Selector::Name(text) = selector else { return Ok(()) };
+    let Ok(event) = text.parse::<PerfEvent>() else { return Ok(()) };
+    let is_kernels_own = matches!(event.pmu(), Some("software" | "tracepoint"));
+    if !event.modifiers.counts_user() {
+        Err(format!("`{text}` leaves out user mode, in which the workloads run"))
+    } else if event.modifiers.has('k') && !may_count_kernel && !is_kernels_own {
+        Err(format!("`{text}` counts kernel mode too; for that, add --include-kernel"))
+    } else {
+        Ok(())
+    }
+}

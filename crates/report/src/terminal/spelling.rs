@@ -1,0 +1,80 @@
+//! What a query in perf's syntax stands for in a run.
+
+use pmuscope_dataset::{Behaviour, EventFinding};
+use pmuscope_mappings::Decoder;
+use pmuscope_pmu::syntax::{Generic, Layout, PerfEvent, Selection};
+
+use super::query::Events;
+use crate::pmu::Pmu;
+
+const MISPREDICTS: &str =
+    "mispredicts mispredicts_conditional mispredicts_indirect mispredicts_return";
+
+/// Whether `name/…/` may mean this dataset. An import's name may be only a label.
+pub(super) fn answers_to(pmu: &Pmu, name: &str) -> bool {
+    let printed = pmu.findings.metadata.perf.as_ref().and_then(|perf| perf.name.as_deref());
+    pmu.name() == name
+        || printed == Some(name)
+        || name == "cpu" && Decoder::new(&pmu.findings.metadata).is_core()
+}
+
+/// The events that are this one on each PMU: in the same modes, or failing that in similar ones.
+pub(super) fn events<'a>(pmus: &[&'a Pmu<'a>], asked: &PerfEvent) -> Events<'a> {
+    let mut events = Vec::new();
+    for &pmu in pmus {
+        let decoder = Decoder::new(&pmu.findings.metadata);
+        let wanted = decoder.identify_parsed(asked);
+        let is_here = asked.named_pmu.as_deref().is_none_or(|name| answers_to(pmu, name));
+        // A generic hardware name asks for a behaviour, unless an event was imported under it.
+        let asks_behaviour =
+            wanted.generic.is_some_and(|name| !name.is_software()) && !behaviours(asked).is_empty();
+        let encoding = decoder.encoding(&wanted).filter(|_| !asks_behaviour);
+        let identify = |found: &'a EventFinding| (found, decoder.identify(&found.event));
+        let mut same: Vec<_> = pmu.findings.events.iter().map(identify).collect();
+        same.retain(|(_, own)| {
+            let is_same =
+                own.key == wanted.key || encoding.is_some() && decoder.encoding(own) == encoding;
+            is_same
+                && own
+                    .pmu
+                    .as_ref()
+                    .zip(wanted.pmu.as_ref())
+                    .map_or(is_here, |(own, named)| own == named)
+                && (asked.modifiers.is_empty()
+                    || own.modifiers.counts_user() == wanted.modifiers.counts_user())
+        });
+        if same.iter().any(|(_, own)| own.modifiers == wanted.modifiers) {
+            same.retain(|(_, own)| own.modifiers == wanted.modifiers);
+        }
+        same.sort_by_key(|(_, own)| !own.modifiers.counts_user());
+        events.extend(same.into_iter().map(|(found, _)| (pmu, found)));
+    }
+    events
+}
+
+/// The behaviours that a generic name may stand for. Drivers differ on some.
+pub(super) fn behaviours(asked: &PerfEvent) -> Vec<Behaviour> {
+    let Ok(Selection::Named(name)) = Layout::default().select(asked) else { return Vec::new() };
+    let names = match Generic::named(name) {
+        Some(Generic::Hardware("branch-misses")) => MISPREDICTS.to_owned(),
+        Some(Generic::Hardware(name @ ("cycles" | "instructions" | "branches"))) => name.to_owned(),
+        Some(Generic::Software(name @ ("page-faults" | "context-switches"), _)) => {
+            name.replace('-', "_")
+        }
+        Some(Generic::Cache { cache, operation, misses }) => match (cache, misses) {
+            ("l1-dcache" | "dtlb", false) if operation == "prefetch" => "prefetches".to_owned(),
+            ("l1-dcache" | "dtlb", false) => format!("{operation}s"),
+            ("l1-dcache", true) => format!("l1d_{operation}_misses"),
+            ("l1-icache", true) => "l1i_misses".to_owned(),
+            ("llc", false) => format!("l1d_{operation}_misses l2_{operation}_misses"),
+            ("llc", true) => format!("l2_{operation}_misses l3_{operation}_misses"),
+            ("dtlb", true) => format!("dtlb_{operation}_misses stlb_{operation}_misses"),
+            ("itlb", true) => "itlb_misses stlb_fetch_misses".to_owned(),
+            ("branch", false) => "branches".to_owned(),
+            ("branch", true) => MISPREDICTS.to_owned(),
+            _ => String::new(),
+        },
+        _ => String::new(),
+    };
+    names.split_whitespace().map(Behaviour::new).collect()
+}
