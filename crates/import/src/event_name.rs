@@ -1,28 +1,14 @@
-//! The ways in which people write a raw config.
+//! The ways in which people write a raw config, and the name of its PMU.
 
 use pmuscope_dataset::EventId;
-
-/// Words that are also `r` followed by hex digits.
-const WORDS: [&str; 5] = ["race", "read", "red", "ref", "refed"];
-
-/// Reads perf's `rbf` or `r0xbf`.
-pub(crate) fn perf_raw(name: &str) -> Option<u64> {
-    let digits = name.strip_prefix(['r', 'R'])?;
-    let digits = digits.strip_prefix("0x").unwrap_or(digits);
-    digits.bytes().all(|digit| digit.is_ascii_hexdigit()).then_some(())?;
-    u64::from_str_radix(digits, 16).ok()
-}
-
-fn is_word(name: &str) -> bool {
-    WORDS.iter().any(|word| word.eq_ignore_ascii_case(name))
-}
+use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_raw};
 
 /// The events of one table. `ref` is config 0xef only beside other configs that are written so.
 pub(crate) fn events_of(names: &[String]) -> Vec<EventId> {
-    let uses_perf_style = names.iter().any(|name| perf_raw(name).is_some() && !is_word(name));
+    let uses_perf_style = names.iter().any(|name| parse_raw(name).is_some() && !is_word(name));
     names
         .iter()
-        .map(|name| match perf_raw(name) {
+        .map(|name| match parse_raw(name) {
             Some(config) if uses_perf_style => EventId::raw(config),
             _ => EventId::new(name),
         })
@@ -31,8 +17,18 @@ pub(crate) fn events_of(names: &[String]) -> Vec<EventId> {
 
 /// Equal for all the spellings of one event.
 pub(crate) fn spelling_key(name: &str) -> String {
-    let config = perf_raw(name).filter(|_| !is_word(name)).or(EventId::new(name).config());
-    config.map_or_else(|| name.to_lowercase(), |config| EventId::raw(config).to_string())
+    let config = parse_raw(name).filter(|_| !is_word(name)).or(EventId::new(name).config());
+    match (config, name.parse::<PerfEvent>()) {
+        (Some(config), _) => EventId::raw(config).to_string(),
+        // Among modifiers, `h` and `H` differ.
+        (None, Ok(event)) => format!("{} {}", name.to_lowercase(), event.modifiers),
+        (None, Err(_)) => name.to_lowercase(),
+    }
+}
+
+/// The name of a PMU's dataset.
+pub(crate) fn folder_name(pmu: &str) -> String {
+    pmu.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
 
 #[cfg(test)]

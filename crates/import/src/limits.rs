@@ -8,6 +8,8 @@ pub(crate) const OTHER_BYTES: u64 = 128 << 20;
 pub(crate) const LINE_BYTES: usize = 16 << 20;
 /// Four times the largest event space of any PMU.
 pub(crate) const EVENTS: usize = 1 << 18;
+/// Different values in a column `pmu`. Each costs a pass over the table.
+pub(crate) const PMUS: usize = 64;
 pub(crate) const WORKLOADS: usize = 200_000;
 /// Columns in a table of workloads.
 pub(crate) const WORKLOAD_COLUMNS: usize = 1_000;

@@ -1,9 +1,11 @@
 //! What the three output formats have in common.
 
+use pmuscope_pmu::syntax::{Generic, PerfEvent, is_word};
+
 use crate::number::is_digits;
 
-/// With any other word between a count and a name, the line is the measured program's own.
-pub(super) const UNITS: [&str; 14] = [
+/// Any other word is a unit only before a name that is plainly an event's.
+const UNITS: [&str; 14] = [
     "", "msec", "ns", "us", "ms", "Joules", "MiB", "MB", "KiB", "Bytes", "bytes", "mW", "mWatts",
     "C",
 ];
@@ -14,15 +16,26 @@ pub(super) struct Reading {
     pub line: usize,
     /// Seconds since the start, with `-I`.
     pub interval: Option<f64>,
-    /// The CPU, core, socket or thread, where perf did not add them up.
-    pub scope: String,
+    pub scope: Scope,
     pub event: String,
     pub unit: String,
     pub value: Value,
-    /// The share of its enabled time for which the event had a counter.
-    pub percent_running: f64,
+    /// The share of its enabled time for which the event had a counter. Old `-x` output does not say.
+    pub percent_running: Option<f64>,
     /// The nanoseconds for which it had one. Plain text does not say.
     pub running: Option<f64>,
+    /// Whether it is for one control group only.
+    pub has_cgroup: bool,
+}
+
+/// The part of the machine or program that a line is for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Scope {
+    Whole,
+    Cpu(String),
+    /// A core, cache, die, socket or node.
+    Cpus(String),
+    Thread(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,8 +49,17 @@ pub(super) enum Value {
 #[derive(Debug, Default)]
 pub(super) struct Parsed {
     pub readings: Vec<Reading>,
+    /// Counter lines that a measured program could have printed too: plain ones under no heading,
+    /// and the short ones of an old `-x`.
+    pub tentative: Vec<Reading>,
     /// Lines that resemble counter lines but cannot be read as such.
     pub doubtful: Vec<usize>,
+}
+
+impl Parsed {
+    pub(super) fn list(&mut self, is_firm: bool) -> &mut Vec<Reading> {
+        if is_firm { &mut self.readings } else { &mut self.tentative }
+    }
 }
 
 impl Value {
@@ -49,6 +71,33 @@ impl Value {
     }
 }
 
+impl Scope {
+    /// Reads `CPU3` or `S0-D0-C1`.
+    pub(super) fn of_hardware(label: &str) -> Option<Self> {
+        let is_level = |part: &str| {
+            let number = part.trim_start_matches(|letter: char| letter.is_ascii_uppercase());
+            number.len() < part.len() && is_digits(number)
+        };
+        if label.strip_prefix("CPU").is_some_and(is_digits) {
+            return Some(Self::Cpu(label.to_owned()));
+        }
+        (label.starts_with(['S', 'N']) && label.split('-').all(is_level))
+            .then(|| Self::Cpus(label.to_owned()))
+    }
+
+    /// Reads `NAME-ID`. A thread may give itself any name.
+    pub(super) fn of_thread(label: &str) -> Option<Self> {
+        is_digits(label.rsplit_once('-')?.1).then(|| Self::Thread(label.to_owned()))
+    }
+
+    pub(super) fn label(&self) -> &str {
+        match self {
+            Self::Whole => "",
+            Self::Cpu(label) | Self::Cpus(label) | Self::Thread(label) => label,
+        }
+    }
+}
+
 /// Reads the time of an interval. It has nine decimals and a point in every locale.
 pub(super) fn timestamp(text: &str) -> Option<f64> {
     let (seconds, nanoseconds) = text.split_once('.')?;
@@ -56,23 +105,27 @@ pub(super) fn timestamp(text: &str) -> Option<f64> {
     text.parse().ok()
 }
 
-/// How many fields a scope that begins with this label takes, if it is such a label.
-pub(super) fn scope_fields(label: &str) -> Option<usize> {
-    let is_level = |part: &str| {
-        let number = part.trim_start_matches(|letter: char| letter.is_ascii_uppercase());
-        number.len() < part.len() && is_digits(number)
-    };
-    if label.starts_with(['S', 'N']) && label.split('-').all(is_level) {
-        // `S0-D0-C1` is followed by the number of CPUs in it.
-        return Some(2);
-    }
-    let is_cpu = label.strip_prefix("CPU").is_some_and(is_digits);
-    let is_thread = label
-        .rsplit_once('-')
-        .is_some_and(|(name, id)| name.contains(char::is_alphabetic) && is_digits(id));
-    (is_cpu || is_thread).then_some(1)
-}
-
 pub(super) fn is_event(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric) && name.contains(char::is_alphabetic)
+}
+
+/// Whether hardly anything but perf would print this name.
+pub(super) fn is_plainly_event(name: &str) -> bool {
+    name.parse::<PerfEvent>().is_ok_and(|event| {
+        event.named_pmu.is_some()
+            || event.raw.is_some() && name.starts_with('r') && !is_word(name)
+            || !event.modifiers.is_empty()
+            || event.name.is_some_and(|name| Generic::named(&name).is_some())
+    })
+}
+
+/// Whether it is plainly an event's name, or is built as vendors' names are.
+pub(super) fn is_likely_event(name: &str) -> bool {
+    is_plainly_event(name) || name.contains(['_', '.', ':']) && name.parse::<PerfEvent>().is_ok()
+}
+
+/// Whether the word between a count and a name is its unit.
+pub(super) fn is_unit(word: &str, event: &str) -> bool {
+    UNITS.contains(&word)
+        || word.contains(char::is_alphabetic) && !is_likely_event(word) && is_plainly_event(event)
 }

@@ -1,24 +1,34 @@
 //! The table of counts: wide, with a column for each event, or long, with a row for each count.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use csv::StringRecord;
 use pmuscope_dataset::EventId;
 
 use super::WorkloadTable;
+use super::other_columns::{OtherColumns, REPEAT_HEADINGS};
 use super::sheet::{BadCell, Sheet, unpadded};
 use crate::counts::Counts;
 use crate::error::{quoted, some_of};
-use crate::event_name::{events_of, spelling_key};
+use crate::event_name::{events_of, folder_name, spelling_key};
 use crate::number::is_digits;
 use crate::{Error, Options, limits};
+
+/// One PMU's events and counts.
+pub(super) struct Part {
+    /// Present if the table has a column `pmu`.
+    pub pmu: Option<String>,
+    pub events: Vec<EventId>,
+    pub counts: Counts,
+}
 
 struct CountTable<'a> {
     sheet: Sheet<'a>,
     workloads: &'a WorkloadTable,
     workload_column: usize,
     repeat_column: Option<usize>,
+    pmu_column: Option<usize>,
 }
 
 pub(super) fn read(
@@ -26,31 +36,51 @@ pub(super) fn read(
     workloads: &WorkloadTable,
     options: &Options,
     warnings: &mut Vec<String>,
-) -> Result<(Vec<EventId>, Counts), Error> {
+) -> Result<Vec<Part>, Error> {
     let sheet = Sheet::open(path, limits::COUNTS_BYTES, options)?;
-    let (workload_column, repeat_column) = (sheet.workload_column()?, sheet.column("repeat")?);
+    let (workload_column, pmu_column) = (sheet.workload_column()?, sheet.column("pmu")?);
+    let repeats = REPEAT_HEADINGS.iter().find_map(|name| sheet.column(name).transpose());
     let long_columns = (sheet.column("event")?, sheet.column("count")?);
-    let table = CountTable { sheet, workloads, workload_column, repeat_column };
+    let repeat_column = repeats.transpose()?;
+    let table = CountTable { sheet, workloads, workload_column, repeat_column, pmu_column };
     let mut remarks = Vec::new();
-    let (events, counts) = match long_columns {
-        (Some(event), Some(count)) => {
-            warnings.extend(table.warn_of_unread(path, [event, count]));
-            table.read_long(event, count)?
-        }
-        (Some(_), None) => {
-            return Err(table.sheet.header_error("there is a column `event`, but none `count`"));
-        }
-        (None, _) => table.read_wide(&mut remarks)?,
-    };
-    if (0..events.len()).all(|column| counts.is_unknown(column)) {
+    let mut parts = Vec::new();
+    for pmu in table.pmus()? {
+        let (events, counts) = match long_columns {
+            (Some(event), Some(count)) => table.read_long(pmu.as_deref(), event, count)?,
+            (Some(_), None) => {
+                return Err(table
+                    .sheet
+                    .header_error("there is a column `event`, but none `count`"));
+            }
+            (None, _) => table.read_wide(pmu.as_deref(), &mut remarks)?,
+        };
+        parts.push(Part { pmu, events, counts });
+    }
+    if let (Some(event), Some(count)) = long_columns {
+        warnings.extend(table.warn_of_unread(path, [event, count]));
+    }
+    if parts.iter().all(|part| (0..part.events.len()).all(|column| part.counts.is_unknown(column)))
+    {
         return Err(Error::file(path, "it holds no counts: every cell is empty or text"));
     }
+    remarks.sort();
+    remarks.dedup();
+    if let (Some(name), (None, Some(_))) =
+        (remarks.iter().find(|name| name.to_lowercase().contains("event")), long_columns)
+    {
+        let cause = format!(
+            "there is a column `count`, but none `event`; is that {}? Rename it",
+            quoted(name)
+        );
+        return Err(table.sheet.header_error(cause));
+    }
+    let events = parts.iter().flat_map(|part| &part.events);
     if !remarks.is_empty() {
         let (path, names) = (path.display(), some_of(&remarks));
         warnings.push(format!("{path}: columns of text are not events: skipped {names}"));
     }
-    let numbers: Vec<_> =
-        events.iter().map(EventId::to_string).filter(|name| is_digits(name)).collect();
+    let numbers: Vec<_> = events.map(EventId::to_string).filter(|name| is_digits(name)).collect();
     if !numbers.is_empty() {
         warnings.push(format!(
             "{}: {} may be decimal or hex, so each is kept as a name; write a raw config as 0xbf",
@@ -58,12 +88,50 @@ pub(super) fn read(
             some_of(&numbers)
         ));
     }
-    Ok((events, counts))
+    Ok(parts)
 }
 
 impl CountTable<'_> {
+    /// The datasets that the column `pmu` names, or one with no name.
+    fn pmus(&self) -> Result<BTreeSet<Option<String>>, Error> {
+        if self.pmu_column.is_none() {
+            return Ok([None].into());
+        }
+        let mut pmus = BTreeSet::new();
+        self.sheet.for_each_row(|record| {
+            let pmu =
+                self.pmu(record).filter(|pmu| !pmu.is_empty()).ok_or("the row names no PMU")?;
+            limits::check_name(&pmu)?;
+            pmus.insert(Some(pmu));
+            if pmus.len() > limits::PMUS {
+                Err(limits::exceeded(limits::PMUS, "PMUs"))
+            } else {
+                Ok(())
+            }
+        })?;
+        Ok(pmus)
+    }
+
+    fn pmu(&self, record: &StringRecord) -> Option<String> {
+        Some(folder_name(unpadded(&record[self.pmu_column?])).to_lowercase())
+    }
+
+    fn for_each_row_of(
+        &self,
+        pmu: Option<&str>,
+        mut visit: impl FnMut(&StringRecord) -> Result<(), String>,
+    ) -> Result<(), Error> {
+        self.sheet.for_each_row(|record| {
+            if self.pmu(record).as_deref() == pmu { visit(record) } else { Ok(()) }
+        })
+    }
+
     /// `remarks` gets the names of the columns that hold only text.
-    fn read_wide(&self, remarks: &mut Vec<String>) -> Result<(Vec<EventId>, Counts), Error> {
+    fn read_wide(
+        &self,
+        pmu: Option<&str>,
+        remarks: &mut Vec<String>,
+    ) -> Result<(Vec<EventId>, Counts), Error> {
         let sheet = &self.sheet;
         let columns: Vec<_> = (0..sheet.header.len())
             .filter(|&at| !self.is_key(at) && !sheet.header[at].is_empty())
@@ -84,9 +152,11 @@ impl CountTable<'_> {
 
         let mut first_texts = BTreeMap::new();
         let mut occurrences = vec![0; self.workloads.workloads.len()];
-        sheet.for_each_row(|record| {
+        let mut others = OtherColumns::of_wide(sheet, &columns);
+        self.for_each_row_of(pmu, |record| {
             let workload = self.workload(record)?;
             let repeat = self.repeat(record, &mut occurrences[workload])?;
+            others.check((workload, 0, self.repeat_column.map(|_| repeat)), record)?;
             if counts.has_row((workload, repeat)) {
                 return Err(self.repeated(record, repeat, ""));
             }
@@ -116,16 +186,19 @@ impl CountTable<'_> {
         Ok((events, counts))
     }
 
-    /// Rows that differ only in such a column, as in their CPU or PMU, would pass for repeats.
-    fn warn_of_unread(&self, path: &Path, long_columns: [usize; 2]) -> Option<String> {
-        let is_unread = |(at, name): &(usize, &String)| {
-            !name.is_empty() && !self.is_key(*at) && !long_columns.contains(at)
+    fn unread(&self, long_columns: [usize; 2]) -> Vec<usize> {
+        let is_unread = |at: &usize| {
+            !self.sheet.header[*at].is_empty() && !self.is_key(*at) && !long_columns.contains(at)
         };
-        let unread = self.sheet.header.iter().enumerate().filter(is_unread);
-        let names: Vec<_> = unread.map(|(_, name)| name).collect();
+        (0..self.sheet.header.len()).filter(is_unread).collect()
+    }
+
+    fn warn_of_unread(&self, path: &Path, long_columns: [usize; 2]) -> Option<String> {
+        let names: Vec<_> =
+            self.unread(long_columns).iter().map(|&at| &self.sheet.header[at]).collect();
         (!names.is_empty()).then(|| {
             format!(
-                "{}: a long table has only workload, event, repeat and count: skipped {}",
+                "{}: a long table has only workload, pmu, event, repeat and count: skipped {}",
                 path.display(),
                 some_of(&names)
             )
@@ -133,16 +206,22 @@ impl CountTable<'_> {
     }
 
     fn is_key(&self, column: usize) -> bool {
-        column == self.workload_column || Some(column) == self.repeat_column
+        [Some(self.workload_column), self.repeat_column, self.pmu_column].contains(&Some(column))
     }
 
-    fn read_long(&self, event_at: usize, count_at: usize) -> Result<(Vec<EventId>, Counts), Error> {
+    fn read_long(
+        &self,
+        pmu: Option<&str>,
+        event_at: usize,
+        count_at: usize,
+    ) -> Result<(Vec<EventId>, Counts), Error> {
         let mut counts = Counts::default();
         let mut names = Vec::new();
         let mut by_spelling: HashMap<String, usize> = HashMap::new();
         let mut by_key = HashMap::new();
         let mut occurrences = HashMap::new();
-        self.sheet.for_each_row(|record| {
+        let mut others = OtherColumns::of_long(&self.sheet, &self.unread([event_at, count_at]));
+        self.for_each_row_of(pmu, |record| {
             let name = unpadded(&record[event_at]);
             if name.is_empty() {
                 return Err("the row names no event".to_owned());
@@ -161,6 +240,7 @@ impl CountTable<'_> {
                 Some(_) => self.repeat(record, &mut 0)?,
                 None => self.repeat(record, occurrences.entry((workload, column)).or_default())?,
             };
+            others.check((workload, column, self.repeat_column.map(|_| repeat)), record)?;
             let row = counts.row((workload, repeat))?;
             if counts.get(column, row).is_some() {
                 return Err(self.repeated(record, repeat, &format!(" for event {}", quoted(name))));

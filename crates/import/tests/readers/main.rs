@@ -2,6 +2,7 @@
 
 mod cat;
 mod perf_stat;
+mod perf_stat_lines;
 mod perf_stat_recorded;
 mod properties;
 mod scratch;

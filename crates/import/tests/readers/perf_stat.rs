@@ -3,7 +3,7 @@ use pmuscope_import::{Options, read_perf_stat};
 
 use crate::scratch::{Imported, Scratch, perf_stat, refusal};
 
-fn block(lines: &str) -> String {
+pub(crate) fn block(lines: &str) -> String {
     format!(
         "\n Performance counter stats for './job':\n\n{lines}\n\n  0.512000000 seconds time elapsed\n\n  0.400000000 seconds user\n"
     )
@@ -109,7 +109,13 @@ fn text_copied_from_a_terminal_or_a_web_page_is_read() {
 
 #[test]
 fn a_counter_line_that_is_spoiled_is_reported() {
-    for spoiled in ["sum=4260,,branches,5,100.00,,", "60,,branc"] {
+    for spoiled in [
+        "sum=4260,,branches,5,100.00,,",
+        "60,,branc",
+        ",,branches,5,100.00,,",
+        "n/a,,branches,5,100.00",
+        "6,ms.,cs,5,100.00",
+    ] {
         let imported = perf_stat(format!("7,,cycles,5,100.00,,\n{spoiled}")).unwrap();
         assert_eq!(imported.sizes(), [("cpu", 1)]);
         assert!(imported.warnings.contains("job.txt, line 2: skipped"), "{}", imported.warnings);
@@ -145,4 +151,22 @@ fn a_file_s_stem_names_its_workload() {
     assert_eq!(imported.repeats("cycles", "add.64"), [Some(10.0), Some(6.0)]);
     assert_eq!(imported.repeats("cycles", "add"), [Some(7.0)]);
     assert!(refusal(import(&["sub.txt"])).contains("workload \"sub\" is not in"));
+}
+
+#[test]
+fn the_spellings_of_one_event_are_joined_and_its_modes_kept_apart() {
+    let scratch = Scratch::new();
+    let mut options = Options::default();
+    options.cpuid = Some("GenuineIntel-6-5E".to_owned());
+    let lines =
+        ["r5381d0:u", "cpu/event=0xd0,umask=0x81/u", "cpu/r81d0:uH/", "r81d0:k", "A.b:u", "a.B:u"];
+    let text: String =
+        (1..).zip(lines).map(|(n, event)| format!("{n};;{event};5;100.00\n")).collect();
+    let workloads = scratch.file("w.csv", "workload,loads\njob,1\n");
+    let imported =
+        Imported::new(read_perf_stat(&workloads, &[scratch.file("job", text)], &options)).unwrap();
+    assert_eq!(imported.sizes(), [("cpu", 3)]);
+    assert_eq!(imported.repeats("0x81d0", "job").iter().flatten().sum::<f64>(), 6.0);
+    assert_eq!(imported.repeats("r81d0:k", "job")[0], Some(4.0));
+    assert!(!imported.datasets[0].metadata.includes_kernel);
 }

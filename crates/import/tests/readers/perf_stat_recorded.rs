@@ -52,12 +52,16 @@ fn multiplexed_intervals_from_hardware_add_up_to_estimates() {
         let Some(imported) = recorded(&format!("lkp/{name}")) else { return };
         let sum = |counts: &[u64]| counts.iter().sum::<u64>() as f64;
         assert_eq!(imported.sizes(), [("cpu", 16), ("software", 7)], "{name}");
-        let counts = ["cpu-cycles", "page-faults", "task-clock"].map(|event| imported.count(event));
-        assert_eq!(counts, [sum(cycles), sum(faults), milliseconds], "{name}");
+        assert_eq!(imported.count("cpu-cycles"), sum(cycles), "{name}");
         assert_eq!(imported.status("cpu-cycles").caveat, Some(Caveat::Estimated), "{name}");
         // The first two files end in the middle of an interval.
         let is_cut_short = faults.len() < cycles.len();
-        assert_eq!(imported.status("page-faults").caveat.is_some(), is_cut_short, "{name}");
+        if is_cut_short {
+            assert_eq!(imported.status("page-faults").status, Status::Unscheduled, "{name}");
+        } else {
+            let counts = ["page-faults", "task-clock"].map(|event| imported.count(event));
+            assert_eq!(counts, [sum(faults), milliseconds], "{name}");
+        }
         assert_eq!(imported.warnings.contains("cut short"), is_cut_short, "{name}");
         assert!(!imported.warnings.contains("skipped"), "{}", imported.warnings);
     }
@@ -78,7 +82,18 @@ fn a_hybrid_machine_gives_a_dataset_for_each_pmu() {
 fn the_installed_perf_s_formats_agree_on_two_names_for_one_event() {
     let Some(perf) = program("perf") else { return };
     let events = ["page-faults:u", "software/config=2,config1=0/u"];
-    for options in ["-r 2", "-I 20", "-x , -r 2", "-x ; -I 20", "-x :", "-x |"] {
+    for options in [
+        "-r 2",
+        "-I 20",
+        "-x , -r 2",
+        "-x ; -I 20",
+        "-x :",
+        "-x |",
+        "-x @@",
+        "-j",
+        "-j -I 20 --summary",
+        "-r 2 --table",
+    ] {
         let output = Command::new(&perf)
             .args(["stat", "-e", &events.join(",")])
             .args(options.split(' '))
@@ -90,6 +105,7 @@ fn the_installed_perf_s_formats_agree_on_two_names_for_one_event() {
         }
         let imported = perf_stat(&output.stderr).unwrap();
         assert_eq!(imported.sizes(), [("software", 2)], "{options}");
+        assert_eq!(imported.warnings, "", "{options}");
         assert!(imported.count(events[0]) > 10.0, "{options}");
         assert_eq!(imported.count(events[0]), imported.count(events[1]), "{options}");
     }

@@ -114,9 +114,40 @@ fn doubtful_workloads_are_refused_with_their_line_and_cause() {
 }
 
 #[test]
-fn a_column_that_a_long_table_cannot_use_is_named_in_a_warning() {
-    let imported = table(WORKLOADS, "workload,cpu,event,count\nhit,0,a,1\nhit,1,a,2\n").unwrap();
-    assert!(imported.warnings.contains("skipped \"cpu\""), "{}", imported.warnings);
+fn a_column_that_tells_rows_apart_does_not_turn_them_into_repeats() {
+    for (counts, expected) in [
+        (
+            "workload,cpu,event,count\nhit,0,a,1\nhit,1,a,2\n",
+            "line 3: column \"cpu\" tells this row",
+        ),
+        ("workload,event,count,mode,repeat\nhit,a,1,user,0\nhit,a,2,kernel,0\n", "column \"mode\""),
+        ("workload,event_name,count\nhit,cycles,5\nhit,instructions,7000\n", "call it `event`"),
+        ("workload,event_name,count\nhit,cycles,5\nmiss,instructions,7\n", "none `event`"),
+        ("workload,machine,a\nhit,big,1\nhit,small,2\n", "line 3: column \"machine\""),
+        ("workload,threads,a\nhit,1,1\nhit,8,2\n", "line 3: column \"threads\""),
+    ] {
+        let message = refusal(table(WORKLOADS, counts));
+        assert!(message.contains(expected), "{message}");
+    }
+    for counts in [
+        "workload,host,event,count,note\nhit,x,a,1,cold\nhit,x,a,2,\n",
+        "workload,run,event,count\nhit,2,a,2\nhit,1,a,1\n",
+        "workload,repeat,time,event,count\nhit,0,9:00,a,1\nhit,1,9:05,a,2\n",
+    ] {
+        assert_eq!(table(WORKLOADS, counts).unwrap().repeats("a", "hit"), [Some(1.0), Some(2.0)]);
+    }
+}
+
+#[test]
+fn a_column_of_pmus_gives_a_dataset_for_each() {
+    for counts in [
+        "workload,pmu,event,count\nhit,cpu_core,0x02,5\nhit,cpu_atom,0x02,7000\n",
+        "workload,PMU,0x02\nhit,cpu_core,5\nhit,cpu_atom,7000\n",
+    ] {
+        let imported = table(WORKLOADS, counts).unwrap();
+        assert_eq!(imported.sizes(), [("cpu_atom", 1), ("cpu_core", 1)]);
+        assert_eq!(imported.repeats("0x02", "hit"), [Some(7000.0), Some(5.0)]);
+    }
 }
 
 #[test]
