@@ -74,7 +74,11 @@ fn an_event_may_be_spelled_as_perf_spells_it() {
         ("cpu", "cpu/instructions,umask=1,period=9/,cycles:uH,branch-misses", &[0x76, 0xc3, 0x1c0]),
         ("cpu", "LS_DISPATCH.store_dispatch", &[0x229]),
     ] {
-        assert_eq!(choose(&Sysfs::zen3(), pmu, &["--events", spec]).unwrap()[0], configs, "{spec}");
+        assert_eq!(
+            choose(&machines::zen3(), pmu, &["--events", spec]).unwrap()[0],
+            configs,
+            "{spec}"
+        );
     }
     for (spec, expected) in [
         ("cpu_atom/event=1/", "of `cpu_atom`, not of `cpu`"),
@@ -82,7 +86,7 @@ fn an_event_may_be_spelled_as_perf_spells_it() {
         ("r3c:uk", "add --include-kernel"),
         ("cpu/event=0x24", "perf's syntax"),
     ] {
-        let message = choose(&Sysfs::zen3(), "cpu", &["--events", spec]).unwrap_err();
+        let message = choose(&machines::zen3(), "cpu", &["--events", spec]).unwrap_err();
         assert!(message.contains(expected), "{spec}: {message}");
     }
 }
