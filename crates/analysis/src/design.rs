@@ -2,21 +2,36 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pmuscope_dataset::{Behaviour, Formula, Knowledge, Term, Workload};
+use pmuscope_dataset::{Behaviour, Formula, Knowledge, Structure, Term, Workload};
 
-use crate::capacity::{Access, Cause, Cell, Derived, Effect, Geometry, Kind};
+use crate::capacity::{Access, Cause, Derived, Geometry, Kind};
+use crate::cell::{Cells, sum};
+use crate::column::{self, Column};
 use crate::model::Addend;
 use crate::stats::{median, share};
-use crate::threshold::{
-    CAPACITY_TOLERANCE, COUNTS_PER_KERNEL_ENTRY, DECISIVE_ROWS, EXACT_TOLERANCE, FAINT_SHARE,
-    MISPREDICT_TOLERANCE, ORDINARY_LENGTH, STRAY_MISPREDICTS, STRAY_MISSES,
-};
+use crate::threshold::qualifier::COUNTED;
+use crate::threshold::{DECISIVE_ROWS, FAINT_SHARE, ORDINARY_LENGTH};
+
+/// The behaviours that are sums over kinds, which a recording need not state.
+const TOTALS: [&str; 7] = [
+    "unaligned_accesses",
+    "mispredicts",
+    "l1d_misses",
+    "l2_misses",
+    "l3_misses",
+    "dtlb_misses",
+    "page_walks",
+];
 
 pub(crate) struct Design {
     /// With the capacity behaviours filled in.
     pub workloads: Vec<Workload>,
     /// Only those that enough workloads exercise.
     pub columns: Vec<Column>,
+    /// Totals of which the workloads lack a part. They may have a recipe, but explain no event.
+    pub partial_totals: Vec<Column>,
+    /// Each ladder's sizes, each size's workloads, and their accesses.
+    pub ladders: Vec<Vec<Vec<(usize, f32)>>>,
     /// False for the workloads that are kept for confirmation.
     pub fitted: Vec<bool>,
     /// Each workload's family, as an index below `families`.
@@ -32,62 +47,40 @@ pub(crate) struct Design {
     neighbours: Vec<Vec<usize>>,
 }
 
-pub(crate) struct Column {
-    pub behaviour: Behaviour,
-    pub knowledge: Knowledge,
-    /// What to tell the user if the column comes from a knee that has no name.
-    pub doubt: Option<String>,
-    /// NaN is unknown.
-    pub values: Vec<f32>,
-    /// The least and the most that an event may count and still agree. If unknown, the most is infinite.
-    pub least: Vec<f32>,
-    pub most: Vec<f32>,
-    /// The fitted workloads in which it is positive, and those in which it is unknown.
-    pub active: Vec<usize>,
-    pub unknown: Vec<usize>,
-    /// The fitted workloads in which it is zero, but for strays.
-    pub straying: Vec<usize>,
-}
-
-impl Column {
-    pub(crate) fn is_exact(&self) -> bool {
-        matches!(self.knowledge, Knowledge::Exact | Knowledge::System)
-    }
-}
-
 impl Design {
-    pub(crate) fn new(stored: &[Workload], geometry: &Geometry, includes_kernel: bool) -> Self {
-        let mut workloads = stored.to_vec();
+    pub(crate) fn new(
+        mut workloads: Vec<Workload>,
+        geometry: &Geometry,
+        includes_kernel: bool,
+    ) -> Self {
+        let stored = &workloads;
         let fitted: Vec<_> = stored.iter().map(|workload| !workload.is_confirmation()).collect();
         let mut others: BTreeSet<_> =
             stored.iter().flat_map(|row| row.known.keys().cloned()).collect();
         let given = others.clone();
-        let mut columns: Vec<_> = Behaviour::built_in()
-            .filter(|behaviour| others.remove(behaviour))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .chain(others)
-            .map(|behaviour| stated_column(behaviour, stored, &fitted, includes_kernel))
-            .collect();
+        let stated = |behaviour: Behaviour| {
+            let cells = column::stated(&behaviour, stored, includes_kernel);
+            Column::new(behaviour, None, cells, &fitted)
+        };
+        let built_in: Vec<_> = Behaviour::built_in().filter(|known| others.remove(known)).collect();
+        let mut columns: Vec<_> = built_in.into_iter().chain(others).map(stated).collect();
         for Derived { behaviour, doubt, cells } in geometry.derive(stored) {
-            if given.contains(&behaviour) {
-                continue;
-            }
-            for (workload, cell) in workloads.iter_mut().zip(&cells) {
-                if let (Some(cell), None) = (cell, &doubt) {
-                    workload.known.insert(behaviour.clone(), f64::from(cell.count));
+            if !given.contains(&behaviour) {
+                let mut derived = Column::new(behaviour, doubt, cells, &fitted);
+                for row in (0..stored.len()).filter(|&row| derived.cells[row].is_none()) {
+                    derived.least[row] =
+                        geometry.lower_bound(&derived.behaviour, &stored[row]).unwrap_or(0.0);
                 }
+                columns.push(derived);
             }
-
-            let mut derived =
-                Column { doubt, ..column(behaviour, Knowledge::Capacity, &cells, &fitted) };
-            for &row in &derived.unknown {
-                derived.least[row] =
-                    geometry.lower_bound(&derived.behaviour, &stored[row]).unwrap_or(0.0);
-            }
-            columns.push(derived);
         }
-        columns.retain(|column| column.active.len() >= DECISIVE_ROWS);
+        let mut partial_totals = Vec::new();
+        for total in TOTALS.map(Behaviour::new).into_iter().filter(|total| !given.contains(total)) {
+            if let Some((cells, is_whole)) = add_up(&total, &columns) {
+                let list = if is_whole { &mut columns } else { &mut partial_totals };
+                list.push(Column::new(total, None, cells, &fitted));
+            }
+        }
 
         let mut families = BTreeMap::new();
         let family = (stored.iter())
@@ -96,17 +89,32 @@ impl Design {
                 *families.entry(&workload.family).or_insert(next)
             })
             .collect();
+        let families = families.len();
         let size: Vec<_> = stored
             .iter()
             .map(|row| row.known.values().fold(0.0_f32, |a, &b| a.max(b as f32)))
             .collect();
         let typical = median(size.iter().copied().filter(|size| *size > 0.0));
+        for column in columns.iter().filter(|column| column.doubt.is_none()) {
+            for (row, workload) in workloads.iter_mut().enumerate() {
+                if column.is_firm(row) && !given.contains(&column.behaviour) {
+                    workload.known.insert(column.behaviour.clone(), f64::from(column.values[row]));
+                }
+            }
+        }
+        columns.retain(|column| column.active.len() >= DECISIVE_ROWS);
+        partial_totals.retain(|column| column.active.len() >= DECISIVE_ROWS);
         Self {
+            partial_totals,
+            ladders: geometry.ladders(),
             clashes: clashes(&columns),
             neighbours: columns.iter().map(|column| neighbours(column, &columns)).collect(),
-            enters_kernel: stored.iter().map(|workload| workload.kernel_entries() > 0.0).collect(),
+            enters_kernel: workloads
+                .iter()
+                .map(|workload| workload.kernel_entries() > 0.0)
+                .collect(),
             unit: typical.map_or(1.0, |typical| (typical / ORDINARY_LENGTH).min(1.0)),
-            families: families.len(),
+            families,
             workloads,
             columns,
             fitted,
@@ -121,6 +129,25 @@ impl Design {
 
     pub(crate) fn column(&self, name: &str) -> Option<&Column> {
         self.columns.iter().find(|column| column.behaviour.name() == name)
+    }
+
+    /// The columns of a behaviour's parts, as far as the workloads exercise them.
+    pub(crate) fn parts_of(&self, whole: &Behaviour) -> Vec<usize> {
+        let parts = whole.parts();
+        (0..self.columns.len())
+            .filter(|&index| parts.contains(&self.columns[index].behaviour))
+            .collect()
+    }
+
+    /// Whether the terms hold a total of misses and one of its own parts.
+    pub(crate) fn counts_twice(&self, terms: &[Addend]) -> bool {
+        let totals = terms.iter().map(|term| &self.columns[term.column]);
+        let mut totals =
+            totals.filter(|total| !total.is_exact() && TOTALS.contains(&total.behaviour.name()));
+        totals.any(|total| {
+            let parts = self.parts_of(&total.behaviour);
+            terms.iter().any(|term| parts.contains(&term.column))
+        })
     }
 
     /// The few columns that are most easily mistaken for this one.
@@ -160,7 +187,21 @@ impl Design {
         };
         let mut weighed: Vec<_> = terms.iter().map(|term| (contribution(term), *term)).collect();
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
-        weighed.into_iter().map(|(_, term)| term).collect()
+        let mut terms: Vec<_> = weighed.into_iter().map(|(_, term)| term).collect();
+        // To many cores a miss of the branch-target buffer is one more kind of mispredict, and
+        // code ladders have far more workloads than random branches do.
+        let behaviour = |term: &Addend| &self.columns[term.column].behaviour;
+        let is_btb = |term: &Addend| self.columns[term.column].structure() == Some(Structure::Btb);
+        let counts_mispredicts = |term: &Addend| {
+            ["mispredicts", "mispredicts_conditional"].contains(&behaviour(term).name())
+                && term.factor > COUNTED
+        };
+        if let (true, Some(index)) =
+            (terms.first().is_some_and(is_btb), terms.iter().position(counts_mispredicts))
+        {
+            terms[..=index].rotate_right(1);
+        }
+        terms
     }
 
     pub(crate) fn formula(&self, terms: &[Addend]) -> Formula {
@@ -177,99 +218,55 @@ impl Design {
     }
 }
 
-/// A behaviour that `workloads.csv` states, with the slack that its kind of knowledge deserves.
-fn stated_column(
-    behaviour: Behaviour,
-    workloads: &[Workload],
-    fitted: &[bool],
-    includes_kernel: bool,
-) -> Column {
-    let knowledge = behaviour.knowledge();
-    let cells = workloads.iter().map(|workload| {
-        let count = workload.count(behaviour.name()).filter(|count| *count >= 0.0)? as f32;
-        let entries = workload.kernel_entries() as f32;
-        let chances = || opportunities(&behaviour, workload);
-        let slack = match knowledge {
-            Knowledge::System => EXACT_TOLERANCE * count,
-            Knowledge::Exact if entries == 0.0 || !includes_kernel => {
-                EXACT_TOLERANCE * count + COUNTS_PER_KERNEL_ENTRY * entries
-            }
-            _ if entries > 0.0 => return None,
-            Knowledge::Capacity => (CAPACITY_TOLERANCE * count).max(STRAY_MISSES * chances()),
-            _ => (MISPREDICT_TOLERANCE * count).max(STRAY_MISPREDICTS * chances()),
-        };
-        Some(Cell { count, slack }).filter(|_| count.is_finite())
-    });
-    column(behaviour.clone(), knowledge, &cells.collect::<Vec<_>>(), fitted)
-}
-
-/// How many operations of a workload could have shown an estimated behaviour.
-fn opportunities(behaviour: &Behaviour, workload: &Workload) -> f32 {
-    let cause = Effect::of(behaviour).map(|effect| effect.cause);
-    let operations = match (behaviour.name(), cause) {
-        ("mispredicts_conditional", _) => "branches_conditional",
-        ("mispredicts_indirect", _) => "branches_indirect",
-        ("mispredicts_return", _) => "returns",
-        ("wrong_path_load_misses", _) | (_, Some(Cause::Demand(Access::Load))) => "loads",
-        (_, Some(Cause::Demand(Access::Store))) => "stores",
-        _ => "branches_taken",
-    };
-    workload.count(operations).unwrap_or(0.0) as f32
-}
-
-fn column(
-    behaviour: Behaviour,
-    knowledge: Knowledge,
-    cells: &[Option<Cell>],
-    fitted: &[bool],
-) -> Column {
-    let values: Vec<_> =
-        cells.iter().map(|cell| cell.map_or(f32::NAN, |cell| cell.count)).collect();
-    let rows = |wanted: fn(f32) -> bool| -> Vec<usize> {
-        (0..values.len()).filter(|&row| fitted[row] && wanted(values[row])).collect()
-    };
-
-    Column {
-        behaviour,
-        knowledge,
-        doubt: None,
-        least: cells.iter().map(|cell| cell.map_or(0.0, |cell| cell.count - cell.slack)).collect(),
-        most: cells
-            .iter()
-            .map(|cell| cell.map_or(f32::INFINITY, |cell| cell.count + cell.slack))
-            .collect(),
-        active: rows(|value| value > 0.0),
-        unknown: rows(f32::is_nan),
-        straying: (rows(|value| value == 0.0).into_iter())
-            .filter(|&row| {
-                knowledge == Knowledge::Capacity && cells[row].is_some_and(|cell| cell.slack > 0.0)
-            })
-            .collect(),
-        values,
-    }
+/// A total's cells, and whether it has all its parts. `None` unless two of them are exercised.
+fn add_up(total: &Behaviour, columns: &[Column]) -> Option<(Cells, bool)> {
+    let parts = total.parts();
+    let is_known =
+        |part: &&Column| 2 * part.unknown.len() < part.values.len() || !part.active.is_empty();
+    let known: Vec<_> = columns
+        .iter()
+        .filter(|column| parts.contains(&column.behaviour))
+        .filter(is_known)
+        .collect();
+    let exercised = known.iter().filter(|part| part.active.len() >= DECISIVE_ROWS).count();
+    let cells = known.iter().map(|part| part.cells.clone()).reduce(|a, b| sum(&a, &b))?;
+    (exercised > 1).then_some((cells, known.len() == parts.len()))
 }
 
 /// Two halves may not stand in for their whole, because they are unknown in more workloads and
-/// known less exactly. A write-back that is told apart by its cause differs from that cause's
+/// known less exactly. Nor may first-level hits and any misses pass for a noisy count of accesses. A write-back that is told apart by its cause differs from that cause's
 /// misses by less than the tolerance of any other capacity term, so it is never added to one.
 /// What an event adds to mispredicts in long jump chains is branch-target misses, not L1I misses.
 fn clashes(columns: &[Column]) -> Vec<Vec<usize>> {
     let halves: Vec<_> = (columns.iter().map(|whole| whole.behaviour.parts()))
-        .chain([["l1d_load_hits", "l1d_load_misses"].map(Behaviour::new).to_vec()])
+        .chain(columns.iter().filter_map(|rest| {
+            let [_, part] = rest.behaviour.difference()?;
+            Some(vec![part, rest.behaviour.clone()])
+        }))
         .filter(|parts| parts.len() == 2)
         .collect();
     let is_by_cause = |column: &Column| {
-        Effect::of(&column.behaviour)
+        (column.effect)
             .is_some_and(|effect| effect.kind == Kind::Writeback && effect.cause != Cause::Any)
+    };
+    let is_about_fetches = |column: &Column| {
+        (column.effect)
+            .is_some_and(|it| it.cause == Cause::Demand(Access::Fetch) && it.structure.is_cache())
+    };
+    let is_a_first_hit =
+        |column: &Column| column.effect.is_some() && column.behaviour.difference().is_some();
+    let is_no_hit = |column: &Column| {
+        column.effect.is_some_and(|it| it.structure.is_cache() && it.kind != Kind::Hit)
     };
     let clash = |a: &Column, b: &Column| {
         let are_capacities =
             a.knowledge == Knowledge::Capacity && b.knowledge == Knowledge::Capacity;
         halves.iter().any(|parts| parts.contains(&a.behaviour) && parts.contains(&b.behaviour))
+            || [(a, b), (b, a)].iter().any(|(a, b)| is_a_first_hit(a) && is_no_hit(b))
             || (are_capacities && (is_by_cause(a) || is_by_cause(b)))
-            || [(a, b), (b, a)].iter().any(|(a, b)| {
-                a.knowledge == Knowledge::Probability && b.behaviour.name() == "l1i_misses"
-            })
+            || [(a, b), (b, a)]
+                .iter()
+                .any(|(a, b)| a.knowledge == Knowledge::Probability && is_about_fetches(b))
     };
     let clashing = |a| (0..columns.len()).filter(|&b| clash(a, &columns[b])).collect();
     columns.iter().map(clashing).collect()

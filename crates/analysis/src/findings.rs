@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use pmuscope_dataset::{
-    Caveat, Dataset, Error, EventFinding, EventId, EventStatus, Findings, Response, Status, Verdict,
+    Caveat, Dataset, Error, EventFinding, EventId, EventStatus, Findings, Nearest, Response,
+    Status, Verdict,
 };
 
+use crate::design::Design;
 use crate::signal::Signal;
 use crate::stages::Stages;
 use crate::verdict::Explanation;
@@ -16,13 +18,17 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
     let (events, stages) = Stages::load(dataset)?;
     let explanations = stages.explain();
     let clusters = stages.cluster();
-    let recipes = recipe::find(&stages.design, &stages.signals, &explanations);
+    let cookbook = recipe::find(&stages.design, &stages.signals, &explanations);
 
     let mut findings = Findings::default();
     findings.metadata = dataset.metadata.clone();
     findings.exercised = stages.design.exercised();
     findings.exercised.extend(stages.geometry.provoked.iter().cloned());
-    findings.recipes = recipes.into_iter().map(|recipe| recipe.named(&events)).collect();
+    findings.recipes = cookbook.recipes.into_iter().map(|recipe| recipe.named(&events)).collect();
+    for (behaviour, event, error) in cookbook.nearest {
+        let nearest = Nearest { event: events[event].clone(), error: f64::from(error) };
+        findings.nearest.insert(behaviour, nearest);
+    }
 
     let mut by_event: BTreeMap<_, _> = (dataset.statuses.iter())
         .map(|(event, status)| (event.clone(), without_counts(event, status)))
@@ -30,7 +36,7 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
     let measured =
         events.into_iter().zip(stages.signals).zip(explanations.into_iter().zip(clusters));
     for ((event, signal), (explanation, cluster)) in measured {
-        let mut finding = with_counts(event.clone(), signal, explanation);
+        let mut finding = with_counts(event.clone(), signal, explanation, &stages.design);
         finding.cluster = cluster;
         if let Some(status) = dataset.statuses.get(&event).filter(|known| !known.detail.is_empty())
         {
@@ -41,7 +47,7 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
     findings.events = by_event.into_values().collect();
     determinism::judge(dataset, &mut findings)?;
     findings.capacities = stages.geometry.capacities(&dataset.metadata);
-    findings.notes = stages.geometry.notes();
+    findings.notes = stages.notes;
     findings.workloads = stages.design.workloads;
     Ok(findings)
 }
@@ -59,7 +65,13 @@ fn without_counts(event: &EventId, status: &EventStatus) -> EventFinding {
     finding
 }
 
-fn with_counts(event: EventId, signal: Signal, explanation: Explanation) -> EventFinding {
+fn with_counts(
+    event: EventId,
+    signal: Signal,
+    explanation: Explanation,
+    design: &Design,
+) -> EventFinding {
+    let predicted = predictions(&explanation, design);
     let mut finding = EventFinding::new(event, explanation.verdict);
     finding.formula = explanation.formula;
     finding.behaviour = explanation.behaviour;
@@ -74,11 +86,24 @@ fn with_counts(event: EventId, signal: Signal, explanation: Explanation) -> Even
         finding.note = join_notes(&finding.note, "some counts are multiplexed estimates");
     }
     finding.response = explanation.verdict.is_active().then_some(Response {
-        measured: signal.counts,
+        measured: signal.exact,
         spread: signal.spread,
-        predicted: explanation.predicted,
+        predicted,
     });
     finding
+}
+
+/// The fits are in single precision, which would round a large count that is known exactly.
+fn predictions(explanation: &Explanation, design: &Design) -> Vec<f64> {
+    const LARGEST_WHOLE: f32 = (1 << f32::MANTISSA_DIGITS) as f32;
+    let formula =
+        explanation.formula.as_ref().filter(|_| explanation.verdict == Verdict::Identified);
+    let prediction = |(&rounded, workload): (&f32, _)| {
+        let exact =
+            formula.filter(|_| rounded >= LARGEST_WHOLE).and_then(|it| it.predict(workload));
+        exact.map_or(rounded.into(), |sum| sum + f64::from(explanation.model.intercept))
+    };
+    explanation.predicted.iter().zip(&design.workloads).map(prediction).collect()
 }
 
 fn join_notes(first: &str, second: &str) -> String {

@@ -32,8 +32,11 @@
 //! ```
 
 mod capacity;
+mod cell;
 mod clock;
 mod cluster;
+mod column;
+mod completion;
 mod contrast;
 mod design;
 mod determinism;

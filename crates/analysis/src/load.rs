@@ -89,17 +89,19 @@ fn reduce_table(
     let mut repeats = Vec::new();
     let signals = table.columns().iter().skip(2).map(|column| {
         let cells = numbers(column)?;
-        let (counts, spread) = (lines_by_row.iter())
+        let (exact, spread): (Vec<f64>, _) = (lines_by_row.iter())
             .map(|lines| {
                 repeats.clear();
-                repeats
-                    .extend(lines.iter().map(|&line| cells[line]).filter(|cell| cell.is_finite()));
+                repeats.extend(
+                    lines.iter().map(|&line| cells[line]).filter(|&cell| (cell as f32).is_finite()),
+                );
                 let (count, spread) = reduce(&mut repeats);
                 // A difference of two windows falls below zero when the first was cold: nothing was counted.
-                (if count < 0.0 { 0.0 } else { count }, spread)
+                (if count < 0.0 { 0.0 } else { count }, spread as f32)
             })
             .unzip();
-        Ok(Signal { counts, spread, ..Signal::default() })
+        let counts = exact.iter().map(|&count| count as f32).collect();
+        Ok(Signal { exact, counts, spread, ..Signal::default() })
     });
     Ok((names, signals.collect::<PolarsResult<_>>()?))
 }
@@ -136,14 +138,14 @@ fn lines_by_workload(
 }
 
 /// A column's values, with NaN for an empty cell.
-fn numbers(column: &Column) -> PolarsResult<Vec<f32>> {
+fn numbers(column: &Column) -> PolarsResult<Vec<f64>> {
     let mut cells = Vec::with_capacity(column.len());
     for chunk in column.f64()?.downcast_iter() {
         let start = cells.len();
-        cells.extend(chunk.values().as_slice().iter().map(|&value| value as f32));
+        cells.extend_from_slice(chunk.values());
         if let Some(validity) = chunk.validity().filter(|validity| validity.unset_bits() > 0) {
             for (cell, _) in cells[start..].iter_mut().zip(validity).filter(|(_, valid)| !valid) {
-                *cell = f32::NAN;
+                *cell = f64::NAN;
             }
         }
     }

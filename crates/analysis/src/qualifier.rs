@@ -3,7 +3,8 @@
 use pmuscope_dataset::{Knowledge, Qualifier, Structure, Workload, param};
 
 use crate::capacity::{Cause, Effect, Kind};
-use crate::design::{Column, Design};
+use crate::column::Column;
+use crate::design::Design;
 use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::median;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pmuscope_dataset::Caveat;
 
 use crate::design::Design;
-use crate::stats::{median, quantile, quantile_of};
+use crate::stats::{median, quantile_of, scramble};
 use crate::threshold::{
     DECISIVE_ROWS, EXACT_TOLERANCE, HARNESS_COUNTS, LOWEST_QUANTILE, NOISE_DEVIATIONS,
     OFFSET_DEVIATIONS, OFFSET_WANDER, QUIET_SHARE, SIGNAL_DEVIATIONS, TELLING_FLOORS,
@@ -14,6 +14,8 @@ use crate::threshold::{
 /// Every slice has one value for each workload; NaN is unknown.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Signal {
+    /// As reports give them. Single precision is enough for the fits, but rounds above 2^24.
+    pub exact: Vec<f64>,
     pub counts: Vec<f32>,
     /// The robust standard deviation of the repeats.
     pub spread: Vec<f32>,
@@ -22,25 +24,32 @@ pub(crate) struct Signal {
     pub caveat: Option<Caveat>,
 }
 
+impl Signal {
+    /// A hash of the counts, which orders events without their names.
+    pub(crate) fn digest(&self) -> u64 {
+        self.exact.iter().fold(0, |hash, count| scramble(hash ^ count.to_bits()))
+    }
+}
+
 /// The robust centre and standard deviation of repeats, which come in the order they were run.
 ///
 /// A plain median gives way to a cold first repeat and two outliers. This one is taken over the
 /// repeats that lie near the tightest half.
-pub(crate) fn reduce(repeats: &mut [f32]) -> (f32, f32) {
+pub(crate) fn reduce(repeats: &mut [f64]) -> (f64, f64) {
     /// Turns a median absolute deviation into the standard deviation of normal noise.
-    const MAD_TO_DEVIATION: f32 = 1.4826;
+    const MAD_TO_DEVIATION: f64 = 1.4826;
     /// How many widths of the tightest half a repeat may lie outside it.
-    const REACH: f32 = 4.0;
+    const REACH: f64 = 4.0;
     // The first repeat is often cold, so it is the one to go when a median needs an odd number.
     let odd = match repeats {
         [_, rest @ ..] if rest.len() % 2 == 1 => rest,
         all => all,
     };
-    odd.sort_unstable_by(f32::total_cmp);
+    odd.sort_unstable_by(f64::total_cmp);
     let half = odd.len() / 2;
     let ends = odd.windows(half + 1).map(|window| (window[0], window[half]));
     let Some((low, high)) = ends.min_by(|a, b| (a.1 - a.0).total_cmp(&(b.1 - b.0))) else {
-        return (f32::NAN, f32::NAN);
+        return (f64::NAN, f64::NAN);
     };
     let reach = REACH * (high - low);
     let first = odd.partition_point(|value| *value < low - reach);
@@ -49,7 +58,7 @@ pub(crate) fn reduce(repeats: &mut [f32]) -> (f32, f32) {
     for value in odd.iter_mut() {
         *value = (*value - centre).abs();
     }
-    (centre, MAD_TO_DEVIATION * quantile(odd, 0.5))
+    (centre, MAD_TO_DEVIATION * *odd.select_nth_unstable_by(half, f64::total_cmp).1)
 }
 
 /// A signal as the fits see it.

@@ -3,25 +3,29 @@
 use pmuscope_dataset::{Dataset, Error, EventId};
 use rayon::prelude::*;
 
-use crate::capacity::Geometry;
+use crate::capacity::{self, Geometry};
 use crate::design::Design;
 use crate::signal::Signal;
 use crate::verdict::{self, Explanation};
-use crate::{cluster, load};
+use crate::{cluster, completion, load};
 
 pub struct Stages {
     pub(crate) signals: Vec<Signal>,
     pub(crate) geometry: Geometry,
     pub(crate) design: Design,
+    pub(crate) notes: Vec<String>,
 }
 
 impl Stages {
     /// Reduces the counts and finds the capacities. The IDs are returned apart, in the signals' order.
     pub fn load(dataset: &Dataset) -> Result<(Vec<EventId>, Self), Error> {
         let (events, signals): (Vec<_>, Vec<_>) = load::signals(dataset)?.into_iter().unzip();
-        let geometry = Geometry::find(&dataset.workloads, &dataset.metadata, &signals);
-        let design = Design::new(&dataset.workloads, &geometry, dataset.metadata.includes_kernel);
-        Ok((events, Self { signals, geometry, design }))
+        let mut workloads = completion::complete(&dataset.workloads);
+        let learned = capacity::mark_learned_walks(&mut workloads, &dataset.metadata, &signals);
+        let geometry = Geometry::find(&workloads, &dataset.metadata, &signals);
+        let notes = learned.into_iter().chain(geometry.notes()).collect();
+        let design = Design::new(workloads, &geometry, dataset.metadata.includes_kernel);
+        Ok((events, Self { signals, geometry, design, notes }))
     }
 
     pub fn explain(&self) -> Vec<Explanation> {

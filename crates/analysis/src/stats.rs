@@ -20,6 +20,13 @@ pub(crate) fn median(values: impl IntoIterator<Item = f32>) -> Option<f32> {
     quantile_of(values, 0.5)
 }
 
+/// The mean of the finite values.
+pub(crate) fn mean(values: impl IntoIterator<Item = f32>) -> Option<f32> {
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    let (count, sum) = finite.fold((0, 0.0), |(count, sum), value| (count + 1, sum + value));
+    (count > 0).then(|| sum / count as f32)
+}
+
 /// The median of `(value, weight)` pairs.
 pub(crate) fn weighted_median(pairs: &mut [(f32, f32)]) -> Option<f32> {
     pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));

@@ -23,11 +23,17 @@ pub struct Explanation {
     pub(crate) model: Model,
     pub(crate) formula: Option<Formula>,
     pub(crate) behaviour: Option<Behaviour>,
+    /// True unless it has no main term, or a rival formula has another.
+    pub(crate) is_main_term_sure: bool,
+    /// The lesser terms that were left out of the model, because their knees have no name.
+    pub(crate) unnamed: Vec<Addend>,
     pub(crate) agreement: Option<f64>,
     pub(crate) active_rows: usize,
     pub(crate) qualifiers: Vec<Qualifier>,
     pub(crate) meaning: String,
     pub(crate) notes: Vec<String>,
+    /// How many of the notes are about what the formula gets wrong.
+    pub(crate) blemishes: usize,
     pub(crate) rivals: Vec<Rival>,
     pub(crate) confirmation_error: Option<f64>,
     pub(crate) predicted: Vec<f32>,
@@ -106,7 +112,12 @@ fn decide(design: &Design, target: &Target) -> Explanation {
         }
         (_, Some(clock)) => timed(clock),
         (Some(relation), None) => related(design, target, relation),
-        (None, None) => Explanation::bare(Verdict::Unexplained),
+        (None, None) => match related::under_a_ceiling(design, target) {
+            Some(relation) => related(design, target, relation).noting(
+                "it counts far fewer in some workloads, whose branches a predictor may learn",
+            ),
+            None => Explanation::bare(Verdict::Unexplained),
+        },
     }
 }
 
@@ -122,23 +133,49 @@ fn identified(design: &Design, target: &Target, found: Identification) -> Explan
             .map(|&extra| [&model.terms[..], &[Addend { column: extra, factor: 1.0 }]].concat()),
     );
     let confirmation = identify::confirm(design, target, &model);
+    let blemishes = identify::blemishes(design, target, &model);
     let predicted = held_out.predictions(design);
     let mut explanation = Explanation::of(design, Verdict::Identified, model, agreement, predicted);
     explanation.confirmation_error = confirmation.error.map(f64::from);
-    if !open_rivals.is_empty() {
-        return explanation.torn_between(design, &open_rivals);
+    let rivals = formulas(design, &open_rivals).chain(unaligned_twin(design, &explanation.model));
+    let rivals: Vec<_> = rivals.collect();
+    if !rivals.is_empty() {
+        return explanation.torn_between(design, rivals);
     }
     if !misses.is_empty() {
         explanation.notes.push("non-temporal stores count at any footprint".to_owned());
     }
-    if !confirmation.holds() {
+    explanation.blemishes = blemishes.notes.len();
+    explanation.notes.extend(blemishes.notes);
+    if !confirmation.holds() || blemishes.is_disproved {
         let (failed, tried) = (confirmation.failed, confirmation.tried);
         return explanation.demoted(format!("it fails {failed} of {tried} confirmation workloads"));
+    }
+    if design.counts_twice(&explanation.model.terms) {
+        return explanation.demoted("it counts some kinds of miss twice".to_owned());
     }
     if target.signal.caveat == Some(Caveat::CounterDependent) {
         return explanation.demoted("its counts depend on the counter that it is given".to_owned());
     }
     explanation
+}
+
+fn formulas(design: &Design, sums: &[Vec<Addend>]) -> impl Iterator<Item = Formula> {
+    sums.iter().map(|terms| design.formula(terms))
+}
+
+/// An access that crosses a line is unaligned too. If no workload has other unaligned accesses,
+/// an event may count either.
+fn unaligned_twin(design: &Design, model: &Model) -> Option<Formula> {
+    let mut terms = design.formula(&model.terms).terms().to_vec();
+    let twin = match terms[0].behaviour.name() {
+        "line_splits" => "unaligned_accesses",
+        "line_split_loads" => "unaligned_loads",
+        "line_split_stores" => "unaligned_stores",
+        _ => return None,
+    };
+    terms[0].behaviour = Behaviour::new(twin);
+    design.column(twin).is_none().then(|| Formula::new(terms))
 }
 
 fn related(design: &Design, target: &Target, relation: Relation) -> Explanation {
@@ -153,7 +190,11 @@ fn related(design: &Design, target: &Target, relation: Relation) -> Explanation 
         let name = &design.workloads[row].name;
         explanation.notes.push(format!("not count for count in {name} and workloads like it"));
     }
-    if twins.is_empty() { explanation } else { explanation.torn_between(design, &twins) }
+    if twins.is_empty() {
+        explanation
+    } else {
+        explanation.torn_between(design, formulas(design, &twins).collect())
+    }
 }
 
 /// The formulas whose main term is another behaviour that no workload separates from this one's.
@@ -187,11 +228,14 @@ impl Explanation {
             model: Model::default(),
             formula: None,
             behaviour: None,
+            is_main_term_sure: false,
+            unnamed: Vec::new(),
             agreement: None,
             active_rows: 0,
             qualifiers: Vec::new(),
             meaning: String::new(),
             notes: Vec::new(),
+            blemishes: 0,
             rivals: Vec::new(),
             confirmation_error: None,
             predicted: Vec::new(),
@@ -215,11 +259,14 @@ impl Explanation {
             None => Verdict::Related,
         };
         let is_named = verdict != Verdict::Ambiguous;
-        model.terms.retain(|term| !is_named || doubt(term).is_none());
+        let unnamed =
+            model.terms.extract_if(.., |term| is_named && doubt(term).is_some()).collect();
         let main = model.terms.first().filter(|_| is_named);
         Self {
             formula: is_named.then(|| design.formula(&model.terms)),
             behaviour: main.map(|main| design.columns[main.column].behaviour.clone()),
+            is_main_term_sure: is_named,
+            unnamed,
             agreement: Some(f64::from(agreement)),
             notes,
             predicted,
@@ -238,12 +285,13 @@ impl Explanation {
         self.noting(reason)
     }
 
-    fn torn_between(mut self, design: &Design, rivals: &[Vec<Addend>]) -> Self {
+    fn torn_between(mut self, design: &Design, rivals: Vec<Formula>) -> Self {
         self.verdict = Verdict::Ambiguous;
-        self.behaviour = None;
-        let rival =
-            |terms: &Vec<Addend>| Rival { formula: design.formula(terms), refuted_by: None };
-        self.rivals = rivals.iter().take(LISTED_RIVALS).map(rival).collect();
+        let main = self.behaviour.take();
+        self.is_main_term_sure =
+            rivals.iter().all(|it| Some(&it.terms()[0].behaviour) == main.as_ref());
+        let rival = |formula| Rival { formula, refuted_by: None };
+        self.rivals = rivals.into_iter().take(LISTED_RIVALS).map(rival).collect();
         let formulas = [design.formula(&self.model.terms)].into_iter();
         let formulas = formulas.chain(self.rivals.iter().map(|rival| rival.formula.clone()));
         let listed: Vec<_> = formulas.map(|formula| formula.to_string()).collect();

@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::vocabulary::{DEFINITIONS, ENTRIES, Entry};
+use crate::vocabulary::{DEFINITIONS, DIFFERENCES, ENTRIES, Entry};
 
 /// Something that a workload does a known number of times, such as `loads` or `l1d_load_misses`.
 ///
@@ -65,6 +66,30 @@ impl Behaviour {
             .unwrap_or_default()
     }
 
+    /// The two behaviours that this one is the difference of by definition, the larger first.
+    pub fn difference(&self) -> Option<[Self; 2]> {
+        let found = DIFFERENCES.iter().find(|(name, _)| *name == self.name());
+        found.map(|(_, sides)| sides.map(Self::new))
+    }
+
+    /// This behaviour as a signed sum of those that no definition takes further apart.
+    pub fn elements(&self) -> BTreeMap<Self, f64> {
+        let mut sum = BTreeMap::new();
+        self.add_elements(1.0, &mut sum);
+        sum
+    }
+
+    pub(crate) fn add_elements(&self, factor: f64, sum: &mut BTreeMap<Self, f64>) {
+        let parts = self.parts();
+        if let Some([whole, rest]) = self.difference() {
+            whole.add_elements(factor, sum);
+            rest.add_elements(-factor, sum);
+        } else if parts.is_empty() {
+            *sum.entry(self.clone()).or_default() += factor;
+        }
+        parts.iter().for_each(|part| part.add_elements(factor, sum));
+    }
+
     fn entry(&self) -> Option<&'static Entry> {
         ENTRIES.iter().find(|entry| entry.name == self.name())
     }
@@ -104,7 +129,8 @@ mod tests {
     fn names_are_unique_and_definitions_use_only_known_names() {
         let names: BTreeSet<_> = ENTRIES.iter().map(|entry| entry.name).collect();
         assert_eq!(names.len(), ENTRIES.len());
-        for (whole, parts) in DEFINITIONS {
+        let differences = DIFFERENCES.iter().map(|(name, sides)| (*name, &sides[..]));
+        for (whole, parts) in DEFINITIONS.iter().copied().chain(differences) {
             assert!(names.contains(whole), "{whole}");
             assert!(parts.iter().all(|part| names.contains(part)), "{whole}");
         }

@@ -1,6 +1,6 @@
 //! What the analysis concludes about one dataset.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crate::{Behaviour, Determinism, EventId, Formula, Metadata, Structure, Workload};
@@ -21,6 +21,8 @@ pub struct Findings {
     pub exercised: BTreeSet<Behaviour>,
     /// Ways to measure each behaviour, best first within a behaviour. One that no event measures has none.
     pub recipes: Vec<Recipe>,
+    /// For behaviours that have no recipe, the event that comes closest.
+    pub nearest: BTreeMap<Behaviour, Nearest>,
     /// Sentences about the limits of these findings.
     pub notes: Vec<String>,
 }
@@ -195,11 +197,11 @@ pub struct Rival {
 #[derive(Clone, Debug, Default)]
 pub struct Response {
     /// The robust centre of the repeats.
-    pub measured: Vec<f32>,
+    pub measured: Vec<f64>,
     /// Their robust standard deviation.
     pub spread: Vec<f32>,
     /// What the formula predicts when fitted without that workload; empty if there is no formula.
-    pub predicted: Vec<f32>,
+    pub predicted: Vec<f64>,
 }
 
 /// A capacity, measured from a knee in the counts.
@@ -238,19 +240,30 @@ pub struct Recipe {
     pub terms: Vec<(f64, EventId)>,
     /// The share of the workloads, among those where it is active, that it predicts.
     pub agreement: f64,
-    /// The median relative error on those workloads. Nothing in a recipe is fitted to them.
+    /// Its relative error, on workloads that nothing in it was fitted to.
+    pub error: f64,
+    /// How it differs from the behaviour, if it is only approximate: "also counts table walks".
+    pub approximation: Option<String>,
+}
+
+/// An event that is too far from a behaviour to measure it, but closer than any other.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nearest {
+    /// The event.
+    pub event: EventId,
+    /// The mean relative error of reading it as that behaviour, where either is active.
     pub error: f64,
 }
 
 impl Recipe {
-    /// Takes the fields in their order.
+    /// An exact recipe. Takes the fields in their order.
     pub fn new(
         behaviour: Behaviour,
         terms: Vec<(f64, EventId)>,
         agreement: f64,
         error: f64,
     ) -> Self {
-        Self { behaviour, terms, agreement, error }
+        Self { behaviour, terms, agreement, error, approximation: None }
     }
 }
 

@@ -45,20 +45,10 @@ impl Formula {
         let mut difference = BTreeMap::new();
         for (formula, sign) in [(self, 1.0), (other, -1.0)] {
             for term in &formula.0 {
-                expand(term.behaviour.clone(), sign * term.coefficient, &mut difference);
+                term.behaviour.add_elements(sign * term.coefficient, &mut difference);
             }
         }
         difference.values().all(|left| left.abs() < 1e-9)
-    }
-}
-
-fn expand(behaviour: Behaviour, coefficient: f64, sum: &mut BTreeMap<Behaviour, f64>) {
-    let parts = behaviour.parts();
-    if parts.is_empty() {
-        *sum.entry(behaviour).or_default() += coefficient;
-    }
-    for part in parts {
-        expand(part, coefficient, sum);
     }
 }
 
@@ -135,5 +125,23 @@ mod tests {
             whole.equals_by_definition(&formula("l2_load_hits + l3_load_hits + l3_load_misses"))
         );
         assert!(!whole.equals_by_definition(&formula("l2_load_hits")));
+    }
+
+    #[test]
+    fn totals_and_differences_equal_what_they_are_made_of() {
+        for (whole, parts) in [
+            ("loads", "l1d_load_hits + l1d_load_misses"),
+            ("branches_conditional", "branches_conditional_taken + branches_conditional_not_taken"),
+            (
+                "dtlb_misses + itlb_misses",
+                "page_walks + stlb_load_hits + stlb_store_hits + stlb_fetch_hits",
+            ),
+        ] {
+            assert!(formula(whole).equals_by_definition(&formula(parts)), "{whole}");
+        }
+        assert!(
+            !formula("l1d_fills")
+                .equals_by_definition(&formula("l1d_misses + l1d_prefetch_misses"))
+        );
     }
 }

@@ -24,6 +24,7 @@ mod formula;
 mod metadata;
 pub mod param;
 mod privacy;
+mod question;
 mod status;
 mod structure;
 mod trials;
@@ -38,7 +39,9 @@ pub use contrast::{Difference, Sides, Strictness};
 pub use determinism::Determinism;
 pub use error::Error;
 pub use event::EventId;
-pub use findings::{Capacity, EventFinding, Findings, Qualifier, Recipe, Response, Rival, Verdict};
+pub use findings::{
+    Capacity, EventFinding, Findings, Nearest, Qualifier, Recipe, Response, Rival, Verdict,
+};
 pub use folder::{
     BatchFile, Dataset, DatasetWriter, Merged, OutputFile, OutputFolder, RunFolder, Staging,
     Versions, checksum, numbered_paths, read_stored, write_atomically,
@@ -46,6 +49,7 @@ pub use folder::{
 pub use formula::{Formula, FormulaError, Term};
 pub use metadata::{Machine, Metadata, PerfPmu, Quality, Source, Timing};
 pub use privacy::{argument_without_folders, last_part, without_last_words};
+pub use question::Question;
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
 #[doc(hidden)]

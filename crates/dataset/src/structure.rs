@@ -2,11 +2,13 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A cache or TLB whose capacity can be measured.
+/// A cache, TLB or branch-target buffer whose capacity can be measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Structure {
+    /// A small data cache in front of the L1, on a core with four data levels.
+    L0d,
     /// The L1 data cache.
     L1d,
     /// The L1 instruction cache.
@@ -25,12 +27,15 @@ pub enum Structure {
     DtlbStore,
     /// A second-level TLB that serves only instruction fetches.
     StlbFetch,
+    /// The branch-target buffer.
+    Btb,
 }
 
 impl Structure {
     /// Its name in `dataset.json` and `geometry.csv`.
     pub fn name(self) -> &'static str {
         match self {
+            Self::L0d => "l0d",
             Self::L1d => "l1d",
             Self::L1i => "l1i",
             Self::L2 => "l2",
@@ -40,12 +45,13 @@ impl Structure {
             Self::Stlb => "stlb",
             Self::DtlbStore => "dtlb_store",
             Self::StlbFetch => "stlb_fetch",
+            Self::Btb => "btb",
         }
     }
 
-    /// Whether it is a cache, and not a TLB.
+    /// Whether it holds lines of memory, and not entries.
     pub fn is_cache(self) -> bool {
-        matches!(self, Self::L1d | Self::L1i | Self::L2 | Self::L3)
+        matches!(self, Self::L0d | Self::L1d | Self::L1i | Self::L2 | Self::L3)
     }
 
     /// The unit of its capacity.

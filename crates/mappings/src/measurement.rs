@@ -40,13 +40,21 @@ impl Measurement {
                 "as far as this run found, these events do not fit one group, so perf may estimate them"
             }
         };
+        let approximation =
+            recipe.approximation.as_ref().map(|text| format!("approximate: {text}"));
+        let notes: Vec<_> = approximation
+            .as_deref()
+            .into_iter()
+            .chain([note])
+            .filter(|note| !note.is_empty())
+            .collect();
         let label =
             |event: &EventId| unquoted(metadata, event).unwrap_or_else(|| event.to_string());
         Some(Self {
             fits_one_group,
             command,
             arithmetic: format!("{behaviour} = {}", signed_sum(&recipe.terms, label)),
-            note: note.to_owned(),
+            note: notes.join("; "),
             recipe: recipe.clone(),
         })
     }

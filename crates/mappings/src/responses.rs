@@ -29,7 +29,7 @@ impl Counts {
     pub(crate) fn of(found: &EventFinding, workloads: usize) -> Option<Self> {
         let response =
             found.response.as_ref().filter(|response| response.measured.len() == workloads)?;
-        let values = response.measured.clone();
+        let values: Vec<_> = response.measured.iter().map(|&count| count as f32).collect();
         let peak = peak(&values)?;
         let spread = |row: usize| response.spread.get(row).map_or(0.0, |spread| spread.max(0.0));
         // Five repeats often agree by luck, so no workload is trusted more than most are.

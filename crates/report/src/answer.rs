@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Behaviour, EventFinding, Findings, Knowledge, Recipe, Verdict};
+use pmuscope_dataset::{Behaviour, EventFinding, Findings, Knowledge, Nearest, Recipe, Verdict};
 use pmuscope_mappings::Measurement;
 
 use crate::wording;
@@ -16,6 +16,7 @@ pub(crate) struct Answer<'a> {
     pub alternatives: Vec<&'a Recipe>,
     /// Events that mostly count this behaviour, whether or not they measure it alone.
     pub followers: Vec<&'a EventFinding>,
+    pub nearest: Option<&'a Nearest>,
     pub exercised: bool,
     /// Set if it has no recipe, but the counts that a partial run lacks might give one.
     pub is_undecided: bool,
@@ -44,12 +45,15 @@ impl<'a> Answer<'a> {
                     && best.as_ref().is_some_and(|best| best.recipe != **recipe)
             };
             let followers = followers.remove(&behaviour).unwrap_or_default();
-            let exercised =
-                findings.exercised.contains(&behaviour) || best.is_some() || !followers.is_empty();
+            let exercised = findings.exercised.contains(&behaviour)
+                || findings.nearest.contains_key(&behaviour)
+                || best.is_some()
+                || !followers.is_empty();
             // Without the events that show a knee, no workload has a known count of its misses.
             let is_open = exercised || behaviour.knowledge() == Knowledge::Capacity;
             Self {
                 alternatives: findings.recipes.iter().filter(is_alternative).collect(),
+                nearest: findings.nearest.get(&behaviour),
                 exercised,
                 is_undecided: findings.metadata.partial && best.is_none() && is_open,
                 followers,
@@ -62,6 +66,7 @@ impl<'a> Answer<'a> {
 
     pub(crate) fn status(&self) -> &'static str {
         match (&self.best, self.exercised) {
+            (Some(best), _) if best.recipe.approximation.is_some() => "approximate",
             (Some(_), _) => "measurable",
             _ if self.is_undecided => "not measured",
             (None, true) => "not measurable",
@@ -85,6 +90,9 @@ impl<'a> Answer<'a> {
             _ => "this PMU cannot measure it with the events that were swept",
         };
         let mut parts = vec![reason.to_owned()];
+        parts.extend(self.nearest.map(|Nearest { event, error }| {
+            format!("the nearest is {event}, which is off by {}", wording::percent(*error))
+        }));
         for (verdict, label) in [
             (Verdict::Identified, "counted together with other things by"),
             (Verdict::Related, "related:"),

@@ -77,7 +77,7 @@ pub(crate) fn refutation(workloads: &[Workload], response: &Response, rival: &Ri
     let Some(name) = &rival.refuted_by else { return "not ruled out by any workload".to_owned() };
     let numbers = workloads.iter().position(|workload| workload.name == *name).and_then(|index| {
         let predicted = wording::count(rival.formula.predict(&workloads[index])?);
-        let measured = wording::count(f64::from(*response.measured.get(index)?));
+        let measured = wording::count(*response.measured.get(index)?);
         Some(format!(": predicts {predicted}, measured {measured}"))
     });
     format!("ruled out by {name}{}", numbers.unwrap_or_default())

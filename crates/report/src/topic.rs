@@ -17,9 +17,14 @@ const HEADLINES: &[&str] = &[
     "l1i_misses",
     "l2_load_misses",
     "l3_load_misses",
+    "l1d_misses",
+    "l2_misses",
     "dtlb_load_misses",
     "itlb_misses",
     "stlb_load_misses",
+    "dtlb_misses",
+    "page_walks",
+    "mispredicts",
     "branches",
     "branches_conditional",
     "mispredicts_conditional",
@@ -41,9 +46,10 @@ impl Topic {
             .any(|word| name.contains(word));
         match behaviour.knowledge() {
             Knowledge::System => Self::System,
-            Knowledge::Capacity if name.contains("tlb") => Self::Tlb,
-            Knowledge::Capacity => Self::Cache,
+            Knowledge::Capacity if name.contains("tlb") || name == "page_walks" => Self::Tlb,
             _ if is_branch => Self::Branch,
+            Knowledge::Capacity => Self::Cache,
+            _ if name == "hardware_prefetches" => Self::Cache,
             _ => Self::Instruction,
         }
     }

@@ -4,6 +4,9 @@ use pmuscope_dataset::{Behaviour, Knowledge, Structure};
 
 use super::traffic::Access;
 
+/// The one total whose name does not follow the pattern.
+const PAGE_WALKS: &str = "page_walks";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Effect {
     pub structure: Structure,
@@ -37,12 +40,15 @@ impl Effect {
 
     /// `None` for a behaviour that does not depend on a capacity.
     pub(crate) fn of(behaviour: &Behaviour) -> Option<Self> {
-        use Structure::{Dtlb, Itlb, L1d, L1i, L2, L3, Stlb};
+        use Structure::{Btb, Dtlb, Itlb, L0d, L1d, L1i, L2, L3, Stlb};
         if behaviour.knowledge() != Knowledge::Capacity {
             return None;
         }
+        if behaviour.name() == PAGE_WALKS {
+            return Some(Self::new(Stlb, Cause::Any, Kind::Miss));
+        }
         let (structure, rest) = behaviour.name().split_once('_')?;
-        let structure = [L1d, L1i, L2, L3, Dtlb, Itlb, Stlb]
+        let structure = [L0d, L1d, L1i, L2, L3, Dtlb, Itlb, Stlb, Btb]
             .into_iter()
             .find(|known| known.name() == structure)?;
         let (cause, kind) = match rest.split_once('_') {
@@ -60,6 +66,7 @@ impl Effect {
 
     pub(crate) fn behaviour(self) -> Behaviour {
         let cause = match self.cause {
+            Cause::Any if self.structure == Structure::Stlb => return Behaviour::new(PAGE_WALKS),
             _ if serves_only_fetches(self.structure) => "",
             Cause::Demand(Access::Load) => "load_",
             Cause::Demand(Access::Store) => "store_",
@@ -73,8 +80,8 @@ impl Effect {
     /// Whether it happens once for each load that misses some level. A hit in the L2 does.
     pub(crate) fn follows_load_misses(self) -> bool {
         match (self.cause, self.kind) {
-            (Cause::Demand(Access::Load), Kind::Miss) | (_, Kind::Fill) => true,
-            (Cause::Demand(Access::Load), Kind::Hit) => self.structure != Structure::L1d,
+            (Cause::Demand(Access::Load) | Cause::Any, Kind::Miss) | (_, Kind::Fill) => true,
+            (Cause::Demand(Access::Load), Kind::Hit) => self.structure > Structure::L1d,
             _ => false,
         }
     }
@@ -92,7 +99,7 @@ impl Kind {
 }
 
 fn serves_only_fetches(structure: Structure) -> bool {
-    matches!(structure, Structure::L1i | Structure::Itlb)
+    matches!(structure, Structure::L1i | Structure::Itlb | Structure::Btb)
 }
 
 #[cfg(test)]
@@ -113,8 +120,9 @@ mod tests {
         let follows =
             |behaviour: &Behaviour| Effect::of(behaviour).is_some_and(Effect::follows_load_misses);
         let names: Vec<String> = Behaviour::built_in().filter(follows).map(String::from).collect();
-        let expected = "l1d_load_misses l1d_fills l2_load_hits l2_load_misses l3_load_hits \
-                        l3_load_misses dtlb_load_misses stlb_load_misses";
+        let expected = "l0d_load_misses l0d_fills l1d_misses l1d_load_misses l1d_fills l2_misses l2_load_hits \
+                        l2_load_misses l3_misses l3_load_hits l3_load_misses dtlb_misses \
+                        dtlb_load_misses page_walks stlb_load_hits stlb_load_misses";
         assert_eq!(names.join(" "), expected);
     }
 }

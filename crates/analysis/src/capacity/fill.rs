@@ -1,29 +1,20 @@
-//! Derives the capacity behaviours from footprints and knees. No event's residuals play a part.
+//! Derives the capacity behaviours from footprints, knees and measured miss rates.
 
-use pmuscope_dataset::{Behaviour, Structure, Workload};
+use pmuscope_dataset::{Behaviour, Structure, Workload, param};
 
 use super::effect::{Cause, Effect, Kind};
-use super::miss_rate::MissRate;
 use super::traffic::{self, Access, Axis, Traffic};
 use super::{Geometry, Level};
-use crate::threshold::capacity::{MOST_DIRTY, ORDER_EFFECT};
+use crate::cell::{Cell, Cells, combine, sum};
+use crate::threshold::capacity::{PREFETCH_OVERRUN, TINY_LINES};
 use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
 
-/// A behaviour over all workloads. `None` is unknown.
+/// A behaviour over all workloads.
 pub(crate) struct Derived {
     pub behaviour: Behaviour,
     /// What to tell the user if it rests on a knee that has no name.
     pub doubt: Option<String>,
     pub cells: Cells,
-}
-
-type Cells = Vec<Option<Cell>>;
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Cell {
-    pub count: f32,
-    /// How far an event may be from the count and still agree.
-    pub slack: f32,
 }
 
 impl Geometry {
@@ -32,28 +23,37 @@ impl Geometry {
         for access in Access::ALL {
             for axis in [Axis::Lines, Axis::Pages] {
                 table.add_misses(access, axis);
+                table.add_hits(Cause::Demand(access), access.path(axis));
+                if access == Access::Load {
+                    table.add_hits(Cause::Prefetch, access.path(axis));
+                }
             }
         }
-        table.add_hits();
-        table.add_fills();
+        table.add_hits(Cause::Demand(Access::Load), &[Structure::L0d]);
+        if let Some(cells) = self.branch_targets.misses(workloads, self.line_size) {
+            table.add(Effect::miss(Structure::Btb, Access::Fetch), cells);
+        }
+        table.add_hardware_prefetches();
+        table.add_fills(Structure::L0d);
+        table.add_fills(Structure::L1d);
         table.add_writebacks();
         table.add_unnamed();
         table.derived
     }
 }
 
-struct Table<'a> {
-    geometry: &'a Geometry,
-    workloads: &'a [Workload],
+pub(super) struct Table<'a> {
+    pub geometry: &'a Geometry,
+    pub workloads: &'a [Workload],
     derived: Vec<Derived>,
 }
 
 impl Table<'_> {
-    fn add(&mut self, effect: Effect, cells: Cells) {
+    pub(super) fn add(&mut self, effect: Effect, cells: Cells) {
         self.derived.push(Derived { behaviour: effect.behaviour(), doubt: None, cells });
     }
 
-    fn cells(&self, effect: Effect) -> Option<&Cells> {
+    pub(super) fn cells(&self, effect: Effect) -> Option<&Cells> {
         let behaviour = effect.behaviour();
         self.derived
             .iter()
@@ -62,7 +62,7 @@ impl Table<'_> {
     }
 
     /// The misses of the accesses that `count` picks out, each line's first access alone.
-    fn line_misses(
+    pub(super) fn line_misses(
         &self,
         access: Access,
         level: &Level,
@@ -71,18 +71,17 @@ impl Table<'_> {
         let cell = |workload: &Workload| {
             let accesses = count(Traffic::of(workload), access)
                 .filter(|_| !traffic::is_disturbed(workload))?;
-            let MissRate { rate, uncertainty } = if accesses > 0.0 {
-                self.geometry.miss_rate(access, level, workload)?
-            } else {
-                MissRate::NEVER
+            let rate = match accesses > 0.0 {
+                true => self.geometry.miss_rate(access, level, workload)?,
+                false => Cell::default(),
             };
             let every_access = match access {
                 Access::Fetch => workload.count("branches_taken"),
                 _ => workload.count(access.plural()),
             };
-            let strays = f64::from(STRAY_MISSES) * every_access.unwrap_or(0.0).max(accesses);
-            let slack = (f64::from(CAPACITY_TOLERANCE) * rate + uncertainty) * accesses;
-            Some(Cell { count: (rate * accesses) as f32, slack: slack.max(strays) as f32 })
+            let strays = STRAY_MISSES * every_access.unwrap_or(0.0).max(accesses) as f32;
+            let misses = rate * accesses as f32;
+            Some(Cell { slack: misses.slack.max(strays), ..misses })
         };
         self.workloads.iter().map(cell).collect()
     }
@@ -99,13 +98,15 @@ impl Table<'_> {
                 Access::Store => traffic::walks_with_atomics(workload),
                 Access::Fetch => false,
             };
-            !is_blurred || self.geometry.miss_rate(access, level, workload) == Some(MissRate::NEVER)
+            !is_blurred
+                || self.geometry.miss_rate(access, level, workload).is_some_and(Cell::is_never)
         };
         cells.map(|(cell, workload)| cell.filter(|_| is_clear(workload))).collect()
     }
 
     fn add_misses(&mut self, access: Access, axis: Axis) {
-        for &structure in access.path(axis) {
+        let innermost = (axis == Axis::Lines && access != Access::Fetch).then_some(&Structure::L0d);
+        for &structure in innermost.into_iter().chain(access.path(axis)) {
             let Some(level) = self.geometry.level(access, structure) else { continue };
             self.add(Effect::miss(structure, access), self.misses(access, level));
             if access == Access::Load {
@@ -115,23 +116,58 @@ impl Table<'_> {
         }
     }
 
-    fn add_hits(&mut self) {
-        let exact =
-            |workload: &Workload| Some(Cell { count: workload.count("loads")? as f32, slack: 0.0 });
-        let mut arriving: Option<Cells> = Some(self.workloads.iter().map(exact).collect());
-        for structure in Access::Load.path(Axis::Lines) {
-            let misses = self.cells(Effect::miss(*structure, Access::Load)).cloned();
+    /// What arrives at a level and does not miss it.
+    fn add_hits(&mut self, cause: Cause, path: &[Structure]) {
+        let mut arriving: Option<Cells> = match (cause, path[0]) {
+            (Cause::Demand(access), Structure::L0d | Structure::L1d) => {
+                let all = |row: &Workload| Some(Cell::new(row.count(access.plural())? as f32, 0.0));
+                Some(self.workloads.iter().map(all).collect())
+            }
+            _ => None,
+        };
+        for &structure in path {
+            let misses = self.cells(Effect::new(structure, cause, Kind::Miss)).cloned();
             if let (Some(arriving), Some(misses)) = (&arriving, &misses) {
-                let hits = Effect::new(*structure, Cause::Demand(Access::Load), Kind::Hit);
-                self.add(hits, difference(arriving, misses));
+                let hits = combine(arriving, misses, Cell::less);
+                self.add(Effect::new(structure, cause, Kind::Hit), hits);
             }
             arriving = misses;
         }
     }
 
+    /// A walk in address order invites a prefetch for each line, once it outgrows the L1 cache.
+    fn add_hardware_prefetches(&mut self) {
+        let first = self.geometry.level(Access::Load, Structure::L1d);
+        let fits = first.map_or(TINY_LINES, |level| level.knee.fits);
+        let cell = |workload: &Workload| {
+            let (visits, pattern) =
+                (Traffic::of(workload).data() as f32, traffic::pattern(workload));
+            let lines =
+                workload.footprint.data_lines.filter(|_| !traffic::is_disturbed(workload))?;
+            match pattern {
+                _ if traffic::defeats_prefetchers(pattern) => {
+                    Some(Cell::new(0.0, STRAY_MISSES * visits))
+                }
+                param::PATTERN_SEQUENTIAL if lines as f64 > PREFETCH_OVERRUN * fits => {
+                    Some(Cell::new(visits, CAPACITY_TOLERANCE * visits))
+                }
+                _ => None,
+            }
+        };
+        let cells: Cells = self.workloads.iter().map(cell).collect();
+        // Without random walks beyond the L1 cache, these could not be told from its misses.
+        let is_far_and_quiet = |(cell, workload): &(&Option<Cell>, &Workload)| {
+            cell.is_some_and(Cell::is_never) && workload.footprint.data_lines > Some(fits as u64)
+        };
+        if cells.iter().zip(self.workloads).filter(is_far_and_quiet).count() >= DECISIVE_ROWS {
+            let behaviour = Behaviour::new("hardware_prefetches");
+            self.derived.push(Derived { behaviour, doubt: None, cells });
+        }
+    }
+
     /// Fills get a name of their own only where the workloads can tell them from demand misses.
-    fn add_fills(&mut self) {
-        let level = |access| self.geometry.level(access, Structure::L1d);
+    fn add_fills(&mut self, structure: Structure) {
+        let level = |access| self.geometry.level(access, structure);
         let (Some(loads), Some(stores)) = (level(Access::Load), level(Access::Store)) else {
             return;
         };
@@ -140,52 +176,7 @@ impl Table<'_> {
         if is_exercised(&prefetches) && self.workloads.iter().any(traffic::repeats_lines) {
             let stores = self.line_misses(Access::Store, stores, Traffic::by);
             let fills = sum(&sum(&loads, &stores), &prefetches);
-            self.add(Effect::new(Structure::L1d, Cause::Any, Kind::Fill), fills);
-        }
-    }
-
-    /// In a steady state each miss evicts a line, which is dirty as often as lines are written to.
-    fn add_writebacks(&mut self) {
-        let dirty_share = |workload: &Workload| {
-            let traffic = Traffic::of(workload);
-            let written = traffic.stores.unwrap_or(0.0) + traffic.updates;
-            (written / traffic.data().max(f64::MIN_POSITIVE)) as f32
-        };
-        let dirty: Vec<f32> = self.workloads.iter().map(dirty_share).collect();
-        for &structure in Access::Load.path(Axis::Lines) {
-            let evictions = |access| -> Option<Cells> {
-                let misses =
-                    self.line_misses(access, self.geometry.level(access, structure)?, Traffic::by);
-                let scale = |(misses, dirty): (Option<Cell>, &f32)| {
-                    misses.map(|all| Cell { count: dirty * all.count, slack: dirty * all.slack })
-                };
-                Some(misses.into_iter().zip(&dirty).map(scale).collect())
-            };
-            let (Some(by_loads), Some(by_stores)) =
-                (evictions(Access::Load), evictions(Access::Store))
-            else {
-                continue;
-            };
-            let both = sum(&by_loads, &by_stores);
-            let [by_loads, by_stores] =
-                [by_loads, by_stores].map(|part| apportioned(&part, &both, &dirty));
-            // Without the workloads that separate them, these would only be rivals of the misses.
-            let differs = |cells: &Cells, access| {
-                self.cells(Effect::miss(structure, access))
-                    .is_some_and(|misses| are_separated(cells, misses))
-            };
-            let wanted = [
-                (Cause::Any, differs(&both, Access::Load) && differs(&both, Access::Store), both),
-                (
-                    Cause::Demand(Access::Load),
-                    differs(&by_loads, Access::Load) && is_exercised(&by_stores),
-                    by_loads,
-                ),
-                (Cause::Demand(Access::Store), differs(&by_stores, Access::Store), by_stores),
-            ];
-            for (cause, _, cells) in wanted.into_iter().filter(|entry| entry.1) {
-                self.add(Effect::new(structure, cause, Kind::Writeback), cells);
-            }
+            self.add(Effect::new(structure, Cause::Any, Kind::Fill), fills);
         }
     }
 
@@ -218,9 +209,10 @@ impl Table<'_> {
                     self.geometry.describe(inner),
                     self.geometry.describe(outer),
                 );
-                let hits = difference(
+                let hits = combine(
                     &self.misses(Access::Load, inner),
                     &self.misses(Access::Load, outer),
+                    Cell::less,
                 );
                 self.add_doubtful(doubt, hits);
             }
@@ -234,42 +226,6 @@ impl Table<'_> {
     }
 }
 
-fn combine(first: &Cells, second: &Cells, join: impl Fn(Cell, Cell) -> Cell) -> Cells {
-    first.iter().zip(second).map(|(first, second)| Some(join((*first)?, (*second)?))).collect()
-}
-
-fn sum(first: &Cells, second: &Cells) -> Cells {
-    combine(first, second, |a, b| Cell { count: a.count + b.count, slack: a.slack + b.slack })
-}
-
-fn difference(arriving: &Cells, leaving: &Cells) -> Cells {
-    combine(arriving, leaving, |a, b| Cell {
-        count: (a.count - b.count).max(0.0),
-        slack: a.slack.max(b.slack),
-    })
-}
-
-/// Where loads and stores mix, which of them evicts a dirty line depends on their order. The
-/// split is only roughly that of chance, and unknown once most lines are dirty.
-fn apportioned(part: &Cells, whole: &Cells, dirty: &[f32]) -> Cells {
-    let cell =
-        |((part, whole), &dirty): ((&Option<Cell>, &Option<Cell>), &f32)| match (*part, *whole) {
-            (Some(part), Some(whole)) if part.count > 0.0 && part.count < whole.count => {
-                (dirty <= MOST_DIRTY).then_some(Cell { slack: ORDER_EFFECT * whole.count, ..part })
-            }
-            _ => *part,
-        };
-    part.iter().zip(whole).zip(dirty).map(cell).collect()
-}
-
-fn is_exercised(cells: &Cells) -> bool {
+pub(super) fn is_exercised(cells: &Cells) -> bool {
     cells.iter().flatten().filter(|cell| cell.count > 0.0).count() >= DECISIVE_ROWS
-}
-
-fn are_separated(first: &Cells, second: &Cells) -> bool {
-    let gaps = combine(first, second, |a, b| Cell {
-        count: (a.count - b.count).abs() - 2.0 * a.slack.max(b.slack),
-        slack: 0.0,
-    });
-    is_exercised(&gaps)
 }

@@ -1,27 +1,18 @@
-//! What share of a workload's accesses miss a level, given its knee.
+//! What share of a workload's accesses miss a level, given its knee and its measured rates.
 
-use pmuscope_dataset::{Behaviour, Workload, param};
+use pmuscope_dataset::{Behaviour, Structure, Workload, param};
 
+use super::curve::Knee;
+use super::ladder::Layout;
 use super::traffic::{self, Access, Axis, Traffic};
+use super::witness::least_rate;
 use super::{Effect, Geometry, Kind, Level};
+use crate::cell::Cell;
 use crate::threshold::CAPACITY_TOLERANCE;
 use crate::threshold::capacity::{
     CAPACITY_UNCERTAINTY, DENSE_LINES_PER_PAGE, MOST_DENSE_HITS, MOST_SPARSE_HITS, NEGLIGIBLE,
-    PREFETCH_OVERRUN, SPARSE_LINES_PER_PAGE, TINY_LINES, TINY_PAGES,
+    PAST_THE_KNEE, PREFETCH_OVERRUN, RAMP_AT_CAPACITY, SETTLED, TINY_LINES, TINY_PAGES,
 };
-
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) struct MissRate {
-    /// The share of accesses that miss.
-    pub rate: f64,
-    /// How far the measured capacity may put it out.
-    pub uncertainty: f64,
-}
-
-impl MissRate {
-    pub(crate) const NEVER: Self = Self { rate: 0.0, uncertainty: 0.0 };
-    const ALWAYS: Self = Self { rate: 1.0, uncertainty: 0.0 };
-}
 
 impl Geometry {
     /// The least that a behaviour can be where its count is unknown. A prefetcher can hide the misses
@@ -35,20 +26,20 @@ impl Geometry {
         Some((1.0 - CAPACITY_TOLERANCE) * visits as f32)
     }
 
-    /// `None` on the ramp of the knee, and where the access pattern decides.
+    /// The misses of one access. `None` where the access pattern decides.
     pub(super) fn miss_rate(
         &self,
         access: Access,
         level: &Level,
         workload: &Workload,
-    ) -> Option<MissRate> {
-        let (axis, knee) = (level.axis, level.knee);
-        let pattern = if access == Access::Fetch {
-            param::PATTERN_RANDOM
-        } else {
-            traffic::pattern(workload)
+    ) -> Option<Cell> {
+        let axis = level.axis;
+        let pattern = match access {
+            Access::Fetch => param::PATTERN_RANDOM,
+            _ => traffic::pattern(workload),
         };
         let hides_the_footprint = match axis {
+            Axis::Lines if pattern == param::PATTERN_FLUSHED => return Some(narrow(1.0, 1.0, 0.0)),
             Axis::Lines => {
                 pattern == param::PATTERN_CACHE_CONFLICT
                     || (pattern == param::PATTERN_NON_TEMPORAL && access == Access::Store)
@@ -57,32 +48,67 @@ impl Geometry {
         };
         let (own, other) = access.footprints(workload, axis);
         let own = own.filter(|_| !hides_the_footprint)?;
+        let layout = Layout::of(workload, access, self.line_size);
+        let knee = level.knee_in(layout);
 
         let first = access.path(axis)[0];
         let tiny = if axis == Axis::Lines { TINY_LINES } else { TINY_PAGES };
         let fits_first_level =
             own <= self.level(access, first).map_or(tiny, |first| first.knee.fits);
         let competing = other.filter(|other| *other > NEGLIGIBLE * knee.fits).unwrap_or(0.0);
-        let is_private = level.name == Some(first) || fits_first_level;
-        let is_random =
-            [param::PATTERN_RANDOM, param::PATTERN_CACHE_CONFLICT, param::PATTERN_TLB_CONFLICT]
-                .contains(&pattern);
+        let is_private =
+            [Some(first), Some(Structure::L0d)].contains(&level.name) || fits_first_level;
+        let is_random = traffic::defeats_prefetchers(pattern);
         let occupied = own * if is_random { 1.0 } else { PREFETCH_OVERRUN };
         if occupied + if is_private { 0.0 } else { competing } <= knee.fits {
-            return Some(MissRate::NEVER);
+            return Some(Cell::default());
         }
-        if own < knee.full || !is_random {
-            return None;
-        }
-        let lines_per_page = access.footprints(workload, Axis::Lines).0? / own;
-        if axis == Axis::Lines || lines_per_page <= SPARSE_LINES_PER_PAGE {
-            return Some(MissRate::ALWAYS);
-        }
-        // Some accesses find their page still there. Near the knee that share is too uncertain.
-        let hits = knee.capacity / own;
-        let limit =
-            if lines_per_page >= DENSE_LINES_PER_PAGE { MOST_DENSE_HITS } else { MOST_SPARSE_HITS };
-        (hits <= limit)
-            .then_some(MissRate { rate: 1.0 - hits, uncertainty: CAPACITY_UNCERTAINTY * hits })
+        let lines = access.footprints(workload, Axis::Lines).0.filter(|_| is_random)?;
+        Some(level.rate_beyond(&knee, layout, own, lines))
     }
+}
+
+impl Level {
+    fn knee_in(&self, layout: Layout) -> Knee {
+        match (self.axis, layout) {
+            (Axis::Lines, Layout::Spread | Layout::Sparse) => {
+                self.rates.crowded(layout, &self.knee)
+            }
+            _ => self.knee,
+        }
+    }
+
+    /// The rate of a random walk that does not fit: as two events measured it, or as an ideal
+    /// level would have it if no event says otherwise, or else whatever any policy allows.
+    fn rate_beyond(&self, knee: &Knee, layout: Layout, size: f64, lines: f64) -> Cell {
+        // With several lines to a page, some accesses find their page still there.
+        let (hits, most_hits) = match (self.axis, layout) {
+            (Axis::Lines, _) | (_, Layout::Sparse) => (0.0, 0.0),
+            _ if lines / size >= DENSE_LINES_PER_PAGE => (knee.capacity / size, MOST_DENSE_HITS),
+            _ => (knee.capacity / size, MOST_SPARSE_HITS),
+        };
+        let (ideal, uncertainty) = ((1.0 - hits).max(0.0), CAPACITY_UNCERTAINTY * hits);
+        let is_full = size >= knee.full;
+        let is_clear = is_full || size >= PAST_THE_KNEE * knee.capacity;
+        match self.rates.at(layout, size) {
+            _ if hits > most_hits => {}
+            Some(seen) if seen.is_corroborated && is_clear && seen.rate > f64::from(SETTLED) => {
+                return narrow(seen.rate, ideal, uncertainty);
+            }
+            Some(seen) if seen.rate < ideal - f64::from(SETTLED) - uncertainty => {}
+            _ if is_full => return narrow(ideal, ideal, uncertainty),
+            _ => {}
+        }
+        let least = least_rate(knee, self.axis, layout, size) as f32;
+        let likely = match size > knee.capacity {
+            true if hits > 0.0 => ideal as f32,
+            true => least.midpoint(1.0),
+            false => RAMP_AT_CAPACITY / 2.0,
+        };
+        Cell::between(least, likely.max(least), 1.0, CAPACITY_TOLERANCE * likely)
+    }
+}
+
+fn narrow(rate: f64, ideal: f64, uncertainty: f64) -> Cell {
+    Cell::new(rate as f32, CAPACITY_TOLERANCE * ideal as f32 + uncertainty as f32)
 }

@@ -1,27 +1,37 @@
 //! Measures caches and TLBs from knees in the counts, names them, and derives the capacity behaviours.
 
+mod branch_targets;
+mod curve;
 mod effect;
 mod fill;
 mod knee;
 mod ladder;
+mod learned;
 mod miss_rate;
 mod naming;
 mod timing;
 mod traffic;
+mod witness;
+mod writebacks;
 
 use std::collections::BTreeMap;
 
 use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Workload};
 
+use self::branch_targets::BranchTargets;
+use self::curve::Knee;
 pub(crate) use self::effect::{Cause, Effect, Kind};
-pub(crate) use self::fill::{Cell, Derived};
-use self::knee::Knee;
-use self::ladder::Ladder;
+pub(crate) use self::fill::Derived;
+use self::ladder::{Ladder, Layout, Rung};
+pub(crate) use self::learned::mark_learned_walks;
+use self::naming::Anchors;
+use self::timing::Latencies;
 pub(crate) use self::traffic::Access;
 use self::traffic::Axis;
+use self::witness::Rates;
 use crate::signal::Signal;
 use crate::threshold::DECISIVE_ROWS;
-use crate::threshold::capacity::{SAME_STRUCTURE, WELL_BEYOND};
+use crate::threshold::capacity::{FINE_LADDER, RISEN, SAME_STRUCTURE, WELL_BEYOND};
 
 const DEFAULT_LINE_SIZE: u64 = 64;
 
@@ -31,11 +41,16 @@ struct Level {
     access: Access,
     axis: Axis,
     knee: Knee,
+    /// How many events step there.
+    votes: usize,
+    rates: Rates,
     name: Option<Structure>,
 }
 
 pub(crate) struct Geometry {
     levels: Vec<Level>,
+    branch_targets: BranchTargets,
+    ladders: Vec<Ladder>,
     line_size: u64,
     /// The caches that the system reports, but that no workload outgrows.
     unreached: Vec<Structure>,
@@ -45,19 +60,21 @@ pub(crate) struct Geometry {
 
 impl Geometry {
     pub(crate) fn find(workloads: &[Workload], metadata: &Metadata, signals: &[Signal]) -> Self {
-        let line_size =
-            metadata.machine.line_size.filter(|size| *size > 0).unwrap_or(DEFAULT_LINE_SIZE);
-        let ladders: Vec<_> = Access::ALL.map(|access| Ladder::new(workloads, access)).into();
+        let line_size = line_size(metadata);
+        let ladders: Vec<_> =
+            Access::ALL.map(|access| Ladder::new(workloads, access, line_size)).into();
+        let mut anchors =
+            Anchors { reported: &metadata.reported, steps: BTreeMap::new(), line_size };
+        anchors.steps = Latencies::new(&ladders[0], workloads, signals)
+            .steps(line_size, anchors.stated(Structure::L2, Access::Load));
         let mut levels = Vec::new();
         for ladder in &ladders {
             let voters = ladder.voters(workloads, signals);
             for axis in [Axis::Lines, Axis::Pages] {
-                let level = |knee| Level { access: ladder.access, axis, knee, name: None };
-                levels.extend(knee::find(ladder, axis, &voters).into_iter().map(level));
+                levels.extend(find_levels(ladder, axis, &voters, &anchors));
             }
         }
-        let steps = timing::steps(&ladders[0], workloads, signals, line_size);
-        naming::name(&mut levels, &metadata.reported, &steps, line_size);
+        naming::name(&mut levels, &ladders, &anchors);
 
         let longest = ladders
             .iter()
@@ -74,9 +91,22 @@ impl Geometry {
         let unreached = [Structure::L2, Structure::L3].into_iter().filter(is_unreached).collect();
         let provoked = ladders
             .iter()
-            .flat_map(|ladder| provoked(ladder, metadata, &steps, line_size))
+            .flat_map(|ladder| provoked(ladder, metadata, &anchors.steps, line_size))
             .collect();
-        Self { levels, line_size, unreached, provoked }
+        let branch_targets = BranchTargets::find(&ladders[2], signals);
+        Self { levels, branch_targets, ladders, line_size, unreached, provoked }
+    }
+
+    /// For each kind of access, packed and one line to a page: each size's workloads, with their accesses.
+    pub(crate) fn ladders(&self) -> Vec<Vec<Vec<(usize, f32)>>> {
+        let rows = |(_, rungs): (f64, Vec<Rung>)| {
+            rungs.iter().map(|rung| (rung.row, rung.accesses)).collect()
+        };
+        let sizes = |ladder: &Ladder| {
+            [Layout::Packed, Layout::Sparse]
+                .map(|layout| ladder.by_size(Axis::Lines, layout).into_iter().map(rows).collect())
+        };
+        self.ladders.iter().flat_map(sizes).collect()
     }
 
     /// A structure's knee for one kind of access, or failing that for another kind that shares it.
@@ -104,17 +134,19 @@ impl Geometry {
                 found.entry(own).or_insert(level);
             }
         }
+        // A system that has four data levels reports the innermost as its L1.
+        let has_four = found.contains_key(&Structure::L0d);
+        let stated = |structure| match structure {
+            Structure::L0d => metadata.reported.get(&Structure::L1d).copied(),
+            Structure::L1d if has_four => None,
+            _ => metadata.reported.get(&structure).copied(),
+        };
         let capacity = |(structure, level): (Structure, &Level)| {
             let size = |size| self.in_units(level.axis, size);
             let ramp = (size(level.knee.fits), size(level.knee.full));
-            Capacity::new(
-                structure,
-                size(level.knee.capacity),
-                ramp,
-                metadata.reported.get(&structure).copied(),
-            )
+            Capacity::new(structure, size(level.knee.capacity), ramp, stated(structure))
         };
-        found.into_iter().map(capacity).collect()
+        found.into_iter().map(capacity).chain(self.branch_targets.capacity()).collect()
     }
 
     /// The structure that a capacity behaviour is about, and its measured size.
@@ -146,7 +178,19 @@ impl Geometry {
                 level.access.plural(),
             )
         };
-        self.levels.iter().filter(|level| level.name.is_none()).map(note).collect()
+        let long_lines = Access::Load.path(Axis::Lines).iter().filter_map(|&structure| {
+            let level = self.level(Access::Load, structure)?;
+            let spread = level.rates.at(Layout::Spread, level.knee.capacity / FINE_LADDER)?;
+            (spread.rate >= f64::from(RISEN)).then(|| {
+                format!(
+                    "The {structure} takes in {} bytes at a time: its lines are that long, or a \
+                     prefetcher brings each line's neighbour.",
+                    2 * self.line_size
+                )
+            })
+        });
+        let unnamed = self.levels.iter().filter(|level| level.name.is_none()).map(note);
+        unnamed.chain(long_lines).collect()
     }
 
     fn describe(&self, level: &Level) -> String {
@@ -156,6 +200,30 @@ impl Geometry {
             Axis::Pages => format!("{size} pages"),
         }
     }
+}
+
+fn line_size(metadata: &Metadata) -> u64 {
+    metadata.machine.line_size.filter(|size| *size > 0).unwrap_or(DEFAULT_LINE_SIZE)
+}
+
+/// A ladder's levels along one axis, smallest first, and not yet named.
+fn find_levels(ladder: &Ladder, axis: Axis, voters: &[&Signal], anchors: &Anchors) -> Vec<Level> {
+    let access = ladder.access;
+    let stated: Vec<_> = access
+        .path(axis)
+        .iter()
+        .filter_map(|&structure| anchors.stated(structure, access))
+        .collect();
+    let mut levels: Vec<Level> = Vec::new();
+    for (knee, votes) in knee::find(ladder, axis, voters, &stated) {
+        let inner = |step: &Knee| {
+            let level = levels.iter().find(|level| level.knee.shares_a_ramp_with(step));
+            level.map(|level| &level.rates)
+        };
+        let rates = Rates::measure(ladder, axis, &knee, &votes, inner);
+        levels.push(Level { access, axis, knee, votes: votes.len(), rates, name: None });
+    }
+    levels
 }
 
 /// The misses of every structure whose reported or timed size enough rungs are well beyond.

@@ -1,31 +1,56 @@
 //! Names the knees. A knee gives a size, not a name: by rank alone, L2 misses would be called
 //! `l1d` as soon as the first-level events were left out.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 use pmuscope_dataset::Structure;
 
+use super::ladder::{Ladder, Layout};
 use super::timing::Steps;
 use super::traffic::{Access, Axis};
 use super::{Level, factor_between};
-use crate::threshold::capacity::{ANCHOR_FACTOR, SAME_STRUCTURE};
+use crate::threshold::DECISIVE_ROWS;
+use crate::threshold::capacity::{
+    ANCHOR_FACTOR, FIRST_PAGES, LARGEST_FIRST_TLB, SAME_STRUCTURE, WELL_BEYOND,
+};
 
 /// Branch-target buffers and the like make many knees. A few without a name are kept for each
 /// ladder, so that their events are `ambiguous` rather than `unexplained`.
 const UNNAMED_PER_LADDER: usize = 3;
 
-pub(crate) fn name(
-    levels: &mut Vec<Level>,
-    reported: &BTreeMap<Structure, u64>,
-    steps: &Steps,
-    line_size: u64,
-) {
-    let steps = &trusted(steps, levels);
-    let claims: Vec<_> =
-        levels.iter().map(|level| claim(level, reported, steps, line_size)).collect();
-    // Of two knees on one ladder that claim a name, the one nearer its anchor gets it.
-    let rank =
-        |index: usize| claims[index].map(|(_, distance)| (!levels[index].knee.is_unit, distance));
+/// What knees are named by: the sizes that the system reports, and the steps in the timings.
+pub(super) struct Anchors<'a> {
+    pub reported: &'a BTreeMap<Structure, u64>,
+    pub steps: Steps,
+    pub line_size: u64,
+}
+
+impl Anchors<'_> {
+    /// The reported size, in lines or pages, of the structure that serves this kind of access.
+    pub(super) fn stated(&self, structure: Structure, access: Access) -> Option<f64> {
+        let own = match (structure, access) {
+            (Structure::Dtlb, Access::Store) => self.reported.get(&Structure::DtlbStore),
+            (Structure::Stlb, Access::Fetch) => self.reported.get(&Structure::StlbFetch),
+            _ => None,
+        };
+        let unit = if structure.is_cache() { self.line_size as f64 } else { 1.0 };
+        Some(*own.or(self.reported.get(&structure))? as f64 / unit)
+    }
+}
+
+pub(super) fn name(levels: &mut Vec<Level>, ladders: &[Ladder], anchors: &Anchors) {
+    let anchors = &Anchors { steps: trusted(&anchors.steps, levels), ..*anchors };
+    let claims: Vec<_> = levels.iter().map(|level| claim(level, anchors)).collect();
+    // Of two knees on one ladder that claim a name, the one nearer its reported size gets it, or
+    // else the one with more votes.
+    let rank = |index: usize| {
+        let Level { knee, votes, .. } = &levels[index];
+        claims[index].map(|(_, distance)| {
+            (!knee.is_unit, distance.min(ANCHOR_FACTOR), Reverse(*votes), distance)
+        })
+    };
     let names: Vec<_> = (0..levels.len())
         .map(|index| {
             let (name, _) = claims[index]?;
@@ -38,8 +63,13 @@ pub(crate) fn name(
         })
         .collect();
     levels.iter_mut().zip(names).for_each(|(level, name)| level.name = name);
+    name_fourth_data_level(levels, anchors);
+    name_last_cache(levels, anchors);
+    name_tlbs_by_rank(levels, ladders, anchors);
     name_shared_levels(levels);
     name_private_tlbs(levels);
+    absorb_wandering_knees(levels);
+    drop_mirrored_knees(levels, ladders, anchors);
 
     // A knee without a name that shares its ramp with a named one is that one, blurred.
     let named: Vec<_> = levels.iter().filter(|level| level.name.is_some()).cloned().collect();
@@ -64,7 +94,9 @@ pub(crate) fn name(
 fn trusted(steps: &Steps, levels: &[Level]) -> Steps {
     let is_trusted = |structure: &Structure| {
         let axis = if structure.is_cache() { Axis::Lines } else { Axis::Pages };
-        let first = steps.get(&Access::Load.path(axis)[0]).map_or(0.0, |step| *step.start());
+        let innermost = steps.get(&Structure::L0d).filter(|_| axis == Axis::Lines);
+        let first =
+            innermost.or(steps.get(&Access::Load.path(axis)[0])).map_or(0.0, |step| *step.start());
         let mut knees =
             levels.iter().filter(|level| (level.access, level.axis) == (Access::Load, axis));
         knees.all(|level| level.knee.full > first)
@@ -75,12 +107,7 @@ fn trusted(steps: &Steps, levels: &[Level]) -> Steps {
 /// The structure that a knee is anchored in, and how weakly. A level can be too quick to show in
 /// the timings, so a reported size that all but equals the knee overrules them. In any other
 /// disagreement neither is believed.
-fn claim(
-    level: &Level,
-    reported: &BTreeMap<Structure, u64>,
-    steps: &Steps,
-    line_size: u64,
-) -> Option<(Structure, f64)> {
+fn claim(level: &Level, anchors: &Anchors) -> Option<(Structure, f64)> {
     let path = level.access.path(level.axis).iter().copied();
     let nearest = |distance: &dyn Fn(Structure) -> Option<f64>| {
         let distances =
@@ -89,15 +116,18 @@ fn claim(
     };
     let size = level.knee.capacity;
     let by_report = nearest(&|structure| {
-        let own = match (structure, level.access) {
-            (Structure::Dtlb, Access::Store) => reported.get(&Structure::DtlbStore),
-            (Structure::Stlb, Access::Fetch) => reported.get(&Structure::StlbFetch),
-            _ => None,
-        };
-        let unit = if level.axis == Axis::Lines { line_size as f64 } else { 1.0 };
-        let stated = *own.or(reported.get(&structure))? as f64 / unit;
-        Some(factor_between(size, stated)).filter(|factor| *factor <= ANCHOR_FACTOR)
+        let stated = anchors.stated(structure, level.access)?;
+        let found = level.knee.nearest_to(stated);
+        Some(factor_between(found, stated)).filter(|factor| *factor <= ANCHOR_FACTOR)
     });
+    // A gap in the ladder that holds two reported sizes may be either.
+    let is_in_gap = |structure: &Structure| {
+        let stated = anchors.stated(*structure, level.access);
+        stated.is_some_and(|stated| level.knee.nearest_to(stated) == stated)
+    };
+    if path.clone().filter(is_in_gap).count() > 1 {
+        return None;
+    }
     let by_timing = nearest(&|structure| {
         // Code ladders mix in branch-target effects, so the instruction side goes by the data
         // side's first level, which is of a like size on every core.
@@ -106,7 +136,7 @@ fn claim(
             Structure::Itlb => (Structure::Dtlb, true),
             _ => (structure, false),
         };
-        let step = steps.get(&timed)?;
+        let step = anchors.steps.get(&timed)?;
         let factor = factor_between(size, (step.start() * step.end()).sqrt());
         (if is_sibling { factor <= ANCHOR_FACTOR } else { step.contains(&size) }).then_some(factor)
     });
@@ -114,6 +144,143 @@ fn claim(
         (Some(report), Some(timing)) if report.0 != timing.0 && report.1 > SAME_STRUCTURE => None,
         (report, timing) => report.or(timing.map(|(name, factor)| (name, ANCHOR_FACTOR + factor))),
     }
+}
+
+fn capacity_of(levels: &[Level], name: Structure) -> Option<f64> {
+    levels.iter().find(|level| level.name == Some(name)).map(|level| level.knee.capacity)
+}
+
+/// The knees of one ladder that have no name, and lie between two sizes. One that has far fewer
+/// votes than another is an oddity of its events, and is left out.
+fn unnamed(levels: &[Level], ladder: (Access, Axis), sizes: RangeInclusive<f64>) -> Vec<usize> {
+    let is_wanted = |level: &Level| {
+        ((level.access, level.axis), level.name) == (ladder, None)
+            && level.knee.is_unit
+            && sizes.contains(&level.knee.capacity)
+    };
+    let mut found: Vec<_> = (0..levels.len()).filter(|&index| is_wanted(&levels[index])).collect();
+    let most = found.iter().map(|&index| levels[index].votes).max().unwrap_or(0);
+    found.retain(|&index| DECISIVE_ROWS * levels[index].votes > most);
+    found
+}
+
+/// A level between the reported L1 and the L2 becomes the L1, and the reported one the L0. So the
+/// misses of the L1 are still what arrives at the L2. One event alone does not make a level.
+fn name_fourth_data_level(levels: &mut [Level], anchors: &Anchors) {
+    let is_timed = anchors.steps.contains_key(&Structure::L0d);
+    let stated = |structure| anchors.stated(structure, Access::Load);
+    let inner = capacity_of(levels, Structure::L1d).or(stated(Structure::L1d));
+    let outer = capacity_of(levels, Structure::L2).or(stated(Structure::L2).filter(|_| is_timed));
+    let (Some(inner), Some(outer)) = (inner, outer) else { return };
+    let sizes = WELL_BEYOND * inner..=outer / ANCHOR_FACTOR;
+    let [middle] = unnamed(levels, (Access::Load, Axis::Lines), sizes)[..] else { return };
+    if is_timed || levels[middle].votes > 1 {
+        let knee = levels[middle].knee;
+        for level in levels.iter_mut().filter(|level| level.name == Some(Structure::L1d)) {
+            level.name = Some(Structure::L0d).filter(|_| !level.knee.shares_a_ramp_with(&knee));
+        }
+        levels[middle].name = Some(Structure::L1d);
+    }
+}
+
+/// One core may get a small share of a reported L3. The only knee well beyond the L2 is that share.
+fn name_last_cache(levels: &mut [Level], anchors: &Anchors) {
+    let (Some(second), Some(last)) =
+        (capacity_of(levels, Structure::L2), anchors.stated(Structure::L3, Access::Load))
+    else {
+        return;
+    };
+    for access in [Access::Load, Access::Store] {
+        let is_free =
+            !levels.iter().any(|level| (level.access, level.name) == (access, Some(Structure::L3)));
+        if let (true, &[only]) =
+            (is_free, &unnamed(levels, (access, Axis::Lines), WELL_BEYOND * second..=last)[..])
+        {
+            levels[only].name = Some(Structure::L3);
+        }
+    }
+}
+
+/// Few systems report their TLBs. On a ladder that starts small, two knees far apart are the two
+/// levels, and the only one far below the second level is the first.
+fn name_tlbs_by_rank(levels: &mut [Level], ladders: &[Ladder], anchors: &Anchors) {
+    for ladder in ladders {
+        let access = ladder.access;
+        let &[first, second] = access.path(Axis::Pages) else { continue };
+        let sizes = ladder.by_size(Axis::Pages, Layout::Sparse);
+        let has = |levels: &[Level], name| {
+            levels.iter().any(|level| (level.access, level.name) == (access, Some(name)))
+        };
+        if sizes.first().is_none_or(|smallest| smallest.0 > FIRST_PAGES) {
+            continue;
+        }
+        let on_ladder = (access, Axis::Pages);
+        let small = unnamed(levels, on_ladder, 0.0..=LARGEST_FIRST_TLB);
+        let inner = match small[..] {
+            [only] if !has(levels, first) => Some(levels[only].knee.capacity),
+            _ => capacity_of(levels, first),
+        };
+        let Some(inner) = inner else { continue };
+        if capacity_of(levels, second).is_none()
+            && anchors.stated(second, access).is_none()
+            && let [only] = unnamed(levels, on_ladder, ANCHOR_FACTOR * inner..=f64::MAX)[..]
+        {
+            levels[only].name = Some(second);
+        }
+        if let [only] = small[..]
+            && levels[only].name.is_none()
+            && !has(levels, first)
+            && anchors.stated(first, access).is_none()
+            && capacity_of(levels, second).is_some_and(|outer| outer >= ANCHOR_FACTOR * inner)
+        {
+            levels[only].name = Some(first);
+        }
+    }
+}
+
+/// A level that other cores share, or that is indexed by physical address, overflows at another
+/// size in each run. Its events were counted in different runs, so its ramp takes in their knees.
+fn absorb_wandering_knees(levels: &mut Vec<Level>) {
+    for index in (0..levels.len()).rev() {
+        let Level { access, axis, knee, name: None, .. } = levels[index] else { continue };
+        let owner = levels.iter_mut().find(|other| {
+            let reach = match other.name {
+                Some(Structure::L3) => ANCHOR_FACTOR,
+                Some(Structure::L2 | Structure::Stlb) if access != Access::Fetch => SAME_STRUCTURE,
+                _ => return false,
+            };
+            (other.access, other.axis, other.knee.is_unit) == (access, axis, knee.is_unit)
+                && factor_between(other.knee.capacity, knee.capacity) <= reach
+        });
+        if let Some(Level { knee: ramp, .. }) = owner {
+            (ramp.fits, ramp.full) = (ramp.fits.min(knee.fits), ramp.full.max(knee.full));
+            levels.remove(index);
+        }
+    }
+}
+
+/// With only one line to a page, each step is a knee on both axes. It belongs to the axis that
+/// names it, if the other's first level is reported to lie elsewhere.
+fn drop_mirrored_knees(levels: &mut Vec<Level>, ladders: &[Ladder], anchors: &Anchors) {
+    let named: Vec<_> = levels.iter().filter(|level| level.name.is_some()).cloned().collect();
+    levels.retain(|level| {
+        let is_sparse = |ladder: &Ladder| {
+            ladder.access == level.access && ladder.placing(Axis::Lines) == Layout::Sparse
+        };
+        let is_ruled_out = match level.axis {
+            Axis::Lines => &level.access.path(Axis::Lines)[..1],
+            Axis::Pages => level.access.path(Axis::Pages),
+        }
+        .iter()
+        .all(|&structure| anchors.stated(structure, level.access).is_some());
+        let mirrors = |other: &Level| {
+            other.access == level.access
+                && other.axis != level.axis
+                && other.knee.shares_a_ramp_with(&level.knee)
+        };
+        level.name.is_some()
+            || !(is_ruled_out && ladders.iter().any(is_sparse) && named.iter().any(mirrors))
+    });
 }
 
 /// A coarse ladder may place a knee far from its anchor, yet have another ladder's knee on its ramp.

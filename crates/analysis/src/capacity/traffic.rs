@@ -97,6 +97,13 @@ pub(crate) fn pattern(workload: &Workload) -> &str {
     workload.param(param::PATTERN).unwrap_or(param::PATTERN_RANDOM)
 }
 
+/// Whether a pattern leaves a prefetcher nothing to follow.
+pub(crate) fn defeats_prefetchers(pattern: &str) -> bool {
+    use param::{PATTERN_CACHE_CONFLICT, PATTERN_FLUSHED, PATTERN_RANDOM, PATTERN_TLB_CONFLICT};
+    [PATTERN_RANDOM, PATTERN_CACHE_CONFLICT, PATTERN_TLB_CONFLICT, PATTERN_FLUSHED]
+        .contains(&pattern)
+}
+
 /// Whether the kernel, or loads that never retire, make misses that no footprint accounts for.
 pub(crate) fn is_disturbed(workload: &Workload) -> bool {
     workload.kernel_entries() > 0.0 || workload.count("wrong_path_load_misses").unwrap_or(0.0) > 0.0

@@ -1,6 +1,7 @@
 //! Decides whether one formula predicts an event count for count.
 
-use crate::design::{Column, Design};
+use crate::column::Column;
+use crate::design::Design;
 use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::{median, quantile_of, share, weighted_median};

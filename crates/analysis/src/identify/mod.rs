@@ -1,13 +1,16 @@
 //! Finds the sums of behaviours that predict an event count for count.
 
+mod blemish;
 mod judge;
 mod search;
 
 use pmuscope_dataset::{Knowledge, Rival};
 
+pub(crate) use self::blemish::blemishes;
 pub(crate) use self::judge::{Judgement, confirm};
 use self::judge::{Outcome, intercept, leeway, outcome};
-use crate::design::{Column, Design};
+use crate::column::Column;
+use crate::design::Design;
 use crate::folds::HeldOut;
 use crate::model::{Addend, Model};
 use crate::signal::Target;

@@ -3,6 +3,7 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::nnls;
+use crate::column::Give;
 use crate::design::Design;
 use crate::model::{Addend, Model};
 use crate::threshold::MAX_TERMS;
@@ -21,13 +22,15 @@ pub(crate) struct Expectation {
     /// The prediction, with unknown terms left out.
     pub known_part: f32,
     pub has_unknown: bool,
-    /// How much more the strays of its capacity terms may add.
-    pub strays: f32,
+    /// How far the strays and the loose cells of its capacity terms may move it.
+    pub below: f32,
+    pub above: f32,
 }
 
 impl Expectation {
     pub(crate) fn of_every_workload(design: &Design, model: &Model) -> Vec<Self> {
-        let constant = Self { known_part: model.intercept, has_unknown: false, strays: 0.0 };
+        let constant =
+            Self { known_part: model.intercept, has_unknown: false, below: 0.0, above: 0.0 };
         let mut all = vec![constant; design.rows()];
         for &Addend { column, factor } in &model.terms {
             let column = &design.columns[column];
@@ -36,9 +39,19 @@ impl Expectation {
                 .iter()
                 .for_each(|&row| all[row].known_part += factor * column.values[row]);
             column.unknown.iter().for_each(|&row| all[row].has_unknown = true);
-            column.straying.iter().for_each(|&row| all[row].strays += factor * column.most[row]);
+            for give in &column.yielding {
+                all[give.row] = all[give.row].yielding(factor, give);
+            }
         }
         all
+    }
+
+    pub(crate) fn yielding(self, factor: f32, give: &Give) -> Self {
+        Self {
+            below: self.below + factor * give.below,
+            above: self.above + factor * give.above,
+            ..self
+        }
     }
 
     /// The exponential of the loss, so that many workloads need only one logarithm.
@@ -53,9 +66,8 @@ impl Expectation {
         let scale = if excess > 0.0 { count } else { self.known_part } + ABSOLUTE_FLOORS * floor;
         let error = excess / (LOSS_SCALE * scale);
         let limit = match self {
-            _ if excess <= 0.0 => f32::MAX,
-            Self { strays, .. } if excess <= strays => STRAY_COST,
-            Self { has_unknown: true, .. } => UNKNOWN_COST,
+            Self { below, above, .. } if -below <= excess && excess <= above => STRAY_COST,
+            Self { has_unknown: true, .. } if excess > 0.0 => UNKNOWN_COST,
             _ => f32::MAX,
         };
         (1.0 + error * error).min(limit)
@@ -108,6 +120,8 @@ struct Rows(Vec<Block>);
 #[derive(Clone, Copy, Default)]
 struct Block {
     counts: [f32; LANES],
+    /// The width of the range that loose cells leave, which makes a workload weigh less.
+    blur: [f32; LANES],
     /// The terms' values and then a 1 for the intercept; all zero in a lane that holds no workload.
     values: [[f32; LANES]; UNKNOWNS],
 }
@@ -126,6 +140,13 @@ impl Rows {
             block.values[columns.len()][lane] = 1.0;
             for (slot, values) in block.values.iter_mut().zip(&columns) {
                 slot[lane] = values[row];
+            }
+        }
+        for term in &model.terms {
+            for give in design.columns[term.column].yielding.iter().filter(|give| give.below > 0.0)
+            {
+                blocks[give.row / LANES].blur[give.row % LANES] +=
+                    term.factor * (give.below + give.above);
             }
         }
         Self(blocks)
@@ -148,7 +169,7 @@ impl Rows {
                 let (count, predicted) = (block.counts[lane], predicted[lane]);
                 let scale =
                     if count > predicted { count } else { predicted } + ABSOLUTE_FLOORS * floor;
-                let error = (count - predicted) / cauchy;
+                let error = ((count - predicted).abs() + block.blur[lane] / 2.0) / cauchy;
                 1.0 / (scale * scale + error * error)
             });
             for first in 0..factors.len() {

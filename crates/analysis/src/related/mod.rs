@@ -1,20 +1,26 @@
 //! Sparse, robust, non-negative regression, for events that follow behaviours at any rate.
 
 mod fit;
+mod learnable;
 mod nnls;
+mod refute;
 mod select;
 
-use pmuscope_dataset::Knowledge;
+use pmuscope_dataset::{Knowledge, Structure};
 
+use self::fit::Expectation;
 pub(crate) use self::fit::refit;
+pub(crate) use self::learnable::under_a_ceiling;
 pub(crate) use self::select::select;
+use crate::capacity::Kind;
 use crate::design::Design;
 use crate::folds::HeldOut;
-use crate::model::Model;
+use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::{median, share};
 use crate::threshold::DECISIVE_ROWS;
 use crate::threshold::capacity::TINY_LINES;
+use crate::threshold::qualifier::CYCLES_PER_MISS;
 use crate::threshold::regression::{
     CLOSE_AGREEMENT, CLOSE_TOLERANCE, FAINTEST_RELATION, RELATED_AGREEMENT, RELATED_GAIN,
     RELATED_TOLERANCE,
@@ -58,9 +64,13 @@ pub(crate) fn validate(design: &Design, target: &Target, model: &Model) -> Optio
         let scale = count.max(predicted) - model.intercept;
         (count - predicted).abs() <= tolerance * scale + target.floor
     };
-    let agreeing = |tolerance| {
-        telling.iter().filter(|&&row| is_within(tolerance, row, predicted[row])).count()
+    let ranges = Expectation::of_every_workload(design, &model);
+    let closest = |row: usize| {
+        let Expectation { below, above, .. } = ranges[row];
+        target.counts[row].min(predicted[row] + above).max(predicted[row] - below)
     };
+    let agreeing =
+        |tolerance| telling.iter().filter(|&&row| is_within(tolerance, row, closest(row))).count();
     let (loose, close) = (agreeing(RELATED_TOLERANCE), agreeing(CLOSE_TOLERANCE));
     let agreement = share(loose, telling.len());
     let fits = agreement >= RELATED_AGREEMENT || share(close, telling.len()) >= CLOSE_AGREEMENT;
@@ -75,6 +85,29 @@ pub(crate) fn validate(design: &Design, target: &Target, model: &Model) -> Optio
     (loose >= DECISIVE_ROWS
         && fits
         && beats_a_constant
-        && model.terms[0].factor >= FAINTEST_RELATION)
-        .then_some(Relation { model, predicted, agreement })
+        && model.terms[0].factor >= FAINTEST_RELATION
+        && !refute::steps_elsewhere(design, target, &model)
+        && !refute::is_mostly_constant(design, &model)
+        && !refute::may_be_luck(design, target, &model, closest))
+    .then(|| Relation { model: without_stand_ins(design, model), predicted, agreement })
+}
+
+/// Drops the lesser terms about a cache beyond the one whose occurrences the event counts. They
+/// only make up for what long walks do to that one: more prefetches, or lines left dirty.
+fn without_stand_ins(design: &Design, mut model: Model) -> Model {
+    let main = model.terms[0];
+    let cache = |term: &Addend| design.columns[term.column].structure().filter(|it| it.is_cache());
+    let is_outer =
+        |term: &Addend| cache(&main).is_some_and(|own| cache(term) > Some(own.max(Structure::L1i)));
+    let is_lesser = |term: &Addend| {
+        let rows = |term: &Addend| design.columns[term.column].active.len();
+        let is_hit = design.columns[main.column].effect.is_some_and(|it| it.kind == Kind::Hit);
+        // The hits of two levels, or one level's hits and misses, are a sum in their own right.
+        let is_whole = (term.factor / main.factor - 1.0).abs() <= RELATED_TOLERANCE;
+        if is_hit { !is_whole } else { !is_whole || rows(term) < rows(&main) }
+    };
+    if main.factor < CYCLES_PER_MISS {
+        model.terms.retain(|term| !(is_outer(term) && is_lesser(term)));
+    }
+    model
 }

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use pmuscope_dataset::Knowledge;
 
 use super::fit::{Expectation, refit, total_loss};
-use crate::design::{Column, Design};
+use crate::column::Column;
+use crate::design::Design;
 use crate::model::{Addend, Model};
 use crate::signal::Target;
 use crate::stats::{quantile, quantile_of};
@@ -105,6 +106,19 @@ impl Search<'_> {
             moves
         };
         let mut moves: Vec<_> = (0..model.terms.len()).flat_map(without).collect();
+        // A total is the best first term even for an event that lacks one of its parts.
+        for (index, whole) in model.terms.iter().enumerate() {
+            let parts = self.design.parts_of(&self.design.columns[whole.column].behaviour);
+            let is_new = |part: &usize| model.terms.iter().all(|term| term.column != *part);
+            let mut split = model.clone();
+            split.terms.remove(index);
+            split
+                .terms
+                .extend(parts.into_iter().filter(is_new).map(|column| Addend { column, ..*whole }));
+            if (model.terms.len()..=MAX_TERMS).contains(&split.terms.len()) {
+                moves.push(split);
+            }
+        }
         // An intercept can swallow a term that is present in every workload.
         if self.target.is_telling(model.intercept) {
             let residual =
@@ -177,9 +191,11 @@ impl Search<'_> {
             .unknown
             .iter()
             .map(|&row| change(row, Expectation { has_unknown: true, ..expected[row] }));
-        let strays = column.straying.iter().map(|&row| {
-            let strays = expected[row].strays + factor * column.most[row];
-            change(row, Expectation { strays, ..expected[row] })
+        let strays = column.yielding.iter().map(|give| {
+            let (before, count) = (expected[give.row], counts[give.row]);
+            let known_part = before.known_part + factor * column.values[give.row];
+            let added = Expectation { known_part, ..before };
+            added.yielding(factor, give).cost(count, floor) / added.cost(count, floor)
         });
         Some((direct + total_loss(hidden) + total_loss(strays), factor))
     }

@@ -11,8 +11,25 @@ pub(crate) const SPARSE_LINES_PER_PAGE: f64 = 1.5;
 /// An event that counts more than this share of the mispredicts is no witness of a code knee.
 pub(crate) const COUNTED_MISPREDICTS: f32 = 0.5;
 
-/// A level has changed once the rate is this close to the other one.
+/// A count of lines stays below this many for each line, even with wrong paths and next-line
+/// prefetches. A count of jumps, four to a line, does not.
+pub(crate) const EVERY_JUMP: f32 = 2.8;
+
+/// A rate is at one of its two levels once it is this close to it.
 pub(crate) const SETTLED: f32 = CAPACITY_TOLERANCE;
+/// Misses have begun in earnest at this rate. Zen 2's caches reach 0.74 at twice their size.
+pub(crate) const RISEN: f32 = 0.6;
+/// Hits have ended at this rate, if the ladder ends there.
+pub(crate) const FALLEN: f32 = 1.0 - RISEN;
+/// Two events measure the same miss rate if they are this close.
+pub(crate) const AGREEING_RATES: f64 = 0.08;
+/// From this many capacities on, a miss rate changes slowly enough to repeat from run to run.
+pub(crate) const PAST_THE_KNEE: f64 = 1.4;
+/// A line with gaps around it may take this much room: twice its size in a cache with 128-byte
+/// lines, and a little more with its share of the page tables.
+pub(crate) const LONG_LINES: f64 = 2.3;
+/// One TLB entry may map this many neighbouring pages, as Zen's do.
+pub(crate) const MERGED_PAGES: f64 = 4.0;
 /// The ramp ends where the rate has made this much of its step.
 pub(crate) const RAMP_END: f32 = 0.92;
 /// The capacity is the last footprint with less than this much of the step. Random replacement
@@ -38,8 +55,9 @@ pub(crate) const SMALLEST_STEP: f32 = 0.3;
 pub(crate) const ODD_LAYOUTS: f32 = 0.15;
 /// A rung contradicts a step once it is this far towards the other level, which is well past half.
 pub(crate) const WRONG_LEVEL: f32 = 0.6;
-/// Packed pages miss on 1 - capacity/pages of their accesses: two thirds at this many capacities.
-pub(crate) const PACKED_SOFTNESS: f64 = 3.0;
+/// Packed pages miss on 1 - capacity/pages of their accesses: half at this many capacities,
+/// if entries are merged.
+pub(crate) const PACKED_SOFTNESS: f64 = 2.0 * MERGED_PAGES;
 
 /// A step in the timings raises the latency by this factor...
 pub(crate) const RISE: f32 = 1.5;
@@ -53,6 +71,8 @@ pub(crate) const WIDEST_STEP: f64 = 20.0;
 pub(crate) const FIRST_BYTES: f64 = 8192.0;
 /// The same for the first TLB.
 pub(crate) const FIRST_PAGES: f64 = 16.0;
+/// First-level TLBs have up to 256 entries, and the second levels of real cores 512 or more.
+pub(crate) const LARGEST_FIRST_TLB: f64 = 320.0;
 
 /// A knee takes a name from a reported size within this factor. Levels lie further apart.
 pub(crate) const ANCHOR_FACTOR: f64 = 3.0;

@@ -4,6 +4,7 @@
 
 pub(crate) mod capacity;
 pub(crate) mod qualifier;
+pub(crate) mod recipe;
 pub(crate) mod regression;
 
 /// One workload can be an accident and two a coincidence. Three support a term, refute a formula
@@ -11,6 +12,8 @@ pub(crate) mod regression;
 pub(crate) const DECISIVE_ROWS: usize = 3;
 /// With fewer active workloads than this, the note says that the support is thin.
 pub(crate) const THIN_SUPPORT: usize = 10;
+/// A behaviour that is known in this many workloads is fitted without those where it is a range.
+pub(crate) const FIRM_ROWS: usize = 2 * DECISIVE_ROWS;
 /// More terms than this can fit almost anything, and explain nothing.
 pub(crate) const MAX_TERMS: usize = 5;
 /// Held-out predictions come from fits to the other four fifths of the workloads.
@@ -66,6 +69,11 @@ pub(crate) const STRAY_WEIGHT: f32 = 0.25;
 pub(crate) const TIE_BREAK: f32 = 0.1;
 /// A sum is worth judging if it misses at most this share of the active workloads.
 pub(crate) const PLAUSIBLE_FAILURES: f32 = 0.15;
+
+/// An identified event gets a note if it counts this much more or less than its formula.
+pub(crate) const NOTED_FACTOR: f32 = 0.05;
+/// No noise or replacement policy puts a count this many times below its prediction.
+pub(crate) const GROSS_FACTOR: f32 = 3.0;
 
 /// The share of its active workloads that an exact formula must predict.
 pub(crate) const EXACT_AGREEMENT: f32 = 0.95;

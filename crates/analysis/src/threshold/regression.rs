@@ -14,6 +14,17 @@ pub(crate) const FAINTEST_RELATION: f32 = 0.01;
 /// A related formula may have at most this share of the failures of a constant, or it has found
 /// only that workloads are of similar length.
 pub(crate) const RELATED_GAIN: f32 = 0.7;
+/// A rung on which count and prediction are this many times apart lies on the wrong side of a knee.
+pub(crate) const WRONG_LEVEL_FACTOR: f32 = 4.0;
+/// A short ladder has few rungs between two knees. This share of its active sizes then refutes.
+pub(crate) const DECISIVE_SIZES: f32 = 0.15;
+/// With more workloads than this, no unrelated event passes the other tests by chance.
+pub(crate) const FEW_WORKLOADS: usize = 40;
+/// The chance of a lucky fit that is accepted. A sweep has thousands of events.
+pub(crate) const LUCKY_FIT: f32 = 1e-4;
+/// A count of mispredicts meets the stated number in this share of the workloads, even if the
+/// predictor learns the others.
+pub(crate) const UNLEARNED_SHARE: f32 = 0.25;
 /// A term matters in a workload where it gives this share of the prediction.
 pub(crate) const TERM_SHARE: f32 = 0.2;
 
@@ -27,7 +38,7 @@ pub(crate) const LOSS_SCALE: f32 = 0.05;
 /// What a workload with an unknown term costs at most: as much as an error of a fifth. Free, and a
 /// column would be picked to hide awkward rows; dearer, and no capacity behaviour would ever be.
 pub(crate) const UNKNOWN_COST: f32 = 17.0;
-/// The same where stray misses can account for the count.
+/// The same where stray misses, or the range of a loose cell, can account for the count.
 pub(crate) const STRAY_COST: f32 = 5.0;
 /// Counts within this many floors of zero are judged by their absolute error.
 pub(crate) const ABSOLUTE_FLOORS: f32 = 10.0;

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use pmuscope_dataset::{Structure, Workload, param};
+use pmuscope_dataset::{Behaviour, Structure, Workload, param};
 use pmuscope_workloads::{Arch, Catalogue, Feature, Preset, Target};
 
 pub(crate) struct Geometry {
@@ -99,6 +99,7 @@ impl Core {
                     if behaviour.name().starts_with("mispredicts") { predictor } else { 1.0 };
                 counts.insert(behaviour.to_string(), count * factor);
             }
+            add_totals(&mut counts);
             nanoseconds.push(time(workload, &counts));
             for (name, count) in counts {
                 truth.entry(name).or_insert_with(|| vec![0.0; workloads.len()])[row] = count;
@@ -132,6 +133,8 @@ fn miss_rate(
         false => level.miss_rate(pages),
     };
     match (pattern, structure) {
+        (param::PATTERN_FLUSHED, _) if structure.is_cache() => 1.0,
+        (param::PATTERN_FLUSHED, _) => plain,
         (param::PATTERN_CACHE_CONFLICT, Structure::L1d) => f64::from(lines > 8.0),
         (param::PATTERN_TLB_CONFLICT, Structure::Dtlb) => f64::from(pages > 6.0),
         (
@@ -179,17 +182,38 @@ fn memory(
             put("fetch_misses", fetches * rate(true));
         }
     }
-    let mut arriving = workload.count("loads").unwrap_or(0.0) + cold;
-    for level in ["l1d", "l2", "l3"] {
-        if let Some(&misses) = counts.get(&format!("{level}_load_misses")) {
-            counts.insert(format!("{level}_load_hits"), (arriving - misses).max(0.0));
-            arriving = misses;
+    for (all, kind) in [("loads", "load"), ("stores", "store")] {
+        let arriving = workload.count(all).unwrap_or(0.0) + cold;
+        let misses = counts[&format!("l1d_{kind}_misses")];
+        counts.insert(format!("l1d_{kind}_hits"), (arriving - misses).max(0.0));
+    }
+    for (above, level) in [("l1d", "l2"), ("l2", "l3"), ("dtlb", "stlb")] {
+        for kind in ["load", "store", "prefetch", "fetch"] {
+            let above = match (above, kind) {
+                ("l1d", "fetch") => "l1i_misses".to_owned(),
+                ("dtlb", "fetch") => "itlb_misses".to_owned(),
+                _ => format!("{above}_{kind}_misses"),
+            };
+            if let Some(&misses) = counts.get(&format!("{level}_{kind}_misses")) {
+                counts.insert(format!("{level}_{kind}_hits"), (counts[&above] - misses).max(0.0));
+            }
         }
     }
     // A line that the hardware prefetches is no miss, but it is a fill.
     let filled = miss_rate(workload, Structure::L1d, &levels[&Structure::L1d], false, 1.0);
     counts.insert("l1d_fills".to_owned(), (loads + stores + prefetches) * filled + 2.0 * cold);
     counts
+}
+
+fn add_totals(counts: &mut BTreeMap<String, f64>) {
+    let totals =
+        "unaligned_accesses mispredicts l1d_misses l2_misses l3_misses dtlb_misses page_walks";
+    for total in totals.split(' ') {
+        let parts = Behaviour::new(total).parts();
+        let sum =
+            parts.iter().filter_map(|part| counts.get(part.name()).copied()).reduce(|a, b| a + b);
+        counts.extend(sum.map(|sum| (total.to_owned(), sum)));
+    }
 }
 
 fn time(workload: &Workload, counts: &BTreeMap<String, f64>) -> f64 {

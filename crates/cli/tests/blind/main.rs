@@ -3,6 +3,7 @@
 mod apple_m1;
 #[path = "../binary/mod.rs"]
 mod binary;
+mod ladders;
 mod papi_cat;
 mod run;
 mod valgrind;

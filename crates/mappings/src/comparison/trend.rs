@@ -68,10 +68,7 @@ fn rates(found: &EventFinding, formula: &Formula, findings: &Findings) -> Option
         if let Some(predicted) = formula.predict(workload).filter(|_| count.is_finite()) {
             let length = workload.count("instructions").unwrap_or(1.0).max(1.0);
             let predicted = if predicted > slack(workload) { predicted } else { 0.0 };
-            rates.push(Rates {
-                predicted: predicted / length,
-                measured: f64::from(*count) / length,
-            });
+            rates.push(Rates { predicted: predicted / length, measured: count / length });
         }
     }
     Some(rates)

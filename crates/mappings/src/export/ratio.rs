@@ -1,10 +1,9 @@
 //! Ratios that people ask for, built from the recipes of their two sides.
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Formula, Verdict};
+use pmuscope_dataset::{EventFinding, EventId, Findings};
 use pmuscope_pmu::syntax::Encoding;
 
 use crate::Decoder;
-use crate::agreement::agree;
 use crate::cpu::generic_config;
 use crate::group::Group;
 use crate::measurement::{events, signed_sum};
@@ -21,8 +20,6 @@ pub(super) struct Ratio {
     sides: [Sum; 2],
 }
 
-const MISPREDICTS: &str = "mispredicts_conditional + mispredicts_indirect + mispredicts_return";
-
 /// Name, numerator, denominator, description. A name that ends in `_rate` is a percentage.
 #[rustfmt::skip]
 const DEFINITIONS: &[[&str; 4]] = &[
@@ -33,7 +30,7 @@ const DEFINITIONS: &[[&str; 4]] = &[
     ["l3_load_miss_rate", "l3_load_misses", "l2_load_misses", "Share of loads reaching the L3 cache that miss it"],
     ["dtlb_load_miss_rate", "dtlb_load_misses", "loads", "Share of loads that miss the data TLB"],
     ["stlb_load_miss_rate", "stlb_load_misses", "dtlb_load_misses", "Share of loads reaching the second-level TLB that miss it"],
-    ["branch_mispredict_rate", MISPREDICTS, "branches", "Share of branches that are mispredicted"],
+    ["branch_mispredict_rate", "mispredicts", "branches", "Share of branches that are mispredicted"],
     ["conditional_mispredict_rate", "mispredicts_conditional", "branches_conditional", "Share of conditional branches that are mispredicted"],
     ["indirect_mispredict_rate", "mispredicts_indirect", "branches_indirect", "Share of indirect jumps and calls that are mispredicted"],
     ["l1i_misses_per_instruction", "l1i_misses", "instructions", "L1 instruction cache misses per instruction"],
@@ -84,23 +81,14 @@ fn sums(side: &str, findings: &Findings) -> Vec<Sum> {
     let single = |found: &EventFinding| vec![(1.0, found.event.clone())];
     let recipes = |name: &str| {
         let recipes = findings.recipes.iter().filter(|recipe| recipe.behaviour.name() == name);
-        recipes.map(|recipe| recipe.terms.clone()).collect::<Vec<_>>()
+        // A metric has no place for an error, so only exact recipes go into one.
+        let exact = recipes.filter(|recipe| recipe.approximation.is_none());
+        exact.map(|recipe| recipe.terms.clone()).collect::<Vec<_>>()
     };
     if side == "cycles" {
         return drivers_cycles(findings).map(single).into_iter().chain(recipes(side)).collect();
     }
-    let formula = side.parse::<Formula>().unwrap_or_default();
-    let terms = formula.terms();
-    if terms.len() == 1 || !terms.iter().all(|term| findings.exercised.contains(&term.behaviour)) {
-        return recipes(side);
-    }
-    let whole = findings.events.iter().find(|found| {
-        found.verdict == Verdict::Identified
-            && found.formula.as_ref().is_some_and(|own| agree(own, &formula, findings))
-    });
-    let parts: Option<Vec<_>> =
-        terms.iter().map(|term| recipes(term.behaviour.name()).into_iter().next()).collect();
-    whole.map(single).into_iter().chain(parts.map(|parts| parts.concat())).collect()
+    recipes(side)
 }
 
 /// Reference clocks and issue slots follow time too, at other rates. So without a recipe for

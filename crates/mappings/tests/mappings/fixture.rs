@@ -74,7 +74,7 @@ pub(crate) fn add<'a>(
     let mut found = EventFinding::new(EventId::new(id), verdict);
     if verdict.is_active() {
         let formula: Formula = truth.parse().unwrap();
-        let count = |workload| formula.predict(workload).unwrap() as f32;
+        let count = |workload| formula.predict(workload).unwrap();
         let measured = findings.workloads.iter().map(count).collect();
         found.response = Some(Response { measured, ..Response::default() });
         if matches!(verdict, Verdict::Identified | Verdict::Related) {

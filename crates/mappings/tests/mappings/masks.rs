@@ -137,8 +137,8 @@ fn twenty_thousand_noisy_masks_fold_to_their_true_basis() {
                 add(&mut findings, &format!("{:#x}", mask << 8 | code), Related, &terms.join("+"));
             let response = found.response.as_mut().unwrap();
             for count in &mut response.measured {
-                response.spread.push(*count * 0.06 * random.f32());
-                *count *= 1.0 + 0.06 * (random.f32() - 0.5);
+                response.spread.push(*count as f32 * 0.06 * random.f32());
+                *count *= 1.0 + 0.06 * f64::from(random.f32() - 0.5);
             }
         }
     }

@@ -119,18 +119,17 @@ impl Block {
         let mut block = Self::default();
         for (event, response) in events {
             let finite = response.measured.iter().filter(|count| count.is_finite());
-            let largest = finite.fold(0.0, |largest, count| count.abs().max(largest));
+            let largest = finite.fold(0.0, |largest, count| (count.abs() as f32).max(largest));
             let unit = (largest * LINEAR_BELOW).max(f32::MIN_POSITIVE);
             let scaled = |count: f32| if count == 0.0 { 0.0 } else { (count / unit).asinh() };
             block.units.push(unit);
             for (index, baseline) in columns.baseline(event).into_iter().map(scaled).enumerate() {
-                let at = |values: &[f32]| values.get(index).copied().unwrap_or(f32::NAN);
+                let at = |values: &[f64]| values.get(index).map_or(f32::NAN, |&count| count as f32);
+                let spread = response.spread.get(index).copied().unwrap_or(f32::NAN);
                 let measured = at(&response.measured);
                 block.measured.push(scaled(measured) - baseline);
                 block.predicted.push(scaled(at(&response.predicted)) - baseline);
-                block
-                    .spread
-                    .push((at(&response.spread) / (measured.abs() + unit) / LEAST_SPREAD).log2());
+                block.spread.push((spread / (measured.abs() + unit) / LEAST_SPREAD).log2());
             }
         }
         block

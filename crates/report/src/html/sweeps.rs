@@ -71,9 +71,9 @@ impl Axis {
     }
 
     fn structures(self) -> &'static [Structure] {
-        use Structure::{Dtlb, DtlbStore, Itlb, L1d, L1i, L2, L3, Stlb, StlbFetch};
+        use Structure::{Dtlb, DtlbStore, Itlb, L0d, L1d, L1i, L2, L3, Stlb, StlbFetch};
         match self {
-            Self::DataBytes => &[L1d, L2, L3],
+            Self::DataBytes => &[L0d, L1d, L2, L3],
             Self::DataPages => &[Dtlb, DtlbStore, Stlb],
             Self::CodeBytes => &[L1i, L2, L3],
             Self::CodePages => &[Itlb, Stlb, StlbFetch],

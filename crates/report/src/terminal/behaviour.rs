@@ -26,9 +26,10 @@ pub(super) fn recipe(text: &mut Text, pmu: &Pmu, behaviour: &Behaviour) {
     text.field("Arithmetic", &best.arithmetic);
     let (agreement, error) =
         (wording::percent(best.recipe.agreement), wording::percent(best.recipe.error));
+    let kind = if best.recipe.approximation.is_some() { "mean" } else { "median" };
     text.field(
         "Evidence",
-        format!("predicts {agreement} of the workloads where it is active; median error {error}"),
+        format!("predicts {agreement} of the workloads where it is active; {kind} error {error}"),
     );
     text.field("Note", &best.note);
     text.field("Alternatives", wording::some_of(&answer.alternatives, LISTED));

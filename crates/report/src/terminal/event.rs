@@ -94,13 +94,11 @@ impl Sample<'_> {
 }
 
 fn samples<'a>(workloads: &'a [Workload], response: &Response) -> Vec<Sample<'a>> {
-    let at = |values: &[f32], index: usize| {
-        values.get(index).map_or(f64::NAN, |value| f64::from(*value))
-    };
+    let at = |values: &[f64], index: usize| values.get(index).copied().unwrap_or(f64::NAN);
     let sample = |(index, workload)| Sample {
         workload,
         measured: at(&response.measured, index),
-        spread: at(&response.spread, index),
+        spread: response.spread.get(index).map_or(f64::NAN, |&spread| spread.into()),
         predicted: at(&response.predicted, index),
     };
     workloads.iter().enumerate().map(sample).filter(|sample| sample.measured.is_finite()).collect()

@@ -3,6 +3,7 @@
 mod behaviour;
 mod event;
 mod query;
+mod questions;
 mod spelling;
 mod summary;
 mod text;

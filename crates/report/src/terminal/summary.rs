@@ -3,11 +3,12 @@
 use pmuscope_dataset::Verdict;
 use pmuscope_mappings::Outcome;
 
+use super::questions::questions;
 use super::text::Text;
-use crate::pmu::{self, Pmu};
-use crate::{topic, wording};
+use crate::pmu::{self, Origin, Pmu};
+use crate::wording;
 
-/// Up to this many explained events are listed one by one. Beyond it, only the main recipes are.
+/// Up to this many explained events are listed one by one.
 const LISTED_EVENTS: usize = 40;
 const LISTED_NOTES: usize = 6;
 
@@ -15,6 +16,11 @@ pub(crate) fn summary(pmus: &[Pmu]) -> String {
     let mut text = Text::default();
     for pmu in pmus {
         text.heading(pmu);
+        // The kernel's own events say nothing of caches, TLBs or branches.
+        if pmu.origin() != Origin::Kernel {
+            questions(&mut text, pmu);
+            text.gap();
+        }
         text.list("Events", &totals(pmu));
         text.list("Capacities", &capacities(pmu));
         text.list("Published", &comparison(pmu));
@@ -29,7 +35,7 @@ pub(crate) fn summary(pmus: &[Pmu]) -> String {
             text.field("Note", format!("The report has {more} more."));
         }
         text.gap();
-        answers(&mut text, pmu);
+        explained(&mut text, pmu);
     }
     text.finish()
 }
@@ -66,27 +72,13 @@ fn comparison(pmu: &Pmu) -> String {
     format!("against {}: {}", comparison.mapping, totals.join(", "))
 }
 
-fn answers(text: &mut Text, pmu: &Pmu) {
+fn explained(text: &mut Text, pmu: &Pmu) {
     let mut explained: Vec<_> = pmu.active().filter(|event| event.behaviour.is_some()).collect();
     if explained.len() <= LISTED_EVENTS {
         explained.sort_by_key(|event| event.verdict);
         let rows = explained.iter().map(|event| {
             vec![event.event.to_string(), event.verdict.to_string(), pmu::formula(event)]
         });
-        return text.columns(2, &rows.collect::<Vec<_>>());
-    }
-    let mut rows = vec![vec!["To measure".to_owned(), "use".to_owned()]];
-    for answer in
-        pmu.answers.iter().filter(|answer| topic::headline_rank(&answer.behaviour).is_some())
-    {
-        rows.extend(
-            answer
-                .best
-                .as_ref()
-                .map(|best| vec![answer.behaviour.to_string(), best.recipe.to_string()]),
-        );
-    }
-    if rows.len() > 1 {
-        text.columns(2, &rows);
+        text.columns(2, &rows.collect::<Vec<_>>());
     }
 }

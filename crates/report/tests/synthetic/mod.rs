@@ -191,13 +191,13 @@ fn explained(workloads: &[Workload], id: EventId, text: &str, rng: &mut Rng) -> 
         id,
         if lead.coefficient == 1.0 { Verdict::Identified } else { Verdict::Related },
     );
-    let predicted: Vec<_> = workloads
+    let predicted: Vec<_> =
+        workloads.iter().map(|workload| formula.predict(workload).unwrap_or(f64::NAN)).collect();
+    let measured: Vec<_> = predicted
         .iter()
-        .map(|workload| formula.predict(workload).map_or(f32::NAN, |count| count as f32))
+        .map(|count| (count * (0.98 + 0.04 * f64::from(rng.f32()))).round())
         .collect();
-    let measured: Vec<_> =
-        predicted.iter().map(|count| (count * (0.98 + 0.04 * rng.f32())).round()).collect();
-    let spread = measured.iter().map(|count| count * 0.03 * rng.f32()).collect();
+    let spread = measured.iter().map(|&count| count as f32 * 0.03 * rng.f32()).collect();
     event.meaning = format!("counts {}", lead.behaviour.phrase());
     event.behaviour = Some(lead.behaviour.clone());
     event.workloads = measured.iter().filter(|count| **count > 0.0).count();
@@ -209,8 +209,9 @@ fn explained(workloads: &[Workload], id: EventId, text: &str, rng: &mut Rng) -> 
 
 fn unexplained(workloads: &[Workload], id: EventId, rng: &mut Rng) -> EventFinding {
     let mut event = EventFinding::new(id, Verdict::Unexplained);
-    let measured: Vec<_> = workloads.iter().map(|_| (10.0 * rng.f32()).exp().round()).collect();
-    let spread = measured.iter().map(|count| count * 0.1 * rng.f32()).collect();
+    let measured: Vec<_> =
+        workloads.iter().map(|_| f64::from((10.0 * rng.f32()).exp().round())).collect();
+    let spread = measured.iter().map(|&count| count as f32 * 0.1 * rng.f32()).collect();
     event.workloads = workloads.len();
     event.response = Some(Response { measured, spread, predicted: Vec::new() });
     event

@@ -1,104 +1,8 @@
-//! Small tables, each built to tempt the analysis into one kind of mistake.
+//! Which verdict a formula earns.
 
-use pmuscope_dataset::{
-    Batch, Caveat, DatasetWriter, EventFinding, EventId, EventStatus, Findings, Footprint,
-    Metadata, Row, RunFolder, Source, Status, Structure, Verdict, Workload, param,
-};
+use pmuscope_dataset::{Caveat, Structure, Verdict, Workload, param};
 
-type Counter<'a> = &'a dyn Fn(&Workload) -> f64;
-
-fn workload(family: &str, number: usize, counts: &[(&str, f64)]) -> Workload {
-    let mut workload = Workload::new(format!("{family}-{number}"), family);
-    counts.iter().for_each(|(name, count)| workload.set_count(name, *count));
-    workload
-}
-
-fn of(name: &'static str) -> impl Fn(&Workload) -> f64 {
-    move |workload| workload.count(name).unwrap()
-}
-
-struct Table {
-    metadata: Metadata,
-    workloads: Vec<Workload>,
-    caveat: Option<Caveat>,
-}
-
-impl Table {
-    fn new(workloads: impl IntoIterator<Item = Workload>) -> Self {
-        let metadata = Metadata::new("test", Source::Import);
-        Self { metadata, workloads: workloads.into_iter().collect(), caveat: None }
-    }
-
-    fn analyze(&self, counters: &[Counter]) -> Findings {
-        let scratch = tempfile::tempdir().unwrap();
-        let folder = RunFolder::create(scratch.path()).unwrap();
-        let mut writer =
-            DatasetWriter::create(&folder, self.metadata.clone(), &self.workloads).unwrap();
-        let row = |workload: &Workload| Row {
-            workload: workload.name.clone(),
-            counts: counters
-                .iter()
-                .map(|counter| Some(counter(workload)).filter(|count| !count.is_nan()))
-                .collect(),
-            ..Row::default()
-        };
-        let events = (0..counters.len() as u64).map(EventId::raw).collect();
-        writer
-            .write_batch(&Batch { events, rows: self.workloads.iter().map(row).collect() })
-            .unwrap();
-        if let Some(caveat) = self.caveat {
-            writer.set_status(
-                EventId::raw(0),
-                EventStatus::new(Status::Measured, "").with_caveat(caveat),
-            );
-        }
-        writer.save().unwrap();
-        pmuscope_analysis::analyze(&folder.dataset("test").unwrap()).unwrap()
-    }
-
-    fn one(&self, counter: Counter) -> EventFinding {
-        self.analyze(&[counter]).events.remove(0)
-    }
-}
-
-fn summary(found: &EventFinding) -> String {
-    let formula = found.formula.as_ref().map(|formula| format!(" {formula}"));
-    format!("{}{}", found.verdict, formula.unwrap_or_default())
-}
-
-/// Loads, stores and branches in unrelated amounts, at any scale.
-fn mixes(scale: f64) -> impl Iterator<Item = Workload> {
-    (0..60).map(move |number| {
-        let amount = |step: usize| scale * ((number * step) % 7 * (1 + number % 5)) as f64;
-        let counts = [
-            ("loads", amount(1)),
-            ("stores", amount(3) * (number % 2) as f64),
-            ("branches", scale * (1 + number % 11) as f64),
-        ];
-        workload("mix", number, &counts)
-    })
-}
-
-/// A chase from 4 KiB to 64 MiB, four steps an octave.
-fn ladder() -> impl Iterator<Item = Workload> {
-    (4..18).flat_map(|octave| (4..8).map(move |step| step << octave)).map(|lines: u64| {
-        let mut rung = workload("chase", lines as usize, &[("loads", 10_000.0)]);
-        rung.footprint = Footprint { data_lines: Some(lines), ..Footprint::default() };
-        rung
-    })
-}
-
-fn misses(kib: u64, each: f64) -> impl Fn(&Workload) -> f64 {
-    move |rung| {
-        if rung.footprint.data_lines.unwrap() * 64 > kib << 10 { each * 10_000.0 } else { 0.0 }
-    }
-}
-
-fn cache_table() -> Table {
-    let mut table = Table::new(ladder());
-    table.metadata.reported = [(Structure::L1d, 32 << 10), (Structure::L2, 1 << 20)].into();
-    table
-}
+use crate::table::{Table, cache_table, ladder, misses, mixes, of, summary, workload};
 
 #[test]
 fn sums_are_identified_at_any_scale_and_over_any_offset() {
@@ -290,4 +194,102 @@ fn tables_with_next_to_nothing_in_them_identify_nothing() {
             }]);
         assert!(findings.events.iter().all(|found| found.verdict != Verdict::Identified));
     }
+}
+
+#[test]
+fn counts_above_two_to_the_twenty_fourth_stay_exact() {
+    let table = Table::new(mixes(1e9).map(|mut row| {
+        row.set_count("loads", of("loads")(&row) + 16_777_217.0);
+        row
+    }));
+    let response = table.one(&of("loads")).response.unwrap();
+    let loads: Vec<_> = table.workloads.iter().map(of("loads")).collect();
+    assert_eq!((&response.measured, &response.predicted), (&loads, &loads));
+}
+
+#[test]
+fn noise_is_not_related_to_anything_however_few_the_workloads() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let draws: Vec<_> = (0..510 * 16).map(|_| rng.f64().mul_add(9e5, 1e5)).collect();
+    let draw = |column: usize, row: &Workload| {
+        draws[16 * column + row.name[4..].parse::<usize>().unwrap()]
+    };
+    for rows in [6, 10, 16] {
+        let table = Table::new((0..rows).map(|number| {
+            let mut row = workload("any", number, &[]);
+            (0..5).for_each(|column| {
+                row.set_count(&format!("b{column}"), draw(column, &row.clone()))
+            });
+            row
+        }));
+        let noise: Vec<_> =
+            (10..510).map(|column| move |row: &Workload| draw(column, row)).collect();
+        let findings = table.analyze(&noise.iter().map(|event| event as _).collect::<Vec<_>>());
+        let linked = findings.events.iter().filter(|found| found.behaviour.is_some());
+        assert_eq!(linked.map(summary).collect::<Vec<_>>(), [""; 0], "{rows}");
+        let slower = |row: &Workload| (3.0 * of("b2")(row)).round();
+        assert_eq!(summary(&table.one(&slower)), "related 3*b2", "{rows}");
+    }
+}
+
+#[test]
+fn what_an_accepted_formula_gets_wrong_is_noted() {
+    let long = (0..400).map(|number| {
+        let faults = if number % 40 == 0 { 100.0 + number as f64 } else { 0.0 };
+        workload(
+            "long",
+            number,
+            &[("loads", 9000.0 + 10.0 * number as f64), ("page_faults", faults)],
+        )
+    });
+    let table = Table::new(long.chain(mixes(1e3)));
+    let with_faults = table.one(&|row| of("loads")(row) + row.count("page_faults").unwrap_or(0.0));
+    assert!(with_faults.note.contains("1.0 more for each of the page faults"), "{with_faults:?}");
+    let wrapped = table.one(&|row| if row.name == "long-7" { 11.0 } else { of("loads")(row) });
+    assert!(wrapped.note.contains("fails in long-7 (11 for 9070)"), "{}", wrapped.note);
+    assert_eq!(table.one(&of("loads")).note, "");
+    assert!(cache_table().one(&misses(32, 1.1)).note.contains("about 1.10 for each"));
+}
+
+#[test]
+fn line_splits_may_be_any_unaligned_access_unless_a_workload_tells_them_apart() {
+    let with_splits = |unaligned: Option<f64>| {
+        Table::new(mixes(1e3).map(move |mut row| {
+            let splits = of("stores")(&row) / 4.0;
+            row.set_count("line_split_loads", splits);
+            unaligned.inspect(|more| {
+                row.set_count("unaligned_loads", splits + more * of("loads")(&row))
+            });
+            row
+        }))
+    };
+    let alone = with_splits(None).one(&of("line_split_loads"));
+    assert_eq!(alone.verdict, Verdict::Ambiguous);
+    assert!(alone.note.contains("line_split_loads | unaligned_loads"), "{}", alone.note);
+    let told_apart = with_splits(Some(0.5)).one(&of("line_split_loads"));
+    assert_eq!(summary(&told_apart), "identified line_split_loads");
+}
+
+#[test]
+fn a_predictor_that_learns_short_patterns_leaves_mispredicts_related() {
+    let rows = (0..30).map(|number| {
+        let branches = 1e4 * (2 + number) as f64;
+        let random = if number % 5 == 0 { 0.0 } else { branches / 2.0 };
+        workload(
+            "table",
+            number,
+            &[("branches_conditional", branches), ("mispredicts_conditional", random)],
+        )
+    });
+    let table = Table::new(rows);
+    let is_long = |row: &Workload| of("branches_conditional")(row) > 2e5;
+    let unlearned =
+        |row: &Workload| if is_long(row) { of("mispredicts_conditional")(row) } else { 9.0 };
+    assert_eq!(summary(&table.one(&unlearned)), "related mispredicts_conditional");
+    let any_long =
+        |row: &Workload| if is_long(row) { of("branches_conditional")(row) / 2.0 } else { 9.0 };
+    assert_ne!(
+        table.one(&any_long).behaviour.map(String::from).as_deref(),
+        Some("mispredicts_conditional")
+    );
 }
