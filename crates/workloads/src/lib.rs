@@ -29,6 +29,7 @@ mod program;
 mod recipe;
 mod reordering;
 mod scale;
+mod set_up;
 mod stage;
 mod target;
 pub mod trace;

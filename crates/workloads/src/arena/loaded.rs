@@ -3,9 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Arena;
-use crate::program::op::SAVED_REGISTERS;
-
-pub(super) type Registers = [u64; SAVED_REGISTERS];
+use crate::set_up::{Phase, Registers};
 
 /// A generated function, and the place where it keeps its registers between calls.
 #[derive(Clone, Copy)]
@@ -45,17 +43,7 @@ impl Function {
     }
 }
 
-/// One of the two halves of a window: the loop, or the chain of jumps.
-pub(super) struct Phase {
-    pub function: Function,
-    /// Walks the footprint with independent accesses, for so many iterations, up to the place at
-    /// which the function starts.
-    pub warmer: Option<(Function, u64)>,
-    /// The iterations that then train the predictors and fill the instruction cache.
-    pub settling: u64,
-}
-
-impl Phase {
+impl Phase<Function> {
     fn warm(&self) {
         if let Some((warmer, iterations)) = &self.warmer {
             warmer.rewind();
@@ -68,14 +56,14 @@ impl Phase {
 
 /// A workload that is ready to run, on the thread that loaded it.
 pub struct Loaded<'a> {
-    pub(super) phases: Vec<Phase>,
+    pub(super) phases: Vec<Phase<Function>>,
     pub(super) arena: PhantomData<&'a mut Arena>,
 }
 
 impl Loaded<'_> {
     /// Brings the caches, TLBs and predictors to the state in which a long run would leave them.
     pub fn warm(&mut self) {
-        self.phases.iter().for_each(Phase::warm);
+        self.phases.iter().for_each(Phase::<Function>::warm);
     }
 
     /// Runs on from where the last call stopped, with no allocation or I/O.

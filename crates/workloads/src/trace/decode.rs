@@ -17,6 +17,8 @@ pub(super) struct Listing {
     pub lines: Vec<Line>,
     /// The line that each label stands before.
     pub labels: Vec<usize>,
+    /// The line that starts at each byte, if one does.
+    starts: Vec<Option<usize>>,
     pub bytes: Vec<u8>,
     pub jump_out: Option<usize>,
 }
@@ -42,13 +44,17 @@ impl Listing {
                 ref op => lines.push(Line::new(arch, op, span.start as u64, span.len() as u32)),
             }
         }
-        Self { lines, labels, bytes: assembled.bytes, jump_out: assembled.jump_out }
+        let mut starts = vec![None; assembled.bytes.len()];
+        for (index, line) in lines.iter().enumerate() {
+            starts[line.instruction.address as usize].get_or_insert(index);
+        }
+        Self { lines, labels, starts, bytes: assembled.bytes, jump_out: assembled.jump_out }
     }
 
     /// The line that starts at this offset.
+    #[inline]
     pub(super) fn line_at(&self, offset: u64) -> Option<usize> {
-        let line = self.lines.partition_point(|line| line.instruction.address < offset);
-        (self.lines.get(line)?.instruction.address == offset).then_some(line)
+        *self.starts.get(offset as usize)?
     }
 }
 

@@ -8,6 +8,7 @@ use super::{Access, Branch, Effect, Instruction, Processor, SystemCall, Unit, Wr
 use crate::family::system;
 use crate::program::Program;
 use crate::program::op::{COUNT, Condition, DATA, Op, Operand, SAVED_REGISTERS, Syscall};
+use crate::set_up::{Registers, Routine};
 use crate::{Arch, isa};
 
 /// The made-up address space.
@@ -21,8 +22,6 @@ pub(super) mod map {
     pub(crate) const DATA: u64 = 0x20_0000_0000;
     pub(crate) const CODE: u64 = 0x30_0000_0000;
 }
-
-pub(super) type Registers = [u64; SAVED_REGISTERS];
 
 /// A program in the text.
 #[derive(Clone, Copy)]
@@ -66,10 +65,10 @@ impl Interpreter {
         Self { arch, functions, blocks, code: Vec::new(), data: Vec::new() }
     }
 
-    pub(super) fn place(&mut self, program: &Program, registers: Registers) -> Function {
+    pub(super) fn place(&mut self, Routine { program, registers }: Routine) -> Function {
         let end = |last: &Placed| last.address + last.listing.bytes.len() as u64;
         let address = self.functions.last().map_or(map::TEXT, end).next_multiple_of(256);
-        let listing = Listing::new(self.arch, program);
+        let listing = Listing::new(self.arch, &program);
         self.functions.push(Placed { listing, address, initial: registers, saved: registers });
         Function(self.functions.len() - 1)
     }
@@ -243,13 +242,16 @@ impl Interpreter {
     }
 
     /// The instruction at an address. In the chain, the bytes there tell which block it is in.
+    #[inline]
     fn locate(&self, address: u64) -> Option<Place<'_>> {
         let (listing, base) = match address.checked_sub(map::CODE) {
             Some(offset) => {
-                let start = offset - offset % self.blocks.first()?.bytes.len() as u64;
+                let start = offset & !(self.blocks.first()?.bytes.len() as u64 - 1);
                 let written = self.code.get(start as usize..)?;
                 let fits = |block: &&Listing| {
-                    block.jump_out.is_some_and(|jump| written.starts_with(&block.bytes[..jump]))
+                    block
+                        .jump_out
+                        .is_some_and(|jump| block.bytes[..jump].iter().eq(&written[..jump]))
                 };
                 let block = self.blocks.iter().filter(fits).max_by_key(|block| block.jump_out)?;
                 (block, map::CODE + start)

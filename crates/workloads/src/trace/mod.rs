@@ -1,7 +1,6 @@
 //! Runs workloads of either architecture in an interpreter, for a model of a processor to watch.
 
 mod arithmetic;
-mod build;
 mod decode;
 mod instruction;
 mod interpreter;
@@ -9,9 +8,11 @@ mod interpreter;
 pub use instruction::{
     Access, Branch, Effect, Instruction, Processor, SystemCall, Unit, WrongPath,
 };
-use interpreter::{Function, Interpreter};
+use interpreter::{Function, Interpreter, map};
 
 use crate::Entry;
+use crate::recipe::Data;
+use crate::set_up::{Phase, SetUp, link};
 
 /// Addresses from here on are on huge pages.
 pub const HUGE_PAGES: u64 = 0x70_0000_0000;
@@ -19,19 +20,35 @@ pub const HUGE_PAGES: u64 = 0x70_0000_0000;
 /// A workload that is built as an [`Arena`](crate::Arena) builds it, but at made-up addresses.
 pub struct Traced {
     interpreter: Interpreter,
-    phases: Vec<Phase>,
-}
-
-struct Phase {
-    function: Function,
-    warmer: Option<(Function, u64)>,
-    settling: u64,
+    phases: Vec<Phase<Function>>,
 }
 
 impl Traced {
     /// Generates the workload's code and data.
     pub fn new(entry: &Entry) -> Self {
-        build::build(entry)
+        let (recipe, set_up) = (&entry.recipe, SetUp::new(entry, map::HOT));
+        let (mut interpreter, mut phases) = (Interpreter::new(entry.target.arch), Vec::new());
+        if let Data::Chase { walk, chains } = &recipe.data {
+            interpreter.data = vec![0; walk.span() as usize];
+            link(walk, *chains, &mut interpreter.data);
+        }
+        if let Some(program) = &recipe.program {
+            let data = match recipe.data {
+                Data::Spare => map::SPARE,
+                _ if recipe.is_on_huge_pages() => HUGE_PAGES,
+                _ => map::DATA,
+            };
+            phases.push(set_up.looping(program, data).placed(|routine| interpreter.place(routine)));
+        }
+        if let Some(chain) = &recipe.chain {
+            interpreter.code = vec![0; chain.walk.span() as usize];
+            for is_checkpoint in [false, true] {
+                interpreter.add_block(&chain.program(is_checkpoint));
+            }
+            let phase = set_up.jumping(chain, map::CODE, &mut interpreter.code);
+            phases.push(phase.placed(|routine| interpreter.place(routine)));
+        }
+        Self { interpreter, phases }
     }
 
     /// Shows `processor` what [`Loaded::warm`](crate::Loaded::warm) would run.
