@@ -13,7 +13,7 @@ pub struct Event {
     pub meaning: &'static str,
     /// A formula for it must name one of these.
     pub about: &'static [Part],
-    /// A formula may name these too, since it counts their traffic as well.
+    /// A formula may name these too: it counts their traffic as well, or their hits and misses.
     pub also: &'static [Part],
     /// The questions that it can answer, alone or with other events.
     pub answers: &'static [Question],

@@ -31,7 +31,7 @@ fn check(name: &str) {
     let program = core.run_unseen_program();
     let mut faults = wrong_links(&core, &events);
     for question in core.questions() {
-        faults.extend(faults_of_answers(&core, question, &behaviours, &program));
+        faults.extend(fault_of_answer(&core, question, &behaviours, &program));
     }
     assert!(faults.is_empty(), "{name}:\n{}", faults.join("\n"));
 }
@@ -52,7 +52,7 @@ fn wrong_links(core: &Core, events: &Table) -> Vec<String> {
 }
 
 /// A question needs a recipe, and the one that a user is given for it must be right.
-fn faults_of_answers(
+fn fault_of_answer(
     core: &Core,
     question: Question,
     behaviours: &Table,

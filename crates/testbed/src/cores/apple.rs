@@ -7,7 +7,7 @@ use pmuscope_workloads::Feature::{Aes, Fma, HugePages, Lse};
 use pmuscope_workloads::trace::Branch::{Call, Conditional, IndirectCall, IndirectJump, Return};
 use pmuscope_workloads::trace::Unit;
 
-use super::{Core, DATA, Identity, LOADS};
+use super::{Core, DATA, Identity, LOADS, TRANSLATED};
 use crate::Event;
 use crate::Part::*;
 use crate::Question::*;
@@ -56,7 +56,7 @@ fn events() -> Vec<Event> {
         e(0x04, "L1I_TLB_FILL", "fills of the instruction TLB", &[Itlb], |t| t.misses(Itlb, &[Fetch])).answers(&[ItlbMisses]),
         e(0x05, "L1D_TLB_FILL", "fills of the data TLB for any reason", &[Dtlb], |t| t.misses(Dtlb, DATA)).also(&[Speculation]).answers(&[DtlbMisses]),
         e(0x07, "MMU_TABLE_WALK_INSTRUCTION", "walks for fetches", &[Stlb], |t| t.misses(Stlb, &[Fetch])).answers(&[PageWalks]),
-        e(0x08, "MMU_TABLE_WALK_DATA", "loads from the tables, but for the last of each walk for code", &[Stlb], |t| t.accesses(L2, &[Walk]) - t.misses(Stlb, &[Fetch])).also(&[Speculation]),
+        e(0x08, "MMU_TABLE_WALK_DATA", "loads from the tables for data", &[Stlb], |t| t.accesses(L2, &[Walk]) * t.misses(Stlb, DATA) / t.misses(Stlb, TRANSLATED).max(1)).also(&[Speculation]),
         e(0x0b, "L2_TLB_MISS_DATA", "data accesses that miss the second-level TLB", &[Stlb], |t| t.misses(Stlb, DATA)).also(&[Speculation]).answers(&[PageWalks]),
         e(0x0d, "MMU_VIRTUAL_MEMORY_FAULT_NONSPEC", "page faults", &[System], |t| t.page_faults),
         e(0x1a, "UNDOCUMENTED_L2_READ", "loads, on wrong paths too, and walks that ask the L2", &[L1d], |t| t.accesses(L2, &[Load, WrongPathLoad, Walk])).also(&[Stlb, Speculation]),

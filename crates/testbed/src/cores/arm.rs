@@ -6,7 +6,7 @@ use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{self, Aes, Fma, HugePages, Lse};
 use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
-use super::{Core, DATA, EVERYONE, Identity};
+use super::{Core, DATA, EVERYONE, Identity, TRANSLATED};
 use crate::Event;
 use crate::Part::*;
 use crate::Question::*;
@@ -18,7 +18,6 @@ const READS: &[Origin] = &[Load, WrongPathLoad, Walk];
 const READS_AND_WRITES: &[Origin] = &[Load, WrongPathLoad, Walk, Store];
 /// What the first-level caches ask of the L2 for the program's sake.
 const FROM_L1: &[Origin] = &[Load, WrongPathLoad, Walk, Store, SoftwarePrefetch, Fetch];
-const TRANSLATED: &[Origin] = &[Load, WrongPathLoad, Store, SoftwarePrefetch, Flush, Fetch];
 const ARMV8_2: &[Feature] = &[Fma, Aes, Lse, HugePages];
 
 /// As in Graviton 2.
@@ -145,7 +144,7 @@ fn common_events() -> Vec<Event> {
         e(0x12, "BR_PRED", "branches, on wrong paths too", &[Instructions], |t| t.all_branches() + t.wrong_path_branches).also(&[Speculation, Predictor]),
         e(0x14, "L1I_CACHE", "fetches that ask the L1I", &[Instructions], |t| t.accesses(L1i, &[Fetch])).also(&[Predictor]),
         e(0x15, "L1D_CACHE_WB", "dirty lines evicted from the L1", &[L1d], |t| t.write_backs(L1d)),
-        e(0x16, "L2D_CACHE", "requests and write-backs from the first level", &[L1d, L1i], |t| t.accesses(L2, FROM_L1) + t.write_backs(L1d)).also(&[Stlb, Speculation]),
+        e(0x16, "L2D_CACHE", "requests and write-backs from the first level", &[L1d, L1i], |t| t.accesses(L2, FROM_L1) + t.write_backs(L1d)).also(&[L2, Stlb, Speculation]),
         e(0x17, "L2D_CACHE_REFILL", "requests from the first level, of walks too, that miss the L2", &[L2], |t| t.misses(L2, FROM_L1)).also(&[Stlb, Speculation]).answers(&[L2Misses]),
         e(0x18, "L2D_CACHE_WB", "dirty lines evicted from the L2", &[L2], |t| t.write_backs(L2)),
         e(0x1b, "INST_SPEC", "instructions, on wrong paths too", &[Instructions], |t| t.instructions + t.wrong_path_instructions).also(&[Speculation, Predictor]),
@@ -167,9 +166,9 @@ fn later_events() -> Vec<Event> {
         e(0x23, "STALL_FRONTEND", "cycles of waiting for code, or of refilling after a mispredict", &[Time, L1i, L2, L3, Predictor], |t| t.fetch_stall_cycles + t.resteer_cycles),
         e(0x24, "STALL_BACKEND", "cycles in which the window is full", &[Time, L1d, L2, L3, Dtlb, Stlb], |t| t.backend_stall_cycles),
         e(0x2a, "L3D_CACHE_REFILL", "requests of the first level that go to memory", &[L3], |t| t.misses(L3, FROM_L1)).also(&[Stlb, Speculation]).answers(&[L3Misses]),
-        e(0x2b, "L3D_CACHE", "reads of the L3, and the L2's evictions into it", &[L2], |t| t.accesses(L3, FROM_L1) + t.write_backs(L2) + t.clean_evictions(L2)).also(&[Stlb, Prefetcher, Speculation]),
+        e(0x2b, "L3D_CACHE", "reads of the L3, and the L2's evictions into it", &[L2], |t| t.accesses(L3, FROM_L1) + t.write_backs(L2) + t.clean_evictions(L2)).also(&[L3, Stlb, Prefetcher, Speculation]),
         e(0x2d, "L2D_TLB_REFILL", "misses of the second-level TLB, for data or code", &[Stlb], |t| t.misses(Stlb, TRANSLATED)).also(&[Speculation]).answers(&[PageWalks]),
-        e(0x2f, "L2D_TLB", "accesses to the second-level TLB", &[Dtlb, Itlb], |t| t.accesses(Stlb, TRANSLATED)).also(&[Speculation]),
+        e(0x2f, "L2D_TLB", "accesses to the second-level TLB", &[Dtlb, Itlb], |t| t.accesses(Stlb, TRANSLATED)).also(&[Stlb, Speculation]),
         e(0x34, "DTLB_WALK", "walks for data", &[Stlb], |t| t.misses(Stlb, DATA)).also(&[Speculation]).answers(&[PageWalks]),
         e(0x35, "ITLB_WALK", "walks for fetches", &[Stlb], |t| t.misses(Stlb, &[Fetch])).answers(&[PageWalks]),
     ]

@@ -1,16 +1,18 @@
 //! Intel's Golden Cove and Lion Cove. Encodings and meanings follow github.com/intel/perfmon.
 
+use std::collections::BTreeMap;
+
 use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{Aes, Avx2, Avx512, Fma, HugePages};
 use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
 use super::{Core, EVERYONE, Identity, LOADS};
-use crate::Event;
-use crate::Part::*;
+use crate::Part::{self, *};
 use crate::Question::*;
 use crate::model::Origin::{self, *};
 use crate::model::Policy::Adaptive;
 use crate::model::design::{Cache, Design, KIB, MIB, Prefetchers, Table, Tlbs};
+use crate::{Event, Tally};
 
 /// What the L2 takes for a demand read of data.
 const DATA_READS: &[Origin] = &[Load, WrongPathLoad, Walk];
@@ -78,7 +80,7 @@ fn design(caches: Vec<Cache>, l1i: u64, data_tlb: Table) -> Design {
     }
 }
 
-fn stated(design: &Design) -> std::collections::BTreeMap<Structure, u64> {
+fn stated(design: &Design) -> BTreeMap<Structure, u64> {
     let ([first, .., l2, l3], tlbs) = (&design.caches[..], design.tlbs) else { unreachable!() };
     let sizes = [
         (Structure::L1d, first.bytes),
@@ -90,6 +92,12 @@ fn stated(design: &Design) -> std::collections::BTreeMap<Structure, u64> {
         (Structure::Stlb, tlbs.second.0),
     ];
     sizes.into_iter().chain(tlbs.stores.map(|stores| (Structure::DtlbStore, stores.0))).collect()
+}
+
+/// The retired loads that get no further than `level`. One that crosses a line counts once.
+fn served_by(tally: &Tally, level: Part) -> u64 {
+    let others = tally.misses(level, &[Load]) + tally.fill_buffer_hits;
+    (tally.loads + tally.atomics).saturating_sub(others)
 }
 
 /// Lion Cove adds bits of the second mask byte to some, and has another mask for L2 hits.
@@ -145,7 +153,7 @@ fn shared_events(second_mask: u64, hit_mask: u64) -> Vec<Event> {
 fn golden_cove_events() -> Vec<Event> {
     let e = Event::new;
     vec![
-        e(0x01d1, "MEM_LOAD_RETIRED.L1_HIT", "retired loads served by the L1", &[L1d], |t| t.hits(L1d, &[Load]) - t.fill_buffer_hits),
+        e(0x01d1, "MEM_LOAD_RETIRED.L1_HIT", "retired loads served by the L1", &[L1d], |t| served_by(t, L1d)),
         e(0x40d1, "MEM_LOAD_RETIRED.FB_HIT", "retired loads of a line that is on its way", &[L1d], |t| t.fill_buffer_hits),
         e(0x0151, "L1D.REPLACEMENT", "lines brought into the L1 for any reason", &[L1d], |t| t.misses(L1d, EVERYONE)).also(&[Stlb, Prefetcher, Speculation]),
         e(0x0148, "L1D_PEND_MISS.PENDING", "outstanding load misses, added up over cycles", &[Time, L1d, L2, L3], |t| t.pending_miss_cycles),
@@ -158,9 +166,9 @@ fn golden_cove_events() -> Vec<Event> {
 fn lion_cove_events() -> Vec<Event> {
     let (e, x) = (Event::new, 1 << 40);
     vec![
-        e(0x01d1, "MEM_LOAD_RETIRED.L1_HIT_L0", "retired loads served by the L0", &[L0d], |t| t.hits(L0d, &[Load]).saturating_sub(t.fill_buffer_hits)),
+        e(0x01d1, "MEM_LOAD_RETIRED.L1_HIT_L0", "retired loads served by the L0", &[L0d], |t| served_by(t, L0d)),
         e(0x00d1 | x, "MEM_LOAD_RETIRED.L1_HIT_L1", "retired loads that miss the L0 and hit the L1", &[L0d, L1d], |t| t.hits(L1d, &[Load])),
-        e(0x01d1 | x, "MEM_LOAD_RETIRED.L1_HIT", "retired loads served by the L0 or the L1", &[L1d], |t| t.hits(L0d, &[Load]) + t.hits(L1d, &[Load]) - t.fill_buffer_hits).also(&[L0d]),
+        e(0x01d1 | x, "MEM_LOAD_RETIRED.L1_HIT", "retired loads served by the L0 or the L1", &[L1d], |t| served_by(t, L1d)).also(&[L0d]),
         e(0x0151, "L1D.L0_REPLACEMENT", "lines brought into the L0 for any reason", &[L0d], |t| t.misses(L0d, EVERYONE)).also(&[Stlb, Prefetcher, Speculation]),
         e(0x0451, "L1D.L1_REPLACEMENT", "lines brought into the L1 for any reason", &[L1d], |t| t.misses(L1d, EVERYONE)).also(&[Stlb, Prefetcher, Speculation]),
         e(0x0148, "L1D_PENDING.LOAD", "outstanding load misses, added up over cycles", &[Time, L1d, L2, L3], |t| t.pending_miss_cycles),

@@ -24,6 +24,7 @@ const LOADS: &[Origin] = &[Load, WrongPathLoad];
 const DEMAND_DATA: &[Origin] = &[Load, WrongPathLoad, Store];
 /// All that the program's own instructions ask of the data side.
 const DATA: &[Origin] = &[Load, WrongPathLoad, Store, SoftwarePrefetch, Flush];
+const TRANSLATED: &[Origin] = &[Load, WrongPathLoad, Store, SoftwarePrefetch, Flush, Fetch];
 const EVERYONE: &[Origin] =
     &[Load, WrongPathLoad, Store, SoftwarePrefetch, Fetch, Walk, DataPrefetcher, CodePrefetcher];
 

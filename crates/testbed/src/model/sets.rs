@@ -125,8 +125,9 @@ impl Sets {
     /// Returns whether the entry was dirty, if it was there.
     pub(super) fn remove(&mut self, key: u64) -> Option<bool> {
         let (set, way) = self.find(key)?;
-        let old = std::mem::replace(&mut set[way], EMPTY);
-        set[way..].rotate_left(1);
+        let old = set[way];
+        set.copy_within(way + 1.., way);
+        set[set.len() - 1] = EMPTY;
         Some(old & DIRTY != 0)
     }
 
