@@ -42,6 +42,7 @@ mod design;
 mod determinism;
 mod findings;
 mod folds;
+mod frames;
 mod identify;
 mod load;
 mod meaning;
@@ -59,3 +60,5 @@ mod verdict;
 #[doc(hidden)]
 pub use crate::contrast::contrast;
 pub use crate::findings::analyze;
+pub use crate::frames::runs::join_runs;
+pub use crate::frames::tidy::{TableFormat, write_measurements};

@@ -1,7 +1,7 @@
 //! From a run folder to the findings of its datasets.
 
 use anyhow::{Context, bail, ensure};
-use pmuscope_dataset::{Dataset, Findings, RunFolder};
+use pmuscope_dataset::{Dataset, Findings, Metadata, RunFolder};
 
 use crate::console::remark;
 
@@ -15,17 +15,23 @@ pub(crate) fn analyze_chosen(
     folder: &RunFolder,
     pmu: Option<&str>,
 ) -> anyhow::Result<Vec<Findings>> {
-    let datasets = match pmu {
+    let findings = analyze_quietly(&chosen(folder, pmu)?)?;
+    findings.iter().for_each(|found| warn_if_partial(&found.metadata));
+    Ok(findings)
+}
+
+/// The dataset that `--pmu` names, or every one.
+pub(crate) fn chosen(folder: &RunFolder, pmu: Option<&str>) -> anyhow::Result<Vec<Dataset>> {
+    Ok(match pmu {
         Some(pmu) => vec![folder.dataset(pmu)?],
         None => folder.datasets()?,
-    };
-    let findings = analyze_quietly(&datasets)?;
-    for Findings { metadata, .. } in &findings {
-        if let Some(why) = metadata.why_partial() {
-            remark(format_args!("warning: {} is partial: {why}", metadata.pmu));
-        }
+    })
+}
+
+pub(crate) fn warn_if_partial(metadata: &Metadata) {
+    if let Some(why) = metadata.why_partial() {
+        remark(format_args!("warning: {} is partial: {why}", metadata.pmu));
     }
-    Ok(findings)
 }
 
 /// For a caller whose own text says which datasets are partial.

@@ -102,3 +102,14 @@ fn by_default_a_run_takes_the_core_pmus_or_says_why_it_takes_others() {
     assert!(headings.map(|line| line.split(':').next().unwrap()).eq(expected), "{plan}");
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn two_seeds_of_the_software_pmu_show_no_change() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (here, flags) = (scratch.path(), software_flags());
+    for seed in [1, 2] {
+        pmuscope(here, 0, &format!("collect --seed {seed} --out run{seed}"), &flags);
+    }
+    let said = pmuscope(here, 0, "diff run1 run2 --fail-on-change", &[]);
+    assert!(said.contains("software: 0 changed, 12 unchanged"), "{said}");
+}

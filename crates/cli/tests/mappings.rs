@@ -128,6 +128,36 @@ fn diff_lists_the_verdicts_that_changed() {
 }
 
 #[test]
+fn diff_of_three_runs_is_a_table_of_events_by_runs() {
+    let folder = imported();
+    let here = folder.path();
+    import(here, "later", "0x06,0x08,0x21,0x07");
+    let lines = [
+        "table: 1 changed, 2 unchanged, 2 more not in every run",
+        "",
+        "        run                 run                 later",
+        "  0x07  identified: stores  identified: stores  silent",
+        "  0x99  silent              silent              -",
+        "  0x08  -                   -                   identified: stores",
+    ];
+    assert_eq!(Vec::from_iter(pmuscope(here, "diff run run later", 0).lines()), lines);
+
+    let json: serde_json::Value =
+        serde_json::from_str(&pmuscope(here, "diff run run later --json", 0)).unwrap();
+    let table = &json["tables"][0];
+    assert_eq!((&json["differs"], &table["runs"][2]["dir"]), (&true.into(), &"later".into()));
+    let events = table["events"].as_array().unwrap();
+    let changed = events.iter().filter(|row| row["changed"] == true).map(|row| &row["event"]);
+    assert_eq!((events.len(), Vec::from_iter(changed)), (5, vec![&"0x07".into()]));
+    assert!(events[4]["runs"][0].is_null() && events[4]["runs"][2]["formula"] == "stores");
+
+    pmuscope(here, "diff run run run --fail-on-change", 0);
+    pmuscope(here, "diff run run later --fail-on-change --json", 1);
+    pmuscope(here, "diff run run run --pmu table --pmu table", 2);
+    pmuscope(here, "diff run", 2);
+}
+
+#[test]
 fn the_m1_recording_contradicts_nothing_that_apple_publishes() {
     let Some(data) = reference_data("apple-m1") else { return };
     let folder = tempfile::tempdir().unwrap();

@@ -25,6 +25,7 @@ mod metadata;
 pub mod param;
 mod privacy;
 mod question;
+mod spreadsheet;
 mod status;
 mod structure;
 mod trials;
@@ -50,6 +51,7 @@ pub use formula::{Formula, FormulaError, Term};
 pub use metadata::{Machine, Metadata, PerfPmu, Quality, Source, Timing};
 pub use privacy::{argument_without_folders, last_part, without_last_words};
 pub use question::Question;
+pub use spreadsheet::disarmed;
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
 #[doc(hidden)]

@@ -34,7 +34,7 @@ mod responses;
 mod table;
 
 pub use comparison::{Comparison, ComparisonRow, Outcome, compare};
-pub use diff::{Change, Condition, Diff, diff};
+pub use diff::{Condition, Diff, DiffRow, Run, shared_names};
 pub use error::Error;
 pub use export::{ExportOptions, PerfJson};
 pub use identity::{Decoder, Identity, Key};

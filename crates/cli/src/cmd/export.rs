@@ -1,25 +1,27 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use pmuscope_analysis::{TableFormat, write_measurements};
 use pmuscope_collect::counted;
-use pmuscope_dataset::{OutputFile, OutputFolder, RunFolder};
+use pmuscope_dataset::{Dataset, OutputFile, OutputFolder, RunFolder};
 use pmuscope_mappings::{ExportOptions, PerfJson, Table};
 use serde_json::Value;
 
 use super::compare::offers;
 use crate::console::{print, printable, remark};
-use crate::findings::{analyze_chosen, require_pmu};
+use crate::findings::{analyze_chosen, chosen, require_pmu, warn_if_partial};
 
 const EXAMPLES: &str = "\
 Examples:
   pmuscope export run --format perf-json                    Write run/export/<pmu>/, print the table
   pmuscope export run --format perf-json --out patch --names names.csv
   pmuscope export m1 --format perf-json --names apple-m1    Keep the Apple names that hold
+  pmuscope export run --format parquet                      Write run/export/measurements.parquet
 
-Each PMU's folder holds events.json, metrics.json, mapfile.csv and summary.txt. An export that would
-replace a file that you wrote or edited, or the export of another run, is refused.";
+With perf-json, each PMU's folder holds events.json, metrics.json, mapfile.csv and summary.txt. An
+export that would replace a file that you wrote or edited, or the export of another run, is refused.";
 
-/// Write the identified and related events as a table that Linux perf can build in
+/// Write the findings as a table that Linux perf can build in, or every count as one tidy table
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
@@ -38,7 +40,7 @@ pub(crate) struct Args {
     /// Export only this dataset
     #[arg(long, value_name = "NAME")]
     pmu: Option<String>,
-    /// Write the folders here, and print only their paths [default: DIR/export]
+    /// Write into this folder, and print only the paths [default: DIR/export]
     #[arg(long, value_name = "FOLDER", value_hint = clap::ValueHint::DirPath)]
     out: Option<PathBuf>,
 }
@@ -47,10 +49,49 @@ pub(crate) struct Args {
 enum Format {
     /// The schema of Linux's tools/perf/pmu-events
     PerfJson,
+    /// A row for each PMU, event, workload and repeat, with the workloads' columns
+    Csv,
+    /// The same table, typed and much smaller
+    Parquet,
+}
+
+impl Args {
+    fn out(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| self.dir.join("export"))
+    }
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let Format::PerfJson = args.format;
+    match args.format {
+        Format::PerfJson => export_findings(&args),
+        Format::Csv => export_measurements(&args, TableFormat::Csv, "measurements.csv"),
+        Format::Parquet => export_measurements(&args, TableFormat::Parquet, "measurements.parquet"),
+    }
+}
+
+fn export_measurements(args: &Args, format: TableFormat, name: &str) -> anyhow::Result<ExitCode> {
+    if args.names.is_some() || args.identified_only {
+        remark(
+            "error: --names and --identified-only need --format perf-json; this table has counts, not verdicts",
+        );
+        return Ok(ExitCode::from(2));
+    }
+    let folder = RunFolder::open(&args.dir)?;
+    require_pmu(&folder, args.pmu.as_deref())?;
+    let datasets = chosen(&folder, args.pmu.as_deref())?;
+    datasets.iter().for_each(|dataset| warn_if_partial(&dataset.metadata));
+    let experiments = datasets.iter().map(Dataset::experiment).collect::<Result<Vec<_>, _>>()?;
+    // One PMU's table must not take the place of the whole run's.
+    let place = args.pmu.as_ref().map_or_else(|| args.out(), |pmu| args.out().join(pmu));
+    let path = place.join(name);
+    let rows = OutputFolder::new(&place, &experiments.join(" "))
+        .write_streamed(name, |out| write_measurements(&datasets, format, out, &path))?;
+    remark(format_args!("wrote {}", counted(rows, "rows")));
+    print(&format!("{}\n", path.display()))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn export_findings(args: &Args) -> anyhow::Result<ExitCode> {
     let folder = RunFolder::open(&args.dir)?;
     require_pmu(&folder, args.pmu.as_deref())?;
     let offers = match &args.names {
@@ -80,7 +121,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         remark(format_args!("warning: {}", printable(reason)));
     }
 
-    let out = args.out.clone().unwrap_or_else(|| args.dir.join("export"));
+    let out = args.out();
     let mut exports = Vec::new();
     for (metadata, table) in &tables {
         let experiment = folder.dataset(&metadata.pmu)?.experiment()?;

@@ -39,6 +39,7 @@ fn a_missing_counts_file_makes_the_run_partial_everywhere() {
         ("explain run cache", 0),
         ("compare run", 0),
         ("compare run --fail-on contradicted,missing", 1),
+        ("export run --format parquet", 0),
         ("diff run run --fail-on-change", 1),
     ] {
         let said = here.run(line, status).split_whitespace().collect::<Vec<_>>().join(" ");

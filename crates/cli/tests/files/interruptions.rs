@@ -93,6 +93,27 @@ fn each_file_of_an_export_is_the_old_one_or_the_new() {
 }
 
 #[test]
+fn a_table_of_measurements_is_whole_or_absent() {
+    let here = Scratch::new();
+    here.write_tables(1, 200);
+    here.run(&format!("{IMPORT} --out run"), 0);
+    for format in ["csv", "parquet"] {
+        let line = format!("export run --format {format} --out out");
+        let draft = format!("out/.measurements.{format}.tmp");
+        let table = || fs::read(here.path(&format!("out/measurements.{format}"))).ok();
+        let interruptions = interruptions(&here, &line, &draft);
+        let whole = table().unwrap();
+        for interruption in interruptions {
+            fs::remove_dir_all(here.path("out")).unwrap();
+            interruption.strike(&here, &line, &draft);
+            assert!(table().is_none_or(|left| left == whole));
+            here.run(&line, 0);
+            assert!(table().unwrap() == whole && !here.path(&draft).exists());
+        }
+    }
+}
+
+#[test]
 fn a_contrast_keeps_every_earlier_result() {
     let Some(here) = Scratch::counting() else { return };
     let (line, draft) = (format!("{CONTRAST} --out out"), "out/.contrast.csv.tmp");

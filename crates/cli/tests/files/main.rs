@@ -7,4 +7,5 @@ mod edits;
 mod interruptions;
 mod leaks;
 mod limits;
+mod measurements;
 mod scratch;

@@ -82,6 +82,25 @@ fn evaluate(recipe: &str, core: &Core, program: &Tally) -> f64 {
     recipe.replace(" - ", " + -").split(" + ").map(term).sum()
 }
 
+#[test]
+fn another_seed_is_no_change_and_another_event_is() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut core = Core::named("cortex-a72").unwrap();
+    sweep::sweep(&core, 1, &folder.path().join("one")).unwrap();
+    let swapped = ["L1D_CACHE_REFILL", "BR_MIS_PRED"]
+        .map(|name| core.events.iter().position(|event| event.name == name).unwrap());
+    let configs = swapped.map(|index| core.events[index].config);
+    (core.events[swapped[0]].config, core.events[swapped[1]].config) = (configs[1], configs[0]);
+    sweep::sweep(&core, 2, &folder.path().join("two")).unwrap();
+
+    let json = stdout(&mut binary::pmuscope_in(folder.path(), "diff one two --json"));
+    let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let events = json["tables"][0]["events"].as_array().unwrap().iter();
+    let changed =
+        events.filter(|row| row["changed"] == true).map(|row| row["event"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(changed), configs.map(|config| EventId::raw(config).to_string()));
+}
+
 macro_rules! cores {
     ($($test:ident $name:literal,)*) => {
         $(

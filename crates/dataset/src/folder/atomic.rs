@@ -1,8 +1,10 @@
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+
+const BUFFER_BYTES: usize = 1 << 18;
 
 /// Makes a file appear whole or not at all, even if the power fails: write, sync, rename.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
@@ -17,17 +19,26 @@ pub(super) struct Draft {
 
 impl Draft {
     pub(super) fn write(path: &Path, contents: &[u8]) -> Result<Self, Error> {
+        Ok(Self::fill(path, |out| out.write_all(contents).map_err(Error::io("write", path)))?.0)
+    }
+
+    /// For contents that are made as they are written.
+    pub(super) fn fill<T>(
+        path: &Path,
+        fill: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
+    ) -> Result<(Self, T), Error> {
         let this = Self { path: path.to_owned(), draft: Self::path_for(path) };
-        let write = || -> io::Result<()> {
+        let create = || {
             fs::create_dir_all(folder_of(path))?;
             // A copied folder may hold a link by the draft's name, which must not be written through.
             let _ = fs::remove_file(&this.draft);
-            let mut file = File::create_new(&this.draft)?;
-            file.write_all(contents)?;
-            file.sync_all()
+            File::create_new(&this.draft)
         };
-        write().map_err(Error::io("write", path))?;
-        Ok(this)
+        let file = create().map_err(Error::io("write", path))?;
+        let mut out = BufWriter::with_capacity(BUFFER_BYTES, &file);
+        let outcome = fill(&mut out)?;
+        out.flush().and_then(|()| file.sync_all()).map_err(Error::io("write", path))?;
+        Ok((this, outcome))
     }
 
     pub(super) fn put_in_place(self) -> Result<(), Error> {

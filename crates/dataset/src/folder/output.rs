@@ -5,14 +5,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use flate2::CrcWriter;
 use serde::{Deserialize, Serialize};
 
 use super::aside::{is_taken, set_aside, unused_path};
 use super::atomic::Draft;
 use super::lock::wait_for_turn;
-use super::stored::{METADATA_BYTES, TABLE_BYTES, checksum, holds, read_stored};
+use super::stored::{METADATA_BYTES, checksum, checksum_of_file, digits, holds, read_stored};
 use super::{remove_file, write_atomically};
 use crate::Error;
 
@@ -53,7 +55,8 @@ struct List {
 
 impl OutputFolder {
     /// `experiment` is a digest that tells these results from others that may be in the folder. It
-    /// is empty where no others can be, or where the results are not worth guarding.
+    /// is empty where no others can be, or where the results are not worth guarding. Results of
+    /// several experiments have their digests with spaces between, and may replace those of fewer.
     pub fn new(path: &Path, experiment: &str) -> Self {
         Self { path: path.to_owned(), experiment: experiment.to_owned() }
     }
@@ -90,6 +93,36 @@ impl OutputFolder {
     /// Replaces this experiment's earlier files. It fails rather than replace any other.
     pub fn write(&self, files: &[OutputFile]) -> Result<(), Error> {
         self.replace(files, || self.check(files))
+    }
+
+    /// Like [`Self::write`], for one file that may be larger than memory.
+    pub fn write_streamed<T>(
+        &self,
+        name: &str,
+        fill: impl FnOnce(&mut dyn Write) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        fs::create_dir_all(&self.path).map_err(Error::io("create", &self.path))?;
+        let _turn = wait_for_turn(&self.path);
+        let (path, mut list) = (self.path.join(name), self.list());
+        // The list names one experiment, so another's files would pass for this one's from now on.
+        if !self.may_replace(&list) && list.files.keys().any(|name| is_taken(&self.path.join(name)))
+        {
+            return Err(Error::OtherResults(self.path.clone()));
+        }
+        self.check_names([name])?;
+        let (draft, (outcome, checksum)) = Draft::fill(&path, |out| {
+            let mut out = CrcWriter::new(out);
+            Ok((fill(&mut out)?, digits(out.crc())))
+        })?;
+        // Writing may have taken minutes, in which the user may have saved a file here.
+        self.check_names([name])?;
+        list.experiment.clone_from(&self.experiment);
+        list.files.entry(name.to_owned()).or_default().insert(checksum.clone());
+        write_atomically(&self.path.join(LIST), &list.encode())?;
+        draft.put_in_place()?;
+        list.files.insert(name.to_owned(), [checksum].into());
+        write_atomically(&self.path.join(LIST), &list.encode())?;
+        Ok(outcome)
     }
 
     /// Replaces pmuscope's earlier files, and moves any other of the same name into a new folder
@@ -179,7 +212,8 @@ impl OutputFolder {
     }
 
     fn may_replace(&self, list: &List) -> bool {
-        list.experiment.is_empty() || list.experiment == self.experiment
+        let is_ours = |digest| self.experiment.split(' ').any(|ours| ours == digest);
+        list.experiment.split_whitespace().all(is_ours)
     }
 
     /// Without a sound list, every file counts as the user's.
@@ -196,7 +230,7 @@ impl List {
         let Some(known) = self.files.get(&*name).filter(|_| !path.is_symlink()) else {
             return false;
         };
-        read_stored(path, TABLE_BYTES).is_ok_and(|found| known.contains(&checksum(&found)))
+        checksum_of_file(path).is_ok_and(|found| known.contains(&found))
     }
 
     fn encode(&self) -> Vec<u8> {

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
+use flate2::{Crc, CrcReader};
+
 use crate::{Error, read_at_most};
 
 /// Room for a command line of any length that Linux allows.
@@ -30,7 +32,19 @@ pub(super) fn holds(path: &Path, contents: &[u8]) -> bool {
 
 /// A CRC-32, as eight hex digits.
 pub fn checksum(bytes: &[u8]) -> String {
-    let mut checksum = flate2::Crc::new();
-    checksum.update(bytes);
-    format!("{:08x}", checksum.sum())
+    let mut crc = Crc::new();
+    crc.update(bytes);
+    digits(&crc)
+}
+
+/// The [`checksum`] of a plain file of any size.
+pub(super) fn checksum_of_file(path: &Path) -> io::Result<String> {
+    require_plain(path)?;
+    let mut reader = CrcReader::new(fs::File::open(path)?);
+    io::copy(&mut reader, &mut io::sink())?;
+    Ok(digits(reader.crc()))
+}
+
+pub(super) fn digits(crc: &Crc) -> String {
+    format!("{:08x}", crc.sum())
 }

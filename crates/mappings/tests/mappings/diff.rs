@@ -1,8 +1,17 @@
 use pmuscope_dataset::Verdict::*;
-use pmuscope_dataset::{Capacity, EventId, Structure};
-use pmuscope_mappings::diff;
+use pmuscope_dataset::{Capacity, EventId, Findings, Structure};
+use pmuscope_mappings::{Diff, Run, shared_names};
 
 use crate::fixture::{add, derive, run};
+
+/// Each changed event, with its note if it has one. The runs must have the same events.
+fn changes(runs: &[&Findings]) -> Vec<String> {
+    let rows: Vec<_> = (0..runs[0].events.len()).map(|row| vec![Some(row); runs.len()]).collect();
+    let runs: Vec<_> = runs.iter().map(|&run| Run::new(run.clone())).collect();
+    let changed =
+        Diff::new(&Vec::from_iter(&runs), &rows).rows.into_iter().filter(|row| row.changed);
+    changed.map(|row| format!("{} {}", row.event, row.note).trim().to_owned()).collect()
+}
 
 #[test]
 fn a_change_of_meaning_is_listed_and_a_change_of_wording_is_not() {
@@ -19,21 +28,42 @@ fn a_change_of_meaning_is_listed_and_a_change_of_wording_is_not() {
         add(&mut first, id, before.0, before.1);
         add(&mut second, id, after.0, after.1);
     }
-    add(&mut second, "0x06", Silent, "");
+    assert_eq!(changes(&[&first, &second]), ["0x03", "0x04", "0x05"]);
+    assert_eq!(changes(&[&first, &first, &second]), ["0x03", "0x04", "0x05"]);
+    assert!(changes(&[&first, &first]).is_empty());
+}
 
-    let found = diff(&first, &second);
-    let changes =
-        found.changes.iter().map(|row| format!("{} {} > {}", row.event, row.first, row.second));
-    assert_eq!(
-        changes.collect::<Vec<_>>(),
-        [
-            "0x03 identified: loads > identified: int_loads",
-            "0x04 identified: stores > silent",
-            "0x05 related: stores > related: loads"
-        ]
-    );
-    assert_eq!((found.unchanged, found.only_in_second), (2, vec![EventId::raw(6)]));
-    assert!(diff(&first, &first).changes.is_empty());
+#[test]
+fn another_verdict_is_a_change_only_with_other_counts() {
+    let mut first = run(&["loads", "stores", "branches"]);
+    let mut second = first.clone();
+    for (id, before, after) in [
+        ("0x01", (Identified, "loads"), (Related, "1.04*loads")),
+        ("0x02", (Related, "3*stores"), (Unexplained, "3.1*stores")),
+        ("0x03", (Unexplained, "loads + stores"), (Unexplained, "3*loads + 3*stores")),
+        ("0x04", (Unexplained, "0.0001*loads"), (Silent, "")),
+        ("0x11", (Identified, "loads"), (Related, "2*loads")),
+        ("0x12", (Related, "3*stores"), (Unexplained, "3*stores + branches")),
+        ("0x13", (Unexplained, "loads"), (Unexplained, "stores")),
+        ("0x14", (Unexplained, "0.1*loads"), (Silent, "")),
+        ("0x15", (Silent, ""), (Unmeasured, "")),
+    ] {
+        add(&mut first, id, before.0, before.1);
+        add(&mut second, id, after.0, after.1);
+    }
+    let expected = ["0x11", "0x12", "0x13 its counts follow other workloads", "0x14", "0x15"];
+    assert_eq!(changes(&[&first, &second]), expected);
+    assert_eq!(changes(&[&second, &first]), expected);
+}
+
+#[test]
+fn a_term_that_few_workloads_show_is_a_change() {
+    let names: Vec<_> = (0..20).map(|index| format!("kind_{index}")).collect();
+    let mut first = run(&Vec::from_iter(names.iter().map(String::as_str)));
+    let mut second = first.clone();
+    add(&mut first, "0x01", Identified, &names.join(" + "));
+    add(&mut second, "0x01", Identified, &names[1..].join(" + "));
+    assert_eq!(changes(&[&first, &second]), ["0x01"]);
 }
 
 #[test]
@@ -43,9 +73,8 @@ fn fewer_workloads_are_not_mistaken_for_another_pmu() {
     add(&mut second, "0x01", Identified, "stores");
     add(&mut first, "0x02", Identified, "atomics");
     add(&mut second, "0x02", Silent, "");
-    let found = diff(&first, &second);
-    assert_eq!(found.unchanged, 1);
-    assert_eq!(found.changes[0].note, "the second run did not exercise atomics");
+    assert_eq!(changes(&[&first, &second]), ["0x02 the second run did not exercise atomics"]);
+    assert_eq!(changes(&[&first, &first, &second]), ["0x02 run 3 did not exercise atomics"]);
 }
 
 #[test]
@@ -55,12 +84,9 @@ fn what_differs_between_the_machines_is_named() {
     let size = |structure, kib: u64| Capacity::new(structure, kib << 10, (0, 0), None);
     first.capacities = vec![size(Structure::L1d, 128), size(Structure::L2, 512)];
     second.capacities = vec![size(Structure::L1d, 64), size(Structure::L2, 448)];
-    let lines =
-        diff(&first, &second).conditions.into_iter().map(|row| [row.label, row.first, row.second]);
-    assert_eq!(
-        lines.collect::<Vec<_>>(),
-        [["microcode", "unknown", "0x2b"], ["l1d", "128 KiB", "64 KiB"]]
-    );
+    let conditions = Diff::new(&[&Run::new(first), &Run::new(second)], &[]).conditions;
+    let lines = conditions.iter().map(|row| format!("{}: {}", row.label, row.values.join(", ")));
+    assert_eq!(Vec::from_iter(lines), ["microcode: unknown, 0x2b", "l1d: 128 KiB, 64 KiB"]);
 }
 
 #[test]
@@ -68,8 +94,9 @@ fn two_spellings_of_one_event_are_compared_with_each_other() {
     let spelled = |event| {
         let mut findings = crate::fixture::imported(&["loads"], "GenuineIntel-6-5E");
         add(&mut findings, event, Identified, "loads");
-        findings
+        Run::new(findings)
     };
-    assert_eq!(diff(&spelled("0x81d0"), &spelled("cpu/event=0xd0,umask=0x81/u")).unchanged, 1);
-    assert_eq!(diff(&spelled("0x81d0"), &spelled("r81d0:k")).only_in_second.len(), 1);
+    let runs = ["0x81d0", "cpu/event=0xd0,umask=0x81/u", "r81d0:k"].map(spelled);
+    let names = ["0x81d0", "0x81d0", "r81d0:k"].map(|name| [EventId::new(name)]);
+    assert_eq!(shared_names(&runs.each_ref()), names);
 }
