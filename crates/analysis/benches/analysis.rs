@@ -26,7 +26,10 @@ fn analysis(criterion: &mut Criterion) {
     group.throughput(Throughput::Elements(EVENTS as u64)).sample_size(10);
     group.bench_function("load and find knees", |bencher| bencher.iter(|| Stages::load(&dataset)));
     group.bench_function("regression", |bencher| bencher.iter(|| stages.explain()));
-    group.bench_function("clustering", |bencher| bencher.iter(|| stages.cluster()));
+    let explanations = stages.explain();
+    group.bench_function("clusters and leads", |bencher| {
+        bencher.iter(|| stages.relate(&explanations))
+    });
     group.finish();
 }
 

@@ -8,15 +8,13 @@ use std::collections::BTreeMap;
 use linfa::traits::Transformer;
 use linfa_clustering::Dbscan;
 use ndarray::Array2;
+use pmuscope_dataset::Error;
 use rayon::prelude::*;
 
-use crate::design::Design;
-use crate::signal::{Signal, Target};
-use crate::stats::{median, scramble, share};
+use crate::profile::{DIMENSIONS, Profile};
+use crate::stats::share;
 use crate::threshold::{CLUSTER_AGREEMENT, CLUSTER_SPLIT, CLUSTER_TOLERANCE, DECISIVE_ROWS};
 
-/// Random projections keep distances roughly in this many dimensions, and a k-d tree still helps.
-const DIMENSIONS: usize = 12;
 /// Profiles have unit length. Those of events that agree lie well within this distance.
 const RADIUS: f32 = 0.2;
 /// Sketches are snapped to a grid, so that a thousand aliases are one point for DBSCAN.
@@ -24,33 +22,24 @@ const CELL: f32 = 0.025;
 /// An event that agrees with none of this many nearest leaders agrees with no leader.
 const NEAREST_LEADERS: usize = 16;
 
-struct Profile<'a> {
-    index: usize,
-    signal: &'a Signal,
-    offset: f32,
-    floor: f32,
-    relative_noise: f32,
-    sketch: [f32; DIMENSIONS],
-}
-
 /// Each signal's cluster, numbered from 1 in order of first member; `None` if it is alone or silent.
-pub(crate) fn assign(design: &Design, signals: &[Signal]) -> Vec<Option<u32>> {
-    let profiles: Vec<_> = (signals.par_iter().enumerate())
-        .filter_map(|(index, signal)| Profile::new(design, index, signal))
-        .collect();
+pub(crate) fn assign(profiles: &[Profile], signals: usize) -> Result<Vec<Option<u32>>, Error> {
     let mut clusters: Vec<Vec<usize>> =
-        neighbourhoods(&profiles).into_par_iter().flat_map_iter(split).collect();
+        neighbourhoods(profiles, RADIUS)?.into_par_iter().flat_map_iter(split).collect();
     clusters.retain(|members| members.len() > 1);
     clusters.iter_mut().for_each(|members| members.sort_unstable());
     clusters.sort_unstable();
-    let mut numbers = vec![None; signals.len()];
+    let mut numbers = vec![None; signals];
     for (number, members) in (1..).zip(clusters) {
         members.into_iter().for_each(|member| numbers[member] = Some(number));
     }
-    numbers
+    Ok(numbers)
 }
 
-fn neighbourhoods<'p, 'a>(profiles: &'p [Profile<'a>]) -> Vec<Vec<&'p Profile<'a>>> {
+fn neighbourhoods<'p, 'a>(
+    profiles: &'p [Profile<'a>],
+    radius: f32,
+) -> Result<Vec<Vec<&'p Profile<'a>>>, Error> {
     let mut cells: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for profile in profiles {
         cells
@@ -62,15 +51,13 @@ fn neighbourhoods<'p, 'a>(profiles: &'p [Profile<'a>]) -> Vec<Vec<&'p Profile<'a
     let points = Array2::from_shape_fn((corners.len(), DIMENSIONS), |(cell, axis)| {
         corners[cell][axis] as f32 * CELL
     });
-    let labels = match Dbscan::params(2).tolerance(RADIUS).transform(&points) {
-        Ok(labels) => labels.to_vec(),
-        Err(_) => vec![Some(0); cells.len()],
-    };
+    let labels = (Dbscan::params(2).tolerance(radius).transform(&points))
+        .map_err(|cause| Error::Analysis(format!("clustering failed: {cause}")))?;
     let mut neighbourhoods: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (cell, (members, label)) in cells.into_values().zip(labels).enumerate() {
         neighbourhoods.entry(label.ok_or(cell)).or_default().extend(members);
     }
-    neighbourhoods.into_values().collect()
+    Ok(neighbourhoods.into_values().collect())
 }
 
 /// The steadiest events lead, so that a noisy one cannot bridge two clusters.
@@ -99,67 +86,16 @@ fn split(mut neighbourhood: Vec<&Profile>) -> Vec<Vec<usize>> {
     clusters.into_iter().map(|(_, members)| members).collect()
 }
 
-impl<'a> Profile<'a> {
-    fn new(design: &Design, index: usize, signal: &'a Signal) -> Option<Self> {
-        let target = Target::new(design, signal);
-        if target.active_rows() < DECISIVE_ROWS {
-            return None;
-        }
-        // The lowest counts of a busy event may look like an offset, and belong to its shape.
-        let peak = signal.counts.iter().copied().fold(0.0, f32::max);
-        let is_rare = target.active_rows() * 2 < design.rows();
-        let offset = if is_rare || target.offset < CLUSTER_TOLERANCE * CLUSTER_TOLERANCE * peak {
-            target.offset
-        } else {
-            0.0
-        };
-        let rows =
-            || (0..design.rows()).filter(|&row| target.is_telling(signal.counts[row] - offset));
-
-        // Square roots of rates keep long workloads from ruling the shape.
-        let mut sketch = [0.0; DIMENSIONS];
-        let mut total = 0.0;
-        for row in rows() {
-            let rate = (signal.counts[row] - offset) / design.size[row].max(design.unit);
-            total += rate;
-            let signs = scramble(row as u64);
-            for (axis, value) in sketch.iter_mut().enumerate() {
-                *value += if signs >> axis & 1 == 1 { rate.sqrt() } else { -rate.sqrt() };
-            }
-        }
-        let length = (total * DIMENSIONS as f32).sqrt();
-        let relative_noise = median(rows().map(|row| target.noise[row] / signal.counts[row]))?;
-        let sketch = sketch.map(|value| value / length);
-        length.is_normal().then_some(Self {
-            index,
-            signal,
-            offset,
-            floor: target.floor,
-            relative_noise,
-            sketch,
-        })
-    }
-
+impl Profile<'_> {
     fn squared_distance(&self, other: &Self) -> f32 {
         self.sketch.iter().zip(&other.sketch).map(|(a, b)| (a - b) * (a - b)).sum()
     }
 
-    /// The count and its noise.
-    fn at(&self, row: usize) -> (f32, f32) {
-        let count = self.signal.counts[row];
-        (count - self.offset, self.signal.spread[row].max(self.relative_noise * count))
-    }
-
     fn agrees_with(&self, other: &Self) -> bool {
-        let rows = 0..self.signal.counts.len();
-        let ratios = rows.clone().filter_map(|row| {
-            let (ours, theirs) = (self.at(row).0, other.at(row).0);
-            (ours > 3.0 * self.floor && theirs > 3.0 * other.floor).then(|| ours / theirs)
-        });
-        let Some(scale) = median(ratios) else { return false };
+        let Some(scale) = self.scale_to(other) else { return false };
         let floor = self.floor + scale * other.floor;
         let (mut active, mut agreeing, mut decisive) = (0, 0, 0);
-        for row in rows {
+        for row in 0..self.signal.counts.len() {
             let ((ours, our_noise), (theirs, their_noise)) = (self.at(row), other.at(row));
             let (larger, gap) = (ours.max(scale * theirs), (ours - scale * theirs).abs());
             if gap.is_nan() || larger <= 2.0 * floor {
@@ -178,5 +114,16 @@ impl<'a> Profile<'a> {
             }
         }
         agreeing >= DECISIVE_ROWS && share(agreeing, active) >= CLUSTER_AGREEMENT
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_of_dbscan_is_an_error_and_not_one_cluster() {
+        let error = neighbourhoods(&[], -1.0).err().unwrap();
+        assert!(error.to_string().contains("clustering failed"), "{error}");
     }
 }

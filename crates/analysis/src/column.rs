@@ -1,6 +1,6 @@
 //! One behaviour over all workloads, in the form that the fits read.
 
-use pmuscope_dataset::{Behaviour, Knowledge, Structure, Workload};
+use pmuscope_dataset::{Behaviour, Knowledge, Structure, Topic, Workload};
 
 use crate::capacity::{Access, Cause, Effect};
 use crate::cell::{Cell, Cells};
@@ -12,6 +12,7 @@ use crate::threshold::{
 pub(crate) struct Column {
     pub behaviour: Behaviour,
     pub knowledge: Knowledge,
+    pub topic: Option<Topic>,
     pub effect: Option<Effect>,
     /// What to tell the user if the column comes from a knee that has no name.
     pub doubt: Option<String>,
@@ -75,6 +76,7 @@ impl Column {
             active: rows(|value| value > 0.0),
             unknown: rows(f32::is_nan),
             yielding: known().filter_map(give).collect(),
+            topic: Some(Topic::of(&behaviour)),
             effect: Effect::of(&behaviour),
             behaviour,
             knowledge,

@@ -40,6 +40,9 @@ pub(crate) struct Design {
     /// Each workload's largest known count.
     pub size: Vec<f32>,
     pub enters_kernel: Vec<bool>,
+    pub includes_kernel: bool,
+    /// The reciprocal of the size of each workload's family.
+    weight: Vec<f32>,
     /// 1 for workloads of ordinary length; less if the counts were normalised.
     pub unit: f32,
     /// For each column, those that it may not be added to.
@@ -64,9 +67,9 @@ impl Design {
         };
         let built_in: Vec<_> = Behaviour::built_in().filter(|known| others.remove(known)).collect();
         let mut columns: Vec<_> = built_in.into_iter().chain(others).map(stated).collect();
-        for Derived { behaviour, doubt, cells } in geometry.derive(stored) {
+        for Derived { behaviour, doubt, topic, cells } in geometry.derive(stored) {
             if !given.contains(&behaviour) {
-                let mut derived = Column::new(behaviour, doubt, cells, &fitted);
+                let mut derived = Column { topic, ..Column::new(behaviour, doubt, cells, &fitted) };
                 for row in (0..stored.len()).filter(|&row| derived.cells[row].is_none()) {
                     derived.least[row] =
                         geometry.lower_bound(&derived.behaviour, &stored[row]).unwrap_or(0.0);
@@ -83,13 +86,15 @@ impl Design {
         }
 
         let mut families = BTreeMap::new();
-        let family = (stored.iter())
+        let family: Vec<usize> = (stored.iter())
             .map(|workload| {
                 let next = families.len();
                 *families.entry(&workload.family).or_insert(next)
             })
             .collect();
         let families = families.len();
+        let mut members = vec![0.0; families];
+        family.iter().for_each(|&own| members[own] += 1.0);
         let size: Vec<_> = stored
             .iter()
             .map(|row| row.known.values().fold(0.0_f32, |a, &b| a.max(b as f32)))
@@ -106,6 +111,8 @@ impl Design {
         partial_totals.retain(|column| column.active.len() >= DECISIVE_ROWS);
         Self {
             partial_totals,
+            includes_kernel,
+            weight: family.iter().map(|&own| 1.0 / members[own]).collect(),
             ladders: geometry.ladders(),
             clashes: clashes(&columns),
             neighbours: columns.iter().map(|column| neighbours(column, &columns)).collect(),
@@ -171,8 +178,9 @@ impl Design {
         })
     }
 
-    /// Sorts terms by their shares of the predictions, summed over workloads. A workload in which
-    /// the event is faint counts for less, or a term that fits only strays could come first.
+    /// Sorts terms by their shares of the predictions, summed over workloads. Every family weighs the
+    /// same, or a rare instruction with many variants would come first. A workload in which the event
+    /// is faint counts for less, or a term that fits only strays could.
     pub(crate) fn by_contribution(&self, terms: &[Addend]) -> Vec<Addend> {
         let length = |row: usize| self.size[row].max(self.unit);
         let peak =
@@ -181,7 +189,8 @@ impl Design {
             let column = &self.columns[column];
             let share = |&row: &usize| {
                 let part = factor * column.values[row];
-                part / self.predict(terms, row).max(part).max(FAINT_SHARE * peak * length(row))
+                self.weight[row] * part
+                    / self.predict(terms, row).max(part).max(FAINT_SHARE * peak * length(row))
             };
             column.active.iter().map(share).sum()
         };

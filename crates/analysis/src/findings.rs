@@ -17,7 +17,7 @@ use crate::{determinism, meaning, recipe};
 pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
     let (events, stages) = Stages::load(dataset)?;
     let explanations = stages.explain();
-    let clusters = stages.cluster();
+    let relations = stages.relate(&explanations)?;
     let cookbook = recipe::find(&stages.design, &stages.signals, &explanations);
 
     let mut findings = Findings::default();
@@ -34,10 +34,11 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
         .map(|(event, status)| (event.clone(), without_counts(event, status)))
         .collect();
     let measured =
-        events.into_iter().zip(stages.signals).zip(explanations.into_iter().zip(clusters));
-    for ((event, signal), (explanation, cluster)) in measured {
+        events.iter().cloned().zip(stages.signals).zip(explanations.into_iter().zip(relations));
+    for ((event, signal), (explanation, (cluster, leads))) in measured {
         let mut finding = with_counts(event.clone(), signal, explanation, &stages.design);
         finding.cluster = cluster;
+        finding.leads = leads.named(|other| events[other].clone());
         if let Some(status) = dataset.statuses.get(&event).filter(|known| !known.detail.is_empty())
         {
             finding.note = join_notes(&finding.note, &status.detail);

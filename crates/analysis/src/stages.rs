@@ -1,13 +1,13 @@
 //! The steps of the analysis, apart, so that benchmarks can time each.
 
-use pmuscope_dataset::{Dataset, Error, EventId};
+use pmuscope_dataset::{Dataset, Error, EventId, Leads};
 use rayon::prelude::*;
 
 use crate::capacity::{self, Geometry};
 use crate::design::Design;
 use crate::signal::Signal;
 use crate::verdict::{self, Explanation};
-use crate::{cluster, completion, load};
+use crate::{cluster, completion, lead, load, profile};
 
 pub struct Stages {
     pub(crate) signals: Vec<Signal>,
@@ -33,7 +33,14 @@ impl Stages {
         self.signals.par_iter().map(explain).collect()
     }
 
-    pub fn cluster(&self) -> Vec<Option<u32>> {
-        cluster::assign(&self.design, &self.signals)
+    /// Each signal's cluster, and its leads.
+    pub fn relate(
+        &self,
+        explanations: &[Explanation],
+    ) -> Result<Vec<(Option<u32>, Leads<usize>)>, Error> {
+        let profiles = profile::profiles(&self.design, &self.signals);
+        let clusters = cluster::assign(&profiles, self.signals.len())?;
+        let leads = lead::find(&self.design, &self.signals, explanations, &profiles, &clusters)?;
+        Ok(clusters.into_iter().zip(leads).collect())
     }
 }

@@ -38,6 +38,21 @@ pub(crate) fn weighted_median(pairs: &mut [(f32, f32)]) -> Option<f32> {
     middle.map(|pair| pair.0)
 }
 
+/// Turns p-values into q-values by Benjamini and Yekutieli's rule, which holds however the tests
+/// depend on each other. Many events count nearly the same thing, and many behaviours go together.
+pub(crate) fn q_values(mut values: Vec<f64>) -> Vec<f64> {
+    let mut order: Vec<_> = (0..values.len()).collect();
+    order.sort_by(|&one, &other| values[one].total_cmp(&values[other]));
+    let harmonic: f64 = (1..=values.len()).map(|rank| 1.0 / rank as f64).sum();
+    let scale = values.len() as f64 * harmonic;
+    let mut least = 1.0_f64;
+    for (rank, index) in order.into_iter().enumerate().rev() {
+        least = least.min(values[index] * scale / (rank + 1) as f64);
+        values[index] = least;
+    }
+    values
+}
+
 /// `part / whole`, and 0 for an empty whole.
 pub(crate) fn share(part: usize, whole: usize) -> f32 {
     part as f32 / whole.max(1) as f32

@@ -222,6 +222,11 @@ fn timed(clock: Clock) -> Explanation {
 }
 
 impl Explanation {
+    /// An echo's counts are another event's, so they are no lead to this one.
+    pub(crate) fn is_worth_leads(&self, signal: &Signal) -> bool {
+        self.verdict.is_active() && signal.caveat != Some(Caveat::Echo)
+    }
+
     fn bare(verdict: Verdict) -> Self {
         Self {
             verdict,

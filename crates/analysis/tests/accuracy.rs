@@ -5,7 +5,7 @@
 mod synthetic;
 
 use fastrand::Rng;
-use pmuscope_dataset::{EventFinding, Formula, Knowledge, Qualifier, Verdict};
+use pmuscope_dataset::{EventFinding, Formula, Knowledge, Qualifier, Topic, Verdict};
 use synthetic::core::{Core, GEOMETRIES};
 use synthetic::pmu::{self, Event, Kind};
 
@@ -110,4 +110,32 @@ fn ten_thousand_troubled_events_are_mostly_identified_and_hardly_ever_wrongly() 
     let identified = identified.percent("events with noise within tolerance that are identified");
     let wrong = wrong.percent("identified verdicts that are wrong");
     assert!(right >= 95.0 && identified >= 85.0 && wrong <= 0.5);
+}
+
+#[test]
+fn noise_gets_no_topic_and_shuffled_labels_no_response() {
+    let mut rng = Rng::with_seed(1);
+    let geometry = &GEOMETRIES[2];
+    let core = Core::new(geometry, 1.0, &mut rng);
+    let mut events = pmu::random_events(&core, 500, &mut rng);
+    events.iter_mut().for_each(|event| rng.shuffle(&mut event.counts));
+    // Steady, widely scattered, and rare.
+    for (number, event) in events[..200].iter_mut().enumerate() {
+        event.counts.fill_with(|| match number % 4 {
+            0 => 1000.0 * rng.f64(),
+            1 => 10_f64.powf(5.0 * rng.f64()),
+            2 => f64::from(rng.u32(..100) == 0) * 5000.0 * rng.f64(),
+            _ => f64::from(rng.u32(..10) == 0) * 500.0 * rng.f64(),
+        });
+    }
+    let scratch = tempfile::tempdir().unwrap();
+    let dataset = pmu::record(scratch.path(), geometry, &core, &events, 0, &mut rng);
+    let findings = pmuscope_analysis::analyze(&dataset).unwrap();
+    let (noise, shuffled) = findings.events.split_at(200);
+    let topics =
+        noise.iter().filter(|found| found.leads.topic.is_some_and(|it| it <= Topic::Branch));
+    let responding = shuffled.iter().filter(|found| !found.leads.responds_to.is_empty());
+    let (topics, responding) = (topics.count(), responding.count());
+    println!("noise with a topic: {topics} of 200; shuffled with a response: {responding} of 300");
+    assert!(topics <= 2 && responding <= 3);
 }

@@ -117,3 +117,38 @@ fn every_command_has_examples_and_is_in_the_manual() {
         assert!(manual.contains(&format!("| `{command}")), "{command}");
     }
 }
+
+#[test]
+fn the_summary_opens_with_the_seven_questions() {
+    let folder = copy_of("gem5-o3-first-catalogue");
+    let summary = stdout(pmuscope().arg("analyze").arg(folder.path()));
+    let (questions, _) = summary.split_once("  Events ").unwrap();
+    for question in pmuscope_dataset::Question::SEVEN {
+        let line = questions.lines().find(|line| line.trim_start().starts_with(question.title));
+        assert!(
+            line.is_some_and(|line| line.contains(" = system.")),
+            "{}: {questions}",
+            question.title
+        );
+    }
+    assert!(questions.contains("approximate, error"), "{questions}");
+}
+
+#[test]
+fn explain_lists_the_active_events_and_those_of_a_topic() {
+    let folder = copy_of("valgrind");
+    let all = stdout(pmuscope().arg("explain").arg(folder.path()));
+    let line = |text: &str, event: &str| {
+        let line = text.lines().find(|line| line.split_whitespace().next() == Some(event));
+        line.map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
+    };
+    assert_eq!(
+        line(&all, "cache.Bcm").unwrap(),
+        "cache.Bcm identified branch mispredicts_conditional"
+    );
+    assert_eq!(line(&all, "cache.ILdmr"), None);
+    let tlb = explain(folder.path(), "tlb");
+    assert!(line(&tlb, "tlb.DLmw").is_some() && line(&tlb, "tlb.Ir").is_none(), "{tlb}");
+    let evidence = explain(folder.path(), "cache.D1mr");
+    assert!(evidence.contains("loads that miss the L1 data cache, by 1 for each: "), "{evidence}");
+}

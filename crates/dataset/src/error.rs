@@ -25,6 +25,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A library that the analysis calls has failed.
+    #[error("cannot analyse the counts: {0}")]
+    Analysis(String),
     /// The folder holds no dataset.
     #[error("{} is not a run folder: it has no data/<pmu>/dataset.json", .0.display())]
     NotARunFolder(PathBuf),

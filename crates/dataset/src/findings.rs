@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use crate::{Behaviour, Determinism, EventId, Formula, Metadata, Structure, Workload};
+use crate::{Behaviour, Determinism, EventId, Formula, Leads, Metadata, Structure, Workload};
 
 /// The verdicts, capacities and recipes of one PMU.
 #[derive(Clone, Debug, Default)]
@@ -115,6 +115,8 @@ pub struct EventFinding {
     pub rivals: Vec<Rival>,
     /// The median relative error on the confirmation workloads where it is active.
     pub confirmation_error: Option<f64>,
+    /// What else the counts say about it.
+    pub leads: Leads,
     /// Present for every active event.
     pub response: Option<Response>,
     /// Present if the event went through the determinism pass.
@@ -137,6 +139,7 @@ impl EventFinding {
             note: String::new(),
             rivals: Vec::new(),
             confirmation_error: None,
+            leads: Leads::default(),
             response: None,
             determinism: None,
         }

@@ -21,6 +21,7 @@ mod event;
 mod findings;
 mod folder;
 mod formula;
+mod leads;
 mod metadata;
 pub mod param;
 mod privacy;
@@ -28,6 +29,7 @@ mod question;
 mod spreadsheet;
 mod status;
 mod structure;
+mod topic;
 mod trials;
 mod vocabulary;
 mod workload;
@@ -48,12 +50,14 @@ pub use folder::{
     Versions, checksum, numbered_paths, read_stored, write_atomically,
 };
 pub use formula::{Formula, FormulaError, Term};
+pub use leads::{Hotspot, Identity, Leads, Likeness, Place, Rise};
 pub use metadata::{Machine, Metadata, PerfPmu, Quality, Source, Timing};
 pub use privacy::{argument_without_folders, last_part, without_last_words};
 pub use question::Question;
 pub use spreadsheet::disarmed;
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
+pub use topic::Topic;
 #[doc(hidden)]
 pub use trials::{Disturbance, Trial, TrialGroup};
 pub use workload::{Footprint, Workload};

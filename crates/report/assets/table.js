@@ -21,10 +21,11 @@ function eventColumns(findings) {
       cell: (event) => event.pmu.name,
     },
     { title: "Verdict", key: (event) => event.rank, cell: (event) => verdictBadge(event.verdict) },
+    { title: "Topic", key: (event) => event.topic, cell: (event) => event.topic },
     {
       title: "Formula",
       key: (event) => event.formula,
-      cell: (event) => [code(event.formula), element("small", {}, event.meaning)],
+      cell: (event) => [code(event.formula), element("small", {}, event.lead ?? event.meaning)],
     },
     findings.pmus.some((pmu) => pmu.events.some((event) => event.published)) && {
       title: "Published as",
@@ -50,6 +51,7 @@ function searchText(event) {
   if (event.text === undefined) {
     const note = event.facts?.find(([name]) => name === "Note")?.[1];
     const parts = [event.id, event.verdict, event.formula, event.meaning, event.published, note];
+    parts.push(event.topic, event.lead);
     event.text = parts.flat().join(" ").toLowerCase();
   }
   return event.text;
@@ -58,6 +60,7 @@ function searchText(event) {
 function filterEvents(all) {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const [verdict, pmu] = [byId("verdict-filter").value, byId("pmu-filter").value];
+  const topic = byId("topic-filter").value;
   // Someone who searches for an ID must find it, folded or not.
   const isAskedFor = (event) => words.includes(event.id.toLowerCase());
   const isNamed = (event) => event.published?.[0] && words.length > 0;
@@ -65,6 +68,7 @@ function filterEvents(all) {
   const matches = all.filter(
     (event) =>
       (!verdict || event.verdict === verdict) &&
+      (!topic || event.topic === topic) &&
       (!pmu || event.pmu.name === pmu) &&
       words.every((word) => searchText(event).includes(word)) &&
       (!event.basis || showsFolded || isAskedFor(event) || isNamed(event)),
@@ -139,6 +143,7 @@ function startTable(findings) {
     link.addEventListener("click", () => {
       byId("search").value = "";
       byId("verdict-filter").value = link.dataset.verdict;
+      byId("topic-filter").value = "";
       byId("pmu-filter").value = link.dataset.pmu;
       byId("show-folded").checked = true;
       refresh();

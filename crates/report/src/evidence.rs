@@ -5,7 +5,7 @@ use pmuscope_mappings::perf_command;
 use serde::Serialize;
 
 use crate::pmu::{self, Pmu};
-use crate::wording;
+use crate::{leads, wording};
 
 /// A label and its value.
 #[derive(Serialize)]
@@ -39,7 +39,11 @@ pub(crate) fn facts(pmu: &Pmu, event: &EventFinding) -> Vec<Fact> {
         ),
         Fact("Published", published(pmu, event)),
     ];
-    facts.into_iter().filter(|Fact(_, value)| !value.is_empty()).collect()
+    facts
+        .into_iter()
+        .chain(leads::facts(&pmu.findings.workloads, event))
+        .filter(|Fact(_, value)| !value.is_empty())
+        .collect()
 }
 
 pub(crate) fn determinism(event: &EventFinding) -> String {

@@ -20,6 +20,7 @@ mod contrast;
 mod error;
 mod evidence;
 mod html;
+mod leads;
 mod pmu;
 mod spreadsheet;
 mod tables;
@@ -78,5 +79,10 @@ impl<'a> Report<'a> {
     /// The evidence for an event, or how to measure a behaviour or a loose topic such as `cache`.
     pub fn explain(&self, query: &str) -> Result<String, Error> {
         terminal::explain(&self.pmus, query)
+    }
+
+    /// The active events, one line each.
+    pub fn list(&self) -> String {
+        terminal::list(&self.pmus)
     }
 }

@@ -8,13 +8,14 @@ use pmuscope_mappings::{Comparison, perf_event};
 use crate::answer::Answer;
 use crate::pmu::{self, Pmu};
 use crate::spreadsheet::encode;
-use crate::wording;
+use crate::{leads, wording};
 
 #[rustfmt::skip]
-const EVENTS: [&str; 19] = [
+const EVENTS: [&str; 23] = [
     "pmu", "event", "verdict", "behaviour", "formula", "agreement", "workloads", "cluster",
     "perf_event", "note", "deterministic", "trials", "worst_deviation", "determinism_note",
-    "qualifiers", "confirmation_error", "meaning", "folded_under", "simulated",
+    "qualifiers", "confirmation_error", "meaning", "folded_under", "simulated", "topic",
+    "responds_to", "fires_in", "nearest",
 ];
 #[rustfmt::skip]
 const BEHAVIOURS: [&str; 10] = [
@@ -82,6 +83,10 @@ fn event_row(pmu: &Pmu, event: &EventFinding) -> [String; EVENTS.len()] {
         cell(event.verdict.is_active().then(|| pmu::meaning(event))),
         cell(pmu.masks.fold(&event.event)),
         (pmu.origin() == pmu::Origin::Simulated).to_string(),
+        cell(event.leads.topic),
+        leads::responds_to(&event.leads),
+        leads::fires_in(&event.leads),
+        leads::nearest(&event.leads),
     ]
 }
 

@@ -1,15 +1,6 @@
-//! Groups behaviours under the headings that people look for.
+//! The headings that people look for, and the behaviours that lead them.
 
-use pmuscope_dataset::{Behaviour, Knowledge};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Topic {
-    Cache,
-    Tlb,
-    Branch,
-    Instruction,
-    System,
-}
+use pmuscope_dataset::{Behaviour, Topic};
 
 /// The behaviours that most readers come for. They lead their topics.
 const HEADLINES: &[&str] = &[
@@ -35,45 +26,27 @@ const HEADLINES: &[&str] = &[
     "page_faults",
 ];
 
-impl Topic {
-    pub(crate) const ALL: [Self; 5] =
-        [Self::Cache, Self::Tlb, Self::Branch, Self::Instruction, Self::System];
-
-    pub(crate) fn of(behaviour: &Behaviour) -> Self {
-        let name = behaviour.name();
-        let is_branch = ["branch", "mispredict", "call", "return", "wrong_path", "btb"]
-            .iter()
-            .any(|word| name.contains(word));
-        match behaviour.knowledge() {
-            Knowledge::System => Self::System,
-            Knowledge::Capacity if name.contains("tlb") || name == "page_walks" => Self::Tlb,
-            _ if is_branch => Self::Branch,
-            Knowledge::Capacity => Self::Cache,
-            _ if name == "hardware_prefetches" => Self::Cache,
-            _ => Self::Instruction,
-        }
+/// The topic that a loose word such as `caches` names.
+pub(crate) fn named(word: &str) -> Option<Topic> {
+    match word {
+        "caches" | "memory" => Some(Topic::Cache),
+        "tlbs" | "translation" | "walk" | "walks" => Some(Topic::Tlb),
+        "branching" => Some(Topic::Branch),
+        "instruction" | "mix" => Some(Topic::Instructions),
+        "os" | "kernel" => Some(Topic::System),
+        _ => Topic::ALL.into_iter().find(|topic| topic.name() == word),
     }
+}
 
-    /// The topic that a loose word such as `caches` names.
-    pub(crate) fn named(word: &str) -> Option<Self> {
-        match word {
-            "cache" | "caches" | "memory" => Some(Self::Cache),
-            "tlb" | "tlbs" | "translation" | "walk" | "walks" => Some(Self::Tlb),
-            "branch" | "branching" => Some(Self::Branch),
-            "instruction" | "mix" => Some(Self::Instruction),
-            "os" | "system" | "kernel" => Some(Self::System),
-            _ => None,
-        }
-    }
-
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Cache => "Caches",
-            Self::Tlb => "TLBs",
-            Self::Branch => "Branches",
-            Self::Instruction => "Instructions",
-            Self::System => "Operating system",
-        }
+pub(crate) fn title(topic: Topic) -> &'static str {
+    match topic {
+        Topic::Cache => "Caches",
+        Topic::Tlb => "TLBs",
+        Topic::Branch => "Branches",
+        Topic::Instructions => "Instructions",
+        Topic::Pipeline => "Pipeline",
+        Topic::System => "Operating system",
+        Topic::Time => "Time",
     }
 }
 

@@ -1,6 +1,6 @@
 //! Derives the capacity behaviours from footprints, knees and measured miss rates.
 
-use pmuscope_dataset::{Behaviour, Structure, Workload, param};
+use pmuscope_dataset::{Behaviour, Structure, Topic, Workload, param};
 
 use super::effect::{Cause, Effect, Kind};
 use super::traffic::{self, Access, Axis, Traffic};
@@ -14,6 +14,8 @@ pub(crate) struct Derived {
     pub behaviour: Behaviour,
     /// What to tell the user if it rests on a knee that has no name.
     pub doubt: Option<String>,
+    /// A knee without a name may still be known to be a cache's or a TLB's.
+    pub topic: Option<Topic>,
     pub cells: Cells,
 }
 
@@ -50,7 +52,16 @@ pub(super) struct Table<'a> {
 
 impl Table<'_> {
     pub(super) fn add(&mut self, effect: Effect, cells: Cells) {
-        self.derived.push(Derived { behaviour: effect.behaviour(), doubt: None, cells });
+        self.add_named(effect.behaviour(), cells);
+    }
+
+    fn add_named(&mut self, behaviour: Behaviour, cells: Cells) {
+        self.derived.push(Derived {
+            topic: Some(Topic::of(&behaviour)),
+            behaviour,
+            doubt: None,
+            cells,
+        });
     }
 
     pub(super) fn cells(&self, effect: Effect) -> Option<&Cells> {
@@ -160,8 +171,7 @@ impl Table<'_> {
             cell.is_some_and(Cell::is_never) && workload.footprint.data_lines > Some(fits as u64)
         };
         if cells.iter().zip(self.workloads).filter(is_far_and_quiet).count() >= DECISIVE_ROWS {
-            let behaviour = Behaviour::new("hardware_prefetches");
-            self.derived.push(Derived { behaviour, doubt: None, cells });
+            self.add_named(Behaviour::new("hardware_prefetches"), cells);
         }
     }
 
@@ -196,7 +206,11 @@ impl Table<'_> {
                 self.geometry.describe(level),
                 names.join(" | "),
             );
-            self.add_doubtful(doubt, self.misses(level.access, level));
+            self.add_doubtful(
+                doubt,
+                self.geometry.topic_of_unnamed(level),
+                self.misses(level.access, level),
+            );
         }
         for pair in levels.windows(2) {
             let [inner, outer] = pair else { continue };
@@ -214,15 +228,15 @@ impl Table<'_> {
                     &self.misses(Access::Load, outer),
                     Cell::less,
                 );
-                self.add_doubtful(doubt, hits);
+                self.add_doubtful(doubt, self.geometry.topic_of_unnamed(inner), hits);
             }
         }
     }
 
-    fn add_doubtful(&mut self, doubt: String, cells: Cells) {
+    fn add_doubtful(&mut self, doubt: String, topic: Option<Topic>, cells: Cells) {
         let number = 1 + self.derived.iter().filter(|derived| derived.doubt.is_some()).count();
         let behaviour = Behaviour::new(&format!("unnamed_level_{number}"));
-        self.derived.push(Derived { behaviour, doubt: Some(doubt), cells });
+        self.derived.push(Derived { behaviour, doubt: Some(doubt), topic, cells });
     }
 }
 

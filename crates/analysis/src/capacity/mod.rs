@@ -16,7 +16,7 @@ mod writebacks;
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Workload};
+use pmuscope_dataset::{Behaviour, Capacity, Metadata, Structure, Topic, Workload};
 
 use self::branch_targets::BranchTargets;
 use self::curve::Knee;
@@ -113,6 +113,23 @@ impl Geometry {
     fn level(&self, access: Access, structure: Structure) -> Option<&Level> {
         let mut named = self.levels.iter().filter(|level| level.name == Some(structure));
         named.clone().find(|level| level.access == access).or_else(|| named.next())
+    }
+
+    /// A knee that both axes show may be either's. One of code that is none of the caches on its
+    /// path is the branch-target buffer's.
+    fn topic_of_unnamed(&self, level: &Level) -> Option<Topic> {
+        let is_mirrored = self.levels.iter().any(|other| {
+            other.access == level.access && other.axis != level.axis && other.knee == level.knee
+        });
+        let is_found = |structure: &Structure| self.level(level.access, *structure).is_some();
+        match (level.axis, level.access) {
+            _ if is_mirrored => None,
+            (Axis::Pages, _) => Some(Topic::Tlb),
+            (Axis::Lines, Access::Fetch) => {
+                [Structure::L1i, Structure::L2].iter().all(is_found).then_some(Topic::Branch)
+            }
+            (Axis::Lines, _) => Some(Topic::Cache),
+        }
     }
 
     /// Lines or pages in a structure's unit.

@@ -53,17 +53,11 @@ fn test(pairs: &[[f64; 2]], margin: f64) -> (f64, f64) {
     (score, student::two_sided_tail(score, freedom))
 }
 
-/// Turns p-values into q-values by Benjamini and Yekutieli's rule, which holds however the events
-/// depend on each other. Many of them count nearly the same thing.
+/// Replaces each p-value by its q-value, and sorts by it.
 fn adjust(tested: &mut [Difference]) {
     tested.sort_by(|one, other| one.q_value.total_cmp(&other.q_value));
-    let harmonic: f64 = (1..=tested.len()).map(|rank| 1.0 / rank as f64).sum();
-    let scale = tested.len() as f64 * harmonic;
-    let mut least = 1.0_f64;
-    for (index, difference) in tested.iter_mut().enumerate().rev() {
-        least = least.min(difference.q_value * scale / (index + 1) as f64);
-        difference.q_value = least;
-    }
+    let adjusted = crate::stats::q_values(tested.iter().map(|test| test.q_value).collect());
+    tested.iter_mut().zip(adjusted).for_each(|(test, q_value)| test.q_value = q_value);
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {

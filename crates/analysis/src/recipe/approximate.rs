@@ -10,7 +10,7 @@ use super::{BlindRecipe, Ingredient, Kitchen};
 use crate::capacity::Kind;
 use crate::column::Column;
 use crate::model::Addend;
-use crate::stats::{mean, median, share};
+use crate::stats::{mean, median, share, weighted_median};
 use crate::threshold::capacity::TINY_LINES;
 use crate::threshold::qualifier::CYCLES_PER_MISS;
 use crate::threshold::recipe::{APPROXIMATE_ERROR, MINOR_TERM, OVERCOUNT, STRANGE_SHARE};
@@ -88,7 +88,7 @@ impl<'a> Approximations<'a> {
         for sum in sums.iter().filter(|sum| self.counts_walks(column, sum)) {
             let corrected =
                 self.walks.iter().filter_map(|walks| self.corrected(column, sum, walks));
-            found.extend(corrected.min_by(|a, b| a.error.total_cmp(&b.error)));
+            found.extend(corrected.min_by(|a, b| a.mean_error.total_cmp(&b.mean_error)));
         }
         if found.is_empty() && !column.is_exact() {
             found.extend(followers.into_iter().filter_map(|event| self.scaled(column, event)));
@@ -116,7 +116,7 @@ impl<'a> Approximations<'a> {
     fn scaled(&self, column: &Column, event: usize) -> Option<BlindRecipe> {
         let count = |row| self.kitchen.count(&[Ingredient::plus(event)], row);
         let factor = fit(self.kitchen, column, |row| {
-            Some(column.values[row] / count(row)).filter(|it| *it > 0.0)
+            Some(column.values[row] / count(row)).filter(|it| *it > 0.0).map(|it| (it, 1.0))
         })?;
         (factor < 1.0 / OVERCOUNT)
             .then(|| self.check(column, vec![Ingredient { factor, event }]))?
@@ -131,9 +131,11 @@ impl<'a> Approximations<'a> {
     ) -> Option<BlindRecipe> {
         let count = |terms, row| self.kitchen.count(terms, row);
         let typical = median(column.active.iter().map(|&row| column.values[row]))?;
+        // The workloads in which walks matter most say most about their share.
         let share = fit(self.kitchen, column, |row| {
             let (all, walks) = (count(sum, row), count(walks, row));
-            (walks > TERM_SHARE * all.max(typical)).then(|| (all - column.values[row]) / walks)
+            (walks > TERM_SHARE * all.max(typical))
+                .then(|| ((all - column.values[row]) / walks, (walks / all).min(1.0).powi(2)))
         })?;
         let taken_off =
             walks.iter().map(|term| Ingredient { factor: -share * term.factor, ..*term });
@@ -250,9 +252,14 @@ fn is_for_fitting(kitchen: &Kitchen, row: usize) -> bool {
     kitchen.design.fitted[row] && row.is_multiple_of(2)
 }
 
-/// The median of the workloads' own factors, in hundredths.
-fn fit(kitchen: &Kitchen, column: &Column, factor: impl Fn(usize) -> Option<f32>) -> Option<f32> {
+/// The weighted median of the workloads' own factors, in hundredths.
+fn fit(
+    kitchen: &Kitchen,
+    column: &Column,
+    factor: impl Fn(usize) -> Option<(f32, f32)>,
+) -> Option<f32> {
     let rows = (0..kitchen.design.rows())
         .filter(|&row| is_for_fitting(kitchen, row) && column.is_firm(row));
-    Some((100.0 * median(rows.filter_map(factor))?).round() / 100.0)
+    let mut factors: Vec<_> = rows.filter_map(factor).filter(|it| it.0.is_finite()).collect();
+    Some((100.0 * weighted_median(&mut factors)?).round() / 100.0)
 }

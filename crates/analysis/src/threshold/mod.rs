@@ -3,6 +3,7 @@
 //! Constants that only bound the work, such as the width of a search, stay beside their code.
 
 pub(crate) mod capacity;
+pub(crate) mod lead;
 pub(crate) mod qualifier;
 pub(crate) mod recipe;
 pub(crate) mod regression;

@@ -1,5 +1,6 @@
 //! Small tables, each built to tempt the analysis into one kind of mistake.
 
+mod leads;
 mod levels;
 mod recipes;
 mod table;

@@ -83,6 +83,17 @@ fn apples_published_events_are_reproduced_from_scrambled_ids() {
     assert!(cluster("0x8d").is_empty() || cluster("0x8d") != cluster("0x90"));
     assert_eq!(event("0x9f")["formula"], "conditional_ops + branches_bcond");
     assert_eq!(event("0x64")["formula"], "store_exclusives");
+
+    for (code, headline) in [("0xa6", "loads"), ("0x95", "int_loads"), ("0xa7", "stores")] {
+        assert_eq!(event(code)["behaviour"], headline);
+    }
+    let unexplained: Vec<_> =
+        found.values().filter(|event| event["verdict"] == "unexplained").collect();
+    let has_lead = |event: &&&Record| {
+        ["responds_to", "fires_in", "nearest"].iter().any(|lead| !event[*lead].is_empty())
+    };
+    assert!(5 * unexplained.iter().filter(has_lead).count() >= 4 * unexplained.len());
+    assert_eq!(event("0xbc")["responds_to"], "speculation_barriers");
 }
 
 #[test]
@@ -102,5 +113,7 @@ fn nothing_is_identified_once_the_workload_labels_are_shuffled() {
         let explained: Vec<_> =
             found.values().filter(|event| !event["behaviour"].is_empty()).collect();
         assert!(explained.is_empty(), "seed {seed}: {explained:?}");
+        let responding = found.values().filter(|event| !event["responds_to"].is_empty()).count();
+        assert!(responding <= 1, "seed {seed}: {responding}");
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use binary::{Record, pmuscope, records, stdout};
 use pmuscope_dataset::{EventId, Formula};
-use pmuscope_testbed::{Core, Question, Tally};
+use pmuscope_testbed::{Core, Part, Question, Tally};
 
 /// How far a recipe may be from the truth on a program that the analysis has never seen.
 const TOLERANCE: f64 = 0.25;
@@ -30,6 +30,7 @@ fn check(name: &str) {
     }
     let program = core.run_unseen_program();
     let mut faults = wrong_links(&core, &events);
+    faults.extend(wrong_topics(&core, &events));
     for question in core.questions() {
         faults.extend(fault_of_answer(&core, question, &behaviours, &program));
     }
@@ -49,6 +50,32 @@ fn wrong_links(core: &Core, events: &Table) -> Vec<String> {
             .then(|| format!("{} ({}) is {verdict}: {text}", event.name, event.meaning))
     };
     core.events.iter().filter_map(wrong_link).collect()
+}
+
+/// No cache, TLB or branch event may get another topic, and at most 8% of them none.
+fn wrong_topics(core: &Core, events: &Table) -> Vec<String> {
+    let topic_of = |part: &Part| match part {
+        Part::L0d | Part::L1d | Part::L1i | Part::L2 | Part::L3 | Part::Prefetcher => "cache",
+        Part::Dtlb | Part::Itlb | Part::Stlb => "tlb",
+        Part::Btb | Part::Predictor => "branch",
+        _ => "",
+    };
+    let judged =
+        core.events.iter().filter_map(|event| {
+            let topic = topic_of(&event.about[0]);
+            let found = &events[&EventId::raw(event.config).to_string()]["topic"];
+            (!topic.is_empty() && event.about.iter().all(|part| topic_of(part) == topic))
+                .then_some((event.name, topic, found.as_str()))
+        });
+    let judged: Vec<_> = judged.collect();
+    let unsaid = judged.iter().filter(|(.., found)| found.is_empty()).count();
+    let may_abstain = 100 * unsaid <= 8 * judged.len();
+    let faults = judged
+        .iter()
+        .filter(|(_, topic, found)| found != topic && !(found.is_empty() && may_abstain));
+    faults
+        .map(|(name, topic, found)| format!("{name} has the topic \"{found}\", not {topic}"))
+        .collect()
 }
 
 /// A question needs a recipe, and the one that a user is given for it must be right.

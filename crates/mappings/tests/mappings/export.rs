@@ -81,6 +81,7 @@ fn one_event_for_all_mispredicts_gives_the_mispredict_rate() {
     let mut findings = run(&kinds);
     derive(&mut findings, "branches", "instructions");
     add(&mut findings, "0xcb", Identified, &kinds.join("+"));
+    add_recipe(&mut findings, "mispredicts", &[(1.0, "0xcb")]);
     add_recipe(&mut findings, "branches", &[(1.0, "0x8d")]);
     add(&mut findings, "0x8d", Identified, "branches");
     let names = read("0xcb,wrong\n0x8d,all\n").unwrap();

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::io;
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict, Workload};
+use pmuscope_dataset::{EventFinding, EventId, Findings, Topic, Verdict, Workload};
 use serde::Serialize;
 
 use super::curves::{self, Plotted};
 use super::sweeps::{self, Sweep};
 use crate::evidence::{self, Fact};
+use crate::leads;
 use crate::pmu::{self, Pmu};
 
 #[derive(Serialize)]
@@ -56,6 +57,11 @@ struct EventData<'a> {
     terms: Vec<(f64, &'a str)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     behaviour: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    topic: Option<&'static str>,
+    /// Its best leads, if it has no formula.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    lead: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     agreement: Option<f64>,
     workloads: usize,
@@ -159,6 +165,8 @@ fn event_data<'a>(
         formula: pmu::formula(event),
         terms: terms.map(|term| (term.coefficient, term.behaviour.name())).collect(),
         behaviour: event.behaviour.as_ref().map(|behaviour| behaviour.name()),
+        topic: event.leads.topic.map(Topic::name),
+        lead: event.formula.as_ref().map_or_else(|| leads::headline(event), |_| String::new()),
         agreement: event.agreement.map(|share| (share * 1e4).floor() / 1e4),
         workloads: event.workloads,
         cluster: event.cluster,

@@ -1,12 +1,12 @@
 //! The first screen: the machine, and the main answers.
 
-use pmuscope_dataset::{Behaviour, Metadata, Recipe, Source};
+use pmuscope_dataset::{Behaviour, Metadata, Recipe, Source, Topic};
 use pmuscope_mappings::Measurement;
 
 use super::anchor;
 use crate::evidence::Fact;
 use crate::pmu::Pmu;
-use crate::topic::{self, Topic};
+use crate::topic;
 use crate::wording;
 
 /// Behaviours of one topic on the first screen. The table below it has them all.
@@ -89,7 +89,7 @@ fn guide<'a>(pmu: &'a Pmu<'a>) -> Guide<'a> {
             )
         });
         ways.truncate(TOPIC_ROWS);
-        (!ways.is_empty()).then(|| TopicAnswers { title: topic.title(), ways })
+        (!ways.is_empty()).then(|| TopicAnswers { title: topic::title(topic), ways })
     };
     let missing = pmu.answers.iter().filter(|answer| answer.exercised && answer.best.is_none());
     let missing = missing

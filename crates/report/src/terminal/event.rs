@@ -8,7 +8,7 @@ use super::query::Events;
 use super::text::Text;
 use crate::evidence::{self, Fact};
 use crate::pmu::{self, Pmu};
-use crate::wording;
+use crate::{leads, wording};
 
 const LISTED: usize = 12;
 /// Rows in each of the two tables of workloads.
@@ -56,6 +56,21 @@ pub(super) fn candidates(text: &mut Text, events: &Events) {
         ]
     };
     text.columns(2, &events.iter().map(row).collect::<Vec<_>>());
+}
+
+/// One line for each event.
+pub(super) fn lines(text: &mut Text, pmu: &Pmu, events: Vec<&EventFinding>) {
+    let row = |event: &EventFinding| {
+        let published = pmu.published(&event.event).map(|row| row.name.clone());
+        vec![
+            event.event.to_string(),
+            published.filter(|name| *name != event.event.to_string()).unwrap_or_default(),
+            event.verdict.to_string(),
+            event.leads.topic.map(|topic| topic.to_string()).unwrap_or_default(),
+            leads::headline(event),
+        ]
+    };
+    text.columns(2, &events.into_iter().map(row).collect::<Vec<_>>());
 }
 
 fn rivals(text: &mut Text, pmu: &Pmu, event: &EventFinding, response: &Response) {

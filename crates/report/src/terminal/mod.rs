@@ -10,8 +10,8 @@ mod text;
 
 pub(crate) use summary::summary;
 
-use crate::Error;
 use crate::pmu::Pmu;
+use crate::{Error, topic};
 use query::Subject;
 use text::Text;
 
@@ -38,5 +38,28 @@ pub(crate) fn explain(pmus: &[Pmu], query: &str) -> Result<String, Error> {
             }
         }
     }
+    if let Some(topic) = topic::named(&query.trim().to_lowercase()) {
+        for pmu in pmus {
+            let events: Vec<_> =
+                pmu.active().filter(|event| event.leads.topic == Some(topic)).collect();
+            if !events.is_empty() {
+                text.gap();
+                text.line(format!("Events of {} with the topic {topic}:", pmu.name()));
+                event::lines(&mut text, pmu, events);
+            }
+        }
+    }
     Ok(text.finish())
+}
+
+pub(crate) fn list(pmus: &[Pmu]) -> String {
+    let mut text = Text::default();
+    for pmu in pmus {
+        text.heading(pmu);
+        match pmu.active().collect::<Vec<_>>() {
+            none if none.is_empty() => text.line("  No event is active."),
+            events => event::lines(&mut text, pmu, events),
+        }
+    }
+    text.finish()
 }

@@ -1,13 +1,12 @@
 //! Works out what the user asked `explain` about.
 
-use pmuscope_dataset::{Behaviour, EventFinding, EventId, Source};
+use pmuscope_dataset::{Behaviour, EventFinding, EventId, Source, Topic};
 use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_number};
 
 use super::spelling;
 use crate::pmu::Pmu;
-use crate::topic::Topic;
 use crate::wording::printable;
-use crate::{Error, wording};
+use crate::{Error, topic, wording};
 
 const SUGGESTIONS: usize = 6;
 
@@ -133,7 +132,7 @@ fn describes(query: &str, behaviour: &Behaviour) -> bool {
     let description = format!("{behaviour} {} {synonym}", behaviour.phrase()).to_lowercase();
     let mut asked = words(query).peekable();
     asked.peek().is_some()
-        && asked.all(|word| match Topic::named(word) {
+        && asked.all(|word| match topic::named(word) {
             Some(topic) if word == query => topic == Topic::of(behaviour),
             topic => {
                 let stem = stem(word);

@@ -50,6 +50,15 @@ def test_search_filters_and_sorting_work_together(open_report):
     expect(listed(page)).to_have_text(["0x1e"])
 
 
+def test_the_topic_filter_lists_the_events_of_one_topic(open_report):
+    page = open_report("hybrid")
+    page.select_option("#topic-filter", "cache")
+    expect(listed(page).first).to_be_visible()
+    topics = page.locator("#event-table tbody td:nth-child(4)").all_inner_texts()
+    assert set(topics) == {"cache"}
+    assert "0xbf" in listed(page).all_inner_texts()
+
+
 def test_an_event_opens_and_closes_by_keyboard_alone(open_report):
     page = open_report("hybrid")
     page.keyboard.press("/")

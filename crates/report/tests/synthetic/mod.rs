@@ -200,6 +200,7 @@ fn explained(workloads: &[Workload], id: EventId, text: &str, rng: &mut Rng) -> 
     let spread = measured.iter().map(|&count| count as f32 * 0.03 * rng.f32()).collect();
     event.meaning = format!("counts {}", lead.behaviour.phrase());
     event.behaviour = Some(lead.behaviour.clone());
+    event.leads.topic = Some(pmuscope_dataset::Topic::of(&lead.behaviour));
     event.workloads = measured.iter().filter(|count| **count > 0.0).count();
     (event.agreement, event.confirmation_error) = (Some(1.0 - 0.05 * rng.f64()), Some(0.01));
     event.response = Some(Response { measured, spread, predicted });
