@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Qualifier, RunFolder, Verdict};
+use pmuscope_dataset::{
+    EventFinding, EventId, Findings, Qualifier, Question, RunFolder, Topic, Verdict,
+};
 use pmuscope_mappings::{Outcome, Table, compare};
 
 struct Recording {
@@ -13,6 +15,11 @@ struct Recording {
 
 static TIMING: LazyLock<Recording> = LazyLock::new(|| Recording::analyse("gem5-timing"));
 static O3: LazyLock<Recording> = LazyLock::new(|| Recording::analyse("gem5-o3"));
+/// The O3 core's statistics, recorded before there were flushes, reordered chases and the like.
+static FIRST_O3: LazyLock<Findings> = LazyLock::new(|| {
+    let folder = RunFolder::open(&datasets().join("gem5-o3-first-catalogue")).unwrap();
+    pmuscope_analysis::analyze(&folder.dataset("gem5-stats").unwrap()).unwrap()
+});
 
 impl Recording {
     fn analyse(name: &str) -> Self {
@@ -136,7 +143,69 @@ fn side_effects_are_not_mistaken_for_their_causes() {
 
 #[test]
 fn only_a_count_that_includes_the_prefetchers_lines_is_one_of_fills() {
-    assert_follows(&O3.statistics, "system.l1d.replacements", "l1d_fills", EXACTLY);
+    assert_follows(&FIRST_O3, "system.l1d.replacements", "l1d_fills", EXACTLY);
+    // A line that comes back after a flush replaces none.
+    assert_follows(&O3.statistics, "system.l1d.replacements", "l1d_fills", &[Verdict::Related]);
     let demand = "system.l2.demandAccesses::cpu.data";
     assert_follows(&O3.statistics, demand, "l1d_fills", &[Verdict::Related]);
+}
+
+#[test]
+fn the_statistics_answer_all_seven_questions() {
+    for statistics in [&TIMING.statistics, &O3.statistics, &FIRST_O3] {
+        for question in Question::SEVEN {
+            let answers = |behaviour| statistics.recipes.iter().any(|it| it.behaviour == behaviour);
+            assert!(question.behaviours().any(answers), "{}", question.title);
+        }
+    }
+}
+
+#[test]
+fn four_in_five_unexplained_statistics_have_a_lead() {
+    for statistics in [&O3.statistics, &FIRST_O3] {
+        let unexplained =
+            || statistics.events.iter().filter(|it| it.verdict == Verdict::Unexplained);
+        let with_lead = unexplained().filter(|found| !found.leads.is_empty()).count();
+        assert!(5 * with_lead >= 4 * unexplained().count(), "{with_lead}");
+    }
+}
+
+/// The topics of the misses, fills, walks and branches that the workloads set out to cause, by
+/// their names (model-labelled). First-level accesses and hits count what loads and stores do.
+fn topic_by_name(name: &str) -> Option<Topic> {
+    let has = |words: &str| words.split(' ').any(|word| name.contains(word));
+    let is_demand =
+        has(".demand .overall .ReadReq .WriteReq .ReadSharedReq .ReadExReq .ReadCleanReq")
+            && has("::cpu.data ::cpu.inst ::total");
+    let is_cache = (has("system.l1d. system.l1i.") && has("isses issLatency")) || has("system.l2.");
+    if has("l2.ReadReq Uncacheable") {
+        None
+    } else if (is_cache && is_demand) || name.ends_with(".replacements") || has(".writebacks::") {
+        Some(Topic::Cache)
+    } else if has("mmu.dtb. mmu.itb.") && has("isses inserts")
+        || has("_walker.walks") && !has("Level")
+    {
+        Some(Topic::Tlb)
+    } else {
+        let is_kind = has("::total ::DirectCond ::DirectUncond ::Return ::CallIndirect");
+        (has("branchMispred Incorrect") || has("branchPred.") && is_kind).then_some(Topic::Branch)
+    }
+}
+
+#[test]
+#[allow(clippy::print_stdout, reason = "`--nocapture` shows the figures")]
+fn cache_tlb_and_branch_statistics_get_their_topic() {
+    for statistics in [&TIMING.statistics, &O3.statistics, &FIRST_O3] {
+        let active = statistics.events.iter().filter(|found| found.verdict.is_active());
+        let judged: Vec<_> = active
+            .filter_map(|found| Some((found, topic_by_name(&found.event.to_string())?)))
+            .collect();
+        let others = || judged.iter().filter(|(found, topic)| found.leads.topic != Some(*topic));
+        let wrong = others().filter(|(found, _)| found.leads.topic.is_some()).count();
+        let (right, all) = (judged.len() - others().count(), judged.len());
+        println!("of {all} statistics, {right} have the right topic and {wrong} a wrong one");
+        let names: Vec<_> =
+            others().map(|(found, _)| (found.event.to_string(), found.leads.topic)).collect();
+        assert!(100 * right >= 92 * all && 100 * wrong <= 2 * all, "{names:?}");
+    }
 }

@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 
 use pmuscope_dataset::{Capacity, Structure, Workload, param};
 
+use super::curve::Knee;
 use super::factor_between;
 use super::ladder::{Ladder, Layout, Rung};
 use super::traffic::{self, Access, Traffic};
 use crate::cell::{Cell, Cells};
 use crate::signal::Signal;
-use crate::stats::median;
+use crate::stats::{median, quantile};
 use crate::threshold::capacity::{LONG_LINES, RISEN, SETTLED, TINY_LINES};
 use crate::threshold::{CAPACITY_TOLERANCE, DECISIVE_ROWS, STRAY_MISSES};
 
@@ -34,8 +35,11 @@ impl BranchTargets {
         let witnesses: Vec<_> =
             signals.iter().filter(|signal| is_witness(&shapes, signal)).collect();
         let ramps = shapes.iter().filter_map(|(shape, rungs)| {
-            let ramps = witnesses.iter().map(|signal| ramp(rungs, signal));
-            Some((*shape, ramps.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?))
+            let (mut fits, mut full): (Vec<_>, Vec<_>) =
+                witnesses.iter().map(|signal| ramp(rungs, signal)).unzip();
+            // As for a cache, the ramp is wide enough for most witnesses.
+            let ends = [quantile(&mut fits, 0.25), quantile(&mut full, 0.75)].map(f64::from);
+            (!witnesses.is_empty()).then_some((*shape, ends.into()))
         });
         Self(ramps.collect())
     }
@@ -46,6 +50,12 @@ impl BranchTargets {
         let (&(fits, full), dense) = (plain?, dense?);
         (full.is_finite() && factor_between(fits, dense.0) <= LONG_LINES)
             .then(|| Capacity::new(Structure::Btb, fits as u64, (fits as u64, full as u64), None))
+    }
+
+    /// Whether a knee of packed code lies where the buffer overflows.
+    pub(super) fn explains(&self, knee: &Knee) -> bool {
+        let ramp = self.0.get(&(Layout::Packed, false));
+        ramp.is_some_and(|&(fits, full)| fits < knee.full && knee.fits < full)
     }
 
     /// `None` if no event shows the buffer.
@@ -90,14 +100,19 @@ fn is_witness(shapes: &BTreeMap<Shape, Vec<Rung>>, signal: &Signal) -> bool {
         && [false, true].iter().all(|&is_dense| !are_decisive(is_dense, |rate| *rate > 2.0 - RISEN))
 }
 
-fn ramp(rungs: &[Rung], signal: &Signal) -> (f64, f64) {
+fn ramp(rungs: &[Rung], signal: &Signal) -> (f32, f32) {
     let rate = |rung: &Rung| per_jump(rung, signal);
-    let onset = rungs.iter().position(|rung| rate(rung) > STRAY_MISSES).unwrap_or(rungs.len());
+    let onset = (rungs
+        .windows(2)
+        .position(|pair| pair.iter().all(|rung| rate(rung) > STRAY_MISSES)))
+    .unwrap_or(
+        rungs.len() - usize::from(rungs.last().is_some_and(|last| rate(last) > STRAY_MISSES)),
+    );
     let fits = rungs[..onset]
         .iter()
         .map(Rung::sites)
         .rfind(|&sites| rungs.get(onset).is_none_or(|missing| sites < missing.sites()));
     let last_hits = rungs.iter().rfind(|rung| rate(rung) < 1.0 - SETTLED).map_or(0.0, Rung::sites);
     let full = rungs.iter().map(Rung::sites).find(|&sites| sites > last_hits);
-    (fits.unwrap_or(0.0), full.unwrap_or(f64::INFINITY))
+    (fits.unwrap_or(0.0) as f32, full.unwrap_or(f64::INFINITY) as f32)
 }

@@ -75,6 +75,11 @@ impl Geometry {
             }
         }
         naming::name(&mut levels, &ladders, &anchors);
+        let branch_targets = BranchTargets::find(&ladders[2], signals);
+        levels.retain(|level| {
+            (level.access, level.axis, level.name) != (Access::Fetch, Axis::Lines, None)
+                || !branch_targets.explains(&level.knee)
+        });
 
         let longest = ladders
             .iter()
@@ -93,7 +98,6 @@ impl Geometry {
             .iter()
             .flat_map(|ladder| provoked(ladder, metadata, &anchors.steps, line_size))
             .collect();
-        let branch_targets = BranchTargets::find(&ladders[2], signals);
         Self { levels, branch_targets, ladders, line_size, unreached, provoked }
     }
 

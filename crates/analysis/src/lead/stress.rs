@@ -8,13 +8,19 @@ use crate::design::Design;
 use crate::stats::share;
 use crate::threshold::lead::{BRANCHY, LUCKY_PLACES, NEARLY_ALL};
 
-/// What each workload stresses. One that enters the kernel stirs everything, and is left out.
+/// What each workload stresses. One that enters the kernel stirs everything, and a long chain of
+/// jumps stresses all three parts at once, so those are left out.
 pub(super) struct Stresses(Vec<(usize, Option<Topic>)>);
 
 impl Stresses {
     pub(super) fn new(design: &Design) -> Self {
-        let rows =
-            (0..design.rows()).filter(|&row| design.fitted[row] && !design.enters_kernel[row]);
+        let is_a_long_chain = |row: usize| {
+            design.workloads[row].footprint.code_lines > Some(0)
+                && may_miss(design, row, [Structure::L1i, Structure::Itlb])
+        };
+        let rows = (0..design.rows()).filter(|&row| {
+            design.fitted[row] && !design.enters_kernel[row] && !is_a_long_chain(row)
+        });
         Self(rows.map(|row| (row, stress(design, row))).collect())
     }
 
@@ -45,33 +51,28 @@ impl Stresses {
     }
 }
 
+fn may_miss(design: &Design, row: usize, structures: [Structure; 2]) -> bool {
+    design.columns.iter().any(|column| {
+        column.effect.is_some_and(|it| it.kind == Kind::Miss && structures.contains(&it.structure))
+            && column.cells[row].is_none_or(|cell| !cell.is_never())
+    })
+}
+
 /// A long packed walk misses the TLBs too, but a walk with one line to a page does so far more.
 fn stress(design: &Design, row: usize) -> Option<Topic> {
     let workload = &design.workloads[row];
-    let may_miss = |structures: [Structure; 2]| {
-        design.columns.iter().any(|column| {
-            column
-                .effect
-                .is_some_and(|it| it.kind == Kind::Miss && structures.contains(&it.structure))
-                && column.cells[row].is_none_or(|cell| !cell.is_never())
-        })
-    };
     let footprint = workload.footprint;
-    let [data, code] = [
-        (footprint.data_lines, footprint.data_pages),
-        (footprint.code_lines, footprint.code_pages),
-    ];
-    let is_sparse = [data, code].iter().any(|(lines, pages)| *lines > Some(0) && lines == pages);
-    let has_footprint = data.0.max(code.0) > Some(0);
+    let has_data = footprint.data_lines > Some(0);
+    let is_sparse = has_data && footprint.data_lines == footprint.data_pages;
     let mispredicts = (design.columns.iter())
         .any(|column| column.knowledge == Knowledge::Probability && column.values[row] > 0.0);
     let branches = workload.count("branches").zip(workload.count("instructions"));
-    if is_sparse && may_miss([Structure::Dtlb, Structure::Itlb]) {
+    if is_sparse && may_miss(design, row, [Structure::Dtlb, Structure::Stlb]) {
         Some(Topic::Tlb)
-    } else if data.0 > Some(0) && may_miss([Structure::L0d, Structure::L1d]) {
+    } else if has_data && may_miss(design, row, [Structure::L0d, Structure::L1d]) {
         Some(Topic::Cache)
     } else {
         let is_branchy = branches.is_some_and(|(branches, all)| branches > BRANCHY * all);
-        (!has_footprint && (mispredicts || is_branchy)).then_some(Topic::Branch)
+        (!has_data && (mispredicts || is_branchy)).then_some(Topic::Branch)
     }
 }

@@ -8,12 +8,15 @@ use super::side_effect::{
 };
 use super::{BlindRecipe, Ingredient, Kitchen};
 use crate::capacity::Kind;
+use crate::cell::Cell;
 use crate::column::Column;
 use crate::model::Addend;
-use crate::stats::{mean, median, share, weighted_median};
+use crate::stats::{mean, median, quantile_of, share};
 use crate::threshold::capacity::TINY_LINES;
 use crate::threshold::qualifier::CYCLES_PER_MISS;
-use crate::threshold::recipe::{APPROXIMATE_ERROR, MINOR_TERM, OVERCOUNT, STRANGE_SHARE};
+use crate::threshold::recipe::{
+    APPROXIMATE_ERROR, MINOR_TERM, ODD_FACTORS, OVERCOUNT, STRANGE_SHARE,
+};
 use crate::threshold::regression::TERM_SHARE;
 use crate::threshold::{DECISIVE_ROWS, EXACT_TOLERANCE};
 use crate::verdict::Explanation;
@@ -116,7 +119,7 @@ impl<'a> Approximations<'a> {
     fn scaled(&self, column: &Column, event: usize) -> Option<BlindRecipe> {
         let count = |row| self.kitchen.count(&[Ingredient::plus(event)], row);
         let factor = fit(self.kitchen, column, |row| {
-            Some(column.values[row] / count(row)).filter(|it| *it > 0.0).map(|it| (it, 1.0))
+            Some(column.values[row] / count(row)).filter(|it| *it > 0.0)
         })?;
         (factor < 1.0 / OVERCOUNT)
             .then(|| self.check(column, vec![Ingredient { factor, event }]))?
@@ -131,11 +134,9 @@ impl<'a> Approximations<'a> {
     ) -> Option<BlindRecipe> {
         let count = |terms, row| self.kitchen.count(terms, row);
         let typical = median(column.active.iter().map(|&row| column.values[row]))?;
-        // The workloads in which walks matter most say most about their share.
         let share = fit(self.kitchen, column, |row| {
             let (all, walks) = (count(sum, row), count(walks, row));
-            (walks > TERM_SHARE * all.max(typical))
-                .then(|| ((all - column.values[row]) / walks, (walks / all).min(1.0).powi(2)))
+            (walks > TERM_SHARE * all.max(typical)).then(|| (all - column.values[row]) / walks)
         })?;
         let taken_off =
             walks.iter().map(|term| Ingredient { factor: -share * term.factor, ..*term });
@@ -169,6 +170,16 @@ impl<'a> Approximations<'a> {
         let is_fitted = terms.iter().any(|term| term.factor.abs() != 1.0);
         let mut readings = self.kitchen.readings(column, &terms)?;
         readings.retain(|reading| !(is_fitted && is_for_fitting(self.kitchen, reading.row)));
+        // A jump that misses the branch-target buffer sends fetches down a wrong path, and the
+        // misses there are as unknown as those of loads on one.
+        for (other, _) in
+            side_effects.iter().filter(|(other, _)| other.structure() == Some(Structure::Btb))
+        {
+            let is_straight = |row: usize| other.cells[row].is_none_or(Cell::is_never);
+            readings.retain(|reading| {
+                column.knowledge != Knowledge::Capacity || is_straight(reading.row)
+            });
+        }
         // Some cores count a jump that overflows the branch-target buffer as a mispredict.
         let is_long_chain = |row: usize| {
             column.knowledge == Knowledge::Probability
@@ -252,14 +263,12 @@ fn is_for_fitting(kitchen: &Kitchen, row: usize) -> bool {
     kitchen.design.fitted[row] && row.is_multiple_of(2)
 }
 
-/// The weighted median of the workloads' own factors, in hundredths.
-fn fit(
-    kitchen: &Kitchen,
-    column: &Column,
-    factor: impl Fn(usize) -> Option<(f32, f32)>,
-) -> Option<f32> {
+/// The middle of the range of the workloads' own factors, in hundredths. A program may be like any
+/// of them, however many of each kind there are.
+fn fit(kitchen: &Kitchen, column: &Column, factor: impl Fn(usize) -> Option<f32>) -> Option<f32> {
     let rows = (0..kitchen.design.rows())
         .filter(|&row| is_for_fitting(kitchen, row) && column.is_firm(row));
-    let mut factors: Vec<_> = rows.filter_map(factor).filter(|it| it.0.is_finite()).collect();
-    Some((100.0 * weighted_median(&mut factors)?).round() / 100.0)
+    let factors: Vec<_> = rows.filter_map(factor).collect();
+    let end = |share| quantile_of(factors.iter().copied(), share);
+    Some((100.0 * end(ODD_FACTORS)?.midpoint(end(1.0 - ODD_FACTORS)?)).round() / 100.0)
 }

@@ -32,7 +32,9 @@ pub(super) fn side_effect(other: &Behaviour, wanted: &Behaviour) -> Option<&'sta
         return None;
     }
     match (effect, other.knowledge(), other.name()) {
-        (Some(Effect { structure: Structure::Btb, .. }), ..) => Some(BRANCH_TARGETS),
+        (Some(Effect { structure: Structure::Btb, .. }), ..) => {
+            Some(if is_a_cache { WRONG_PATHS } else { BRANCH_TARGETS })
+        }
         (Some(effect), ..) if is_a_cache && !effect.structure.is_cache() => Some(TABLE_WALKS),
         (Some(Effect { cause: Cause::Prefetch, .. }), ..) | (.., "prefetches") => {
             Some("software prefetches")

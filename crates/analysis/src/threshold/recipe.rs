@@ -13,3 +13,5 @@ pub(crate) const OVERCOUNT: f32 = 1.2;
 pub(crate) const NEAREST_ERROR: f32 = 0.9;
 /// A further event must lower an approximate recipe's error by this much. It takes a counter too.
 pub(crate) const EVENT_PRICE: f32 = 0.03;
+/// The share of the workloads at either end that a fitted factor need not suit.
+pub(crate) const ODD_FACTORS: f32 = 0.1;
