@@ -170,14 +170,16 @@ impl Judgement {
     /// A workload of the designed contrast that the formula fails repeatably, if there is one.
     pub(crate) fn vetoing_family(&self, design: &Design) -> Option<usize> {
         let (mut refuted, mut known) = (vec![0; design.families], vec![0; design.families]);
+        let mut is_supported = vec![false; design.families];
         for (outcome, &family) in self.outcomes.iter().zip(&design.family) {
+            is_supported[family] |= outcome.agrees();
             refuted[family] += usize::from(*outcome == Outcome::Refuted);
             known[family] += usize::from(*outcome != Outcome::Unknown);
         }
         let vetoes = |family: usize| {
             let (refuted, known) = (refuted[family], known[family]);
             let is_substantial = design.families == 1 || share(refuted, known) >= FAMILY_VETO_SHARE;
-            (refuted >= DECISIVE_ROWS && is_substantial) || (refuted == known && known > 1)
+            (refuted >= DECISIVE_ROWS && is_substantial) || (refuted > 1 && !is_supported[family])
         };
         (0..self.outcomes.len())
             .find(|&row| self.outcomes[row] == Outcome::Refuted && vetoes(design.family[row]))
