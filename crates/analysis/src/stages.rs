@@ -9,6 +9,9 @@ use crate::signal::Signal;
 use crate::verdict::{self, Explanation};
 use crate::{cluster, completion, lead, load, profile};
 
+/// A signal's cluster, and its leads.
+type Kinship = (Option<u32>, Leads<usize>);
+
 pub struct Stages {
     pub(crate) signals: Vec<Signal>,
     pub(crate) geometry: Geometry,
@@ -33,11 +36,7 @@ impl Stages {
         self.signals.par_iter().map(explain).collect()
     }
 
-    /// Each signal's cluster, and its leads.
-    pub fn relate(
-        &self,
-        explanations: &[Explanation],
-    ) -> Result<Vec<(Option<u32>, Leads<usize>)>, Error> {
+    pub fn relate(&self, explanations: &[Explanation]) -> Result<Vec<Kinship>, Error> {
         let profiles = profile::profiles(&self.design, &self.signals);
         let clusters = cluster::assign(&profiles, self.signals.len())?;
         let leads = lead::find(&self.design, &self.signals, explanations, &profiles, &clusters)?;

@@ -75,6 +75,8 @@ pub(super) struct Steps {
 
 /// `expected` holds the sizes at which something other than this event says that a level changes.
 pub(super) fn steps(curve: &[Point], scale: Scale, expected: &[f64]) -> Option<Steps> {
+    /// A count of hits rises and falls. A curve that turns more often than that is noisy.
+    const MOST_RUNS: usize = 3;
     let settled = settled(curve, scale);
     let runs: Vec<_> = settled.chunk_by(|a, b| a.0 == b.0).collect();
     let is_expected = |before: usize| {
@@ -86,11 +88,9 @@ pub(super) fn steps(curve: &[Point], scale: Scale, expected: &[f64]) -> Option<S
     let is_plateau = |&index: &usize| {
         runs[index].len() > 1
             || runs[index][0] == (false, 0)
-            || (runs.len() > 1
+            || (runs.len() <= MOST_RUNS
                 && (index == 0 || is_expected(index - 1))
-                && (index + 1 == runs.len() || is_expected(index))
-                && (1..runs.len() - 1).filter(|&run| runs[run].len() == 1).count() <= 1
-                && runs.len() <= DECISIVE_ROWS)
+                && (index + 1 == runs.len() || is_expected(index)))
     };
     let kept: Vec<_> =
         (0..runs.len()).filter(is_plateau).flat_map(|index| runs[index]).copied().collect();

@@ -91,7 +91,7 @@ impl Latencies {
         let quick = RISE * self.at(lines)?;
         let (last, _) = *self.packed.iter().rfind(|point| point.1 < quick)?;
         (last >= 2.0 * WELL_BEYOND * lines && *steps[0].end() < lines && *next.start() > lines)
-            .then(|| lines + 1.0..=last)
+            .then_some(lines + 1.0..=last)
     }
 }
 
