@@ -17,6 +17,13 @@ use crate::{meaning, qualifier};
 /// The most rival formulas that a note lists.
 const LISTED_RIVALS: usize = 6;
 
+/// Extra terms that make no rival formula, each with its note. A store that bypasses the cache may
+/// well be called a miss, and a flush a store.
+const EXCUSED: [(&str, &str); 2] = [
+    ("nt_stores", "non-temporal stores count at any footprint"),
+    ("cache_flushes", "flushes of a line count too"),
+];
+
 /// An event's finding, without its identity.
 pub struct Explanation {
     pub(crate) verdict: Verdict,
@@ -124,9 +131,9 @@ fn decide(design: &Design, target: &Target) -> Explanation {
 fn identified(design: &Design, target: &Target, found: Identification) -> Explanation {
     let Identification { model, held_out, agreement, mut open_rivals } = found;
     let extras = identify::unchecked_extras(design, target, &model);
-    // A store that bypasses the cache may well be called a miss, so that is no rival.
-    let is_a_miss = |extra: &usize| design.columns[*extra].behaviour.name() == "nt_stores";
-    let (misses, extras): (Vec<_>, Vec<_>) = extras.into_iter().partition(is_a_miss);
+    let name = |extra: usize| design.columns[extra].behaviour.name();
+    let (excused, extras): (Vec<_>, Vec<_>) =
+        extras.into_iter().partition(|&extra| EXCUSED.iter().any(|it| it.0 == name(extra)));
     open_rivals.extend(
         extras
             .iter()
@@ -142,9 +149,8 @@ fn identified(design: &Design, target: &Target, found: Identification) -> Explan
     if !rivals.is_empty() {
         return explanation.torn_between(design, rivals);
     }
-    if !misses.is_empty() {
-        explanation.notes.push("non-temporal stores count at any footprint".to_owned());
-    }
+    let remarks = EXCUSED.iter().filter(|it| excused.iter().any(|&extra| name(extra) == it.0));
+    explanation.notes.extend(remarks.map(|it| it.1.to_owned()));
     explanation.blemishes = blemishes.notes.len();
     explanation.notes.extend(blemishes.notes);
     if !confirmation.holds() || blemishes.is_disproved {
