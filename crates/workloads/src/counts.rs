@@ -80,6 +80,7 @@ kinds! {
         Prefetches "prefetches",
         CacheFlushes "cache_flushes",
         Nops "nops",
+        Unaligned "unaligned_accesses",
         UnalignedLoads "unaligned_loads",
         UnalignedStores "unaligned_stores",
         LineSplits "line_splits",
@@ -152,6 +153,7 @@ impl Kind {
             StoreExclusives => IntStores,
             LineSplitLoads | LineSplitStores => LineSplits,
             TakenMispredicts | NotTakenMispredicts => ConditionalMispredicts,
+            UnalignedLoads | UnalignedStores => Unaligned,
             IndirectCallMispredicts => IndirectMispredicts,
             _ => return None,
         })
