@@ -53,13 +53,11 @@ mod qualifier;
 mod recipe;
 mod related;
 mod signal;
-#[doc(hidden)]
 pub mod stages;
 mod stats;
 mod threshold;
 mod verdict;
 
-#[doc(hidden)]
 pub use crate::contrast::contrast;
 pub use crate::findings::analyze;
 pub use crate::frames::runs::join_runs;

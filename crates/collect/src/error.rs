@@ -12,7 +12,6 @@ const TRY_AGAIN: u8 = 75;
 
 /// Why a collection did not finish.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The options ask for something that makes no sense.
     #[error("{0}")]
@@ -25,7 +24,6 @@ pub enum Error {
     Dataset(#[from] pmuscope_dataset::Error),
     /// A file or a process outside the run folder failed.
     #[error("cannot {action}: {cause}")]
-    #[non_exhaustive]
     Io {
         /// What was tried, as it follows the word "cannot".
         action: String,
@@ -59,7 +57,6 @@ impl Error {
 }
 
 /// Prints the error that ends a command, and returns the status to exit with.
-#[doc(hidden)]
 pub fn report_failure(error: &anyhow::Error) -> ExitCode {
     let ours = error.downcast_ref::<Error>();
     if matches!(ours, Some(Error::Stopped(_))) {

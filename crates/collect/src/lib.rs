@@ -26,14 +26,10 @@
 
 mod campaign;
 mod catalogue;
-#[doc(hidden)]
 pub mod command;
-#[doc(hidden)]
 pub mod contrast;
-#[doc(hidden)]
 pub mod counters;
 mod determinism;
-#[doc(hidden)]
 pub mod doctor;
 mod error;
 mod grouping;
@@ -53,9 +49,7 @@ pub use campaign::{collect, collect_at};
 pub use error::{Error, report_failure};
 pub use options::{CollectArgs, Options};
 use options::{Preset, ReadMode, Shard, SourceKind};
-#[doc(hidden)]
 pub use output::{check_printed, counted};
 pub use site::Site;
-#[doc(hidden)]
 pub use source::perf::sweep_through;
 pub use worker::serve_if_worker;

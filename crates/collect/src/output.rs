@@ -26,7 +26,6 @@ pub(crate) fn print_as<T: serde::Serialize>(
 }
 
 /// Judges a write to standard output. A reader that has seen enough, such as `head`, is no failure.
-#[doc(hidden)]
 pub fn check_printed(outcome: io::Result<()>) -> anyhow::Result<()> {
     match outcome {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -35,7 +34,6 @@ pub fn check_printed(outcome: io::Result<()>) -> anyhow::Result<()> {
 }
 
 /// "1 event" or "2 events". The plural must be a regular one.
-#[doc(hidden)]
 pub fn counted(number: usize, plural: &str) -> String {
     format!("{number} {}", unit_for(number as u64, plural))
 }

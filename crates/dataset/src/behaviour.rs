@@ -15,7 +15,6 @@ pub struct Behaviour(Arc<str>);
 
 /// How a behaviour's count is known, which sets how closely an event must follow it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Knowledge {
     /// From the generated code.
     Exact,

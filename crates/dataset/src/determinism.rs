@@ -1,6 +1,5 @@
 /// Whether an event gave the same raw count on every trial of the determinism pass.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Determinism {
     /// Whether every trial gave the same count.
     pub deterministic: bool,

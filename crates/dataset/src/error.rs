@@ -5,7 +5,6 @@ use crate::metadata::FORMAT;
 
 /// Why a run folder could not be read, written or merged.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The operating system refused.
     #[error("cannot {action} {}: {cause}{}", path.display(), advice(action, cause))]

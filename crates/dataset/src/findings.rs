@@ -7,7 +7,6 @@ use crate::{Behaviour, Determinism, EventId, Formula, Leads, Metadata, Structure
 
 /// The verdicts, capacities and recipes of one PMU.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Findings {
     /// The dataset's own.
     pub metadata: Metadata,
@@ -89,7 +88,6 @@ impl fmt::Display for Verdict {
 
 /// One event's verdict, and the evidence for it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct EventFinding {
     /// The event.
     pub event: EventId,
@@ -148,7 +146,6 @@ impl EventFinding {
 
 /// A fine distinction, each settled by a contrast of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Qualifier {
     /// It leaves out work on mispredicted paths.
     Retired,
@@ -209,7 +206,6 @@ pub struct Response {
 
 /// A capacity, measured from a knee in the counts.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Capacity {
     /// The cache or TLB.
     pub structure: Structure,
@@ -235,7 +231,6 @@ impl Capacity {
 
 /// A signed sum of events that measures a behaviour.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Recipe {
     /// What it measures.
     pub behaviour: Behaviour,

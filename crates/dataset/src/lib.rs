@@ -37,7 +37,6 @@ mod workload;
 pub use batch::{Batch, Row};
 pub use behaviour::{Behaviour, Knowledge};
 pub use capped::{read_at_most, unpack_at_most};
-#[doc(hidden)]
 pub use contrast::{Difference, Sides, Strictness};
 pub use determinism::Determinism;
 pub use error::Error;
@@ -58,6 +57,5 @@ pub use spreadsheet::disarmed;
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;
 pub use topic::Topic;
-#[doc(hidden)]
 pub use trials::{Disturbance, Trial, TrialGroup};
 pub use workload::{Footprint, Workload};

@@ -11,7 +11,6 @@ pub(crate) const FORMAT: u32 = 1;
 /// The contents of `dataset.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Metadata {
     /// The version of the run-folder format.
     pub format: u32,
@@ -105,7 +104,6 @@ impl Metadata {
 /// Where a dataset's counts came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Source {
     /// Linux's `perf_event_open`.
     Perf,
@@ -121,7 +119,6 @@ pub enum Source {
 /// The measured machine. Empty text and `None` are unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Machine {
     /// `x86_64` or `aarch64`.
     pub arch: String,
@@ -144,7 +141,6 @@ pub struct Machine {
 /// What is needed to turn a raw config back into something that `perf stat` accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct PerfPmu {
     /// In an import, the PMU's name, if perf printed one. The dataset's own may be only a label.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -162,7 +158,6 @@ pub struct PerfPmu {
 /// How long a run took.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Timing {
     /// RFC 3339, in UTC.
     pub started: String,
@@ -179,7 +174,6 @@ pub struct Timing {
 /// How undisturbed a run was.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Quality {
     /// The number of measured windows.
     pub windows: u64,

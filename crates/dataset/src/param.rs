@@ -61,7 +61,6 @@ pub const TARGETS: &str = "targets";
 pub const DEPENDENT_OPS: &str = "dependent_ops";
 
 /// The parameters that are read as numbers of things, so that any other text in them is a mistake.
-#[doc(hidden)]
 pub const COUNTS: [&str; 10] = [
     DATA_LOADS,
     DATA_STORES,

@@ -17,7 +17,6 @@ pub enum Status {
 /// A reason to doubt a measured event's counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Caveat {
     /// It only repeats the event that its counter held before.
     Echo,
@@ -29,7 +28,6 @@ pub enum Caveat {
 
 /// One row of `status.csv`, without its event.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct EventStatus {
     /// What became of the event.
     pub status: Status,

@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 /// A cache, TLB or branch-target buffer whose capacity can be measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Structure {
     /// A small data cache in front of the L1, on a core with four data levels.
     L0d,

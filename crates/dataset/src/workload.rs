@@ -6,7 +6,6 @@ use crate::{Behaviour, param};
 
 /// One row of `workloads.csv`: what a workload is, and what it does in one measured count.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Workload {
     /// Unique within a dataset.
     pub name: String,

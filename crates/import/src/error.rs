@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 
 /// Why files could not be imported.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The operating system refused.
     #[error("cannot read {}: {cause}", path.display())]

@@ -7,7 +7,6 @@ use crate::{DecimalMark, Error};
 
 /// What the imported files do not say themselves.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// The dataset's name, in place of the reader's default.
     pub pmu: Option<String>,

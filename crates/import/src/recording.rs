@@ -25,7 +25,6 @@ pub struct Import {
 
 /// One dataset that an import wrote.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Written {
     /// The dataset's name.
     pub pmu: String,

@@ -5,7 +5,6 @@ use crate::Table;
 
 /// Why a table could not be read or exported.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The operating system refused.
     #[error("cannot read {}: {cause}", path.display())]

@@ -7,7 +7,6 @@ use crate::perf_string::{quote, unquoted};
 
 /// The recipe to use for a behaviour, and how to run it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Measurement {
     /// The events, and how to add them up.
     pub recipe: Recipe,

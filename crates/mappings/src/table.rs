@@ -18,7 +18,6 @@ pub struct Table {
 
 /// One published event.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Entry {
     /// Empty if the table describes the code without naming it.
     pub name: String,
@@ -36,7 +35,6 @@ pub struct Entry {
 
 /// What an event's published meaning implies that it counts.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Expectation {
     /// The sum of behaviours.
     pub formula: Formula,

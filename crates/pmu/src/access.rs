@@ -11,7 +11,6 @@ const GEM5_COUNTERS: usize = 6;
 
 /// The options with which a PMU's groups have been seen to open.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Access {
     /// Its read mode is never `Auto`.
     pub options: GroupOptions,

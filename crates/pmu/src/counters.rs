@@ -9,7 +9,6 @@ const USER_ACCESS: &str = "/proc/sys/kernel/perf_user_access";
 
 /// The result of trying every counter register of this machine.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CounterSurvey {
     /// `x86_64` or `aarch64`.
     pub arch: &'static str,
@@ -25,7 +24,6 @@ pub struct CounterSurvey {
 
 /// One attempt at every register.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct CounterProbe {
     /// The name of the PMU.
     pub pmu: String,
@@ -46,7 +44,6 @@ pub struct CounterProbe {
 /// When a probe is made. Linux opens the registers only while an event is mapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ProbeStage {
     /// No event is mapped yet.
     BeforeMapping,
@@ -58,7 +55,6 @@ pub enum ProbeStage {
 
 /// A register that user space could read.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct ReadableCounter {
     /// Such as `fixed 0` or `PMCCNTR_EL0`.
     pub name: String,

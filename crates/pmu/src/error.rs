@@ -4,7 +4,6 @@ use crate::Errno;
 
 /// Why events cannot be found, encoded or counted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// Sysfs lists no such PMU.
     #[error("there is no PMU named `{name}`; this machine has {}", listed(.present))]
@@ -131,7 +130,6 @@ pub enum Error {
 /// The kernel would not open one member of a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", meaning(*.errno))]
-#[non_exhaustive]
 pub struct Refusal {
     /// Its position in the group. Every member before it had opened.
     pub member: usize,

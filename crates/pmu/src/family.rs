@@ -7,7 +7,6 @@ use crate::machine::Cpu;
 /// A kind of PMU with its own event space and habits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Family {
     /// One core type of an M1 or M2.
     Apple,

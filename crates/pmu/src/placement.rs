@@ -9,7 +9,6 @@ const APPLE_INSTRUCTIONS: u64 = 0x8c;
 
 /// An event that is known to count whenever the thread runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Control {
     /// Its raw config.
     pub config: u64,
@@ -78,7 +77,6 @@ fn apple_counters(config: u64) -> u32 {
 }
 
 /// The order in which Apple's driver places all of `configs` at once, if there is one.
-#[doc(hidden)]
 pub fn apple_group(configs: &[u64]) -> Option<Vec<u64>> {
     let mut group = configs.to_vec();
     arrange_for_apple(&mut group);

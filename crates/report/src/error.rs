@@ -2,7 +2,6 @@ use std::io;
 
 /// Why a report could not be written, or a question answered.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A file of the report could not be written.
     #[error(transparent)]

@@ -33,7 +33,6 @@ use std::path::{Path, PathBuf};
 use pmuscope_dataset::{Findings, OutputFile, OutputFolder};
 use pmuscope_mappings::{Comparison, Table, compare};
 
-#[doc(hidden)]
 pub use contrast::ContrastReport;
 pub use error::Error;
 use pmu::Pmu;

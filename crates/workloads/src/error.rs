@@ -4,7 +4,6 @@ use std::io;
 
 /// Why a catalogue could not be made, or a workload could not be loaded.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// A size in the [`Target`](crate::Target) is out of range.
     #[error("cannot make workloads for this machine: {0}")]

@@ -39,7 +39,6 @@ mod window;
 
 pub use arena::{Arena, Loaded};
 pub use catalogue::{Catalogue, Entry};
-#[doc(hidden)]
 pub use disturbed::{Disturbed, DisturbedRun};
 pub use error::Error;
 pub use stage::{Stage, Subject};

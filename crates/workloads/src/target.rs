@@ -12,7 +12,6 @@ use crate::scale::USUAL_MEMORY;
 /// An instruction set that workloads are generated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Arch {
     /// 64-bit x86.
     X86_64,
@@ -37,7 +36,6 @@ impl fmt::Display for Arch {
 /// What will run the workloads, which sets how long ladders and windows are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Preset {
     /// A real processor: windows of 50 to 100 µs, and ladders beyond its last cache.
     Hardware,
@@ -50,7 +48,6 @@ pub enum Preset {
 /// Something that not every machine has. Workloads that need a missing feature are skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Feature {
     /// 256-bit vectors on x86-64.
     Avx2,
@@ -81,7 +78,6 @@ impl fmt::Display for Feature {
 
 /// Everything that a [`Catalogue`](crate::Catalogue) depends on: equal targets give equal catalogues.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Target {
     /// The instruction set.
     pub arch: Arch,

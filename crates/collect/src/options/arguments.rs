@@ -16,7 +16,6 @@ use crate::Error;
 const NOT_RECORDED: [&str; 5] = ["out", "config", "dry-run", "time-limit", "gem5-checkpoints"];
 
 /// The collect options of a command line, to be flattened into a clap command.
-#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 pub struct CollectArgs {
     /// The values of each long flag; a switch has none.

@@ -26,7 +26,6 @@ const UNATTENDED: &str = "Unattended runs";
 /// Only [`Options::from_arguments`] makes them, so every value has passed the flags' own checks.
 #[derive(clap::Args, Clone, Debug)]
 #[command(about = None, long_about = None)]
-#[non_exhaustive]
 pub struct Options {
     /// The folder to write; if it holds an earlier run of the same command, that run carries on
     #[arg(long, value_name = "DIR")]

@@ -83,13 +83,11 @@ impl BatchFile {
     }
 
     /// The window times as CSV text, if the source recorded any.
-    #[doc(hidden)]
     pub fn times_csv(&self) -> Result<Option<Vec<u8>>, Error> {
         self.times.exists().then(|| decompress(&self.times, self.limit)).transpose()
     }
 
     /// For each of `events` event columns, which of the time columns `names` serves it.
-    #[doc(hidden)]
     pub fn time_columns(names: &[String], events: usize) -> Vec<Option<usize>> {
         let firsts: Vec<Option<usize>> =
             names.iter().map(|name| name.strip_prefix(TIME_PREFIX)?.parse().ok()).collect();

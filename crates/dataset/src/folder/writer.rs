@@ -78,7 +78,6 @@ impl DatasetWriter {
 
     /// Fails as [`Self::resume`] would on a dataset that was recorded another way, but writes nothing.
     /// Returns the stored metadata, if there is any.
-    #[doc(hidden)]
     pub fn check_resumable(
         root: &Path,
         metadata: &Metadata,

@@ -68,7 +68,6 @@ impl fmt::Display for Outcome {
 
 /// One PMU's findings against one table.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Comparison {
     /// The dataset's name.
     pub pmu: String,
@@ -80,7 +79,6 @@ pub struct Comparison {
 
 /// One published or undocumented event.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct ComparisonRow {
     /// The event as the run knows it, or else the table's whole encoding.
     pub event: String,
@@ -164,7 +162,6 @@ impl ComparisonRow {
 
 impl Comparison {
     /// The header of `comparison.csv`.
-    #[doc(hidden)]
     pub const COLUMNS: &[&str] = &[
         "pmu", "event", "name", "outcome", "expected", "inferred", "verdict", "formula", "mapping",
         "note",
@@ -191,7 +188,6 @@ impl Comparison {
     }
 
     /// The cells of each row, under [`Self::COLUMNS`].
-    #[doc(hidden)]
     pub fn records(&self) -> Vec<Vec<String>> {
         let record = |row: &ComparisonRow| {
             let inferred = match (row.expected.is_empty(), row.inferred) {

@@ -15,7 +15,6 @@ use ratio::{Ratio, ratios};
 
 /// The files that add one PMU's events to perf.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct PerfJson {
     /// The identified and related events, without aliases and sums of other unit masks.
     pub events: Vec<serde_json::Value>,

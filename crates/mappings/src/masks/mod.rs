@@ -15,7 +15,6 @@ use pmuscope_pmu::syntax::Layout;
 
 /// The structure of a PMU's unit masks. Empty if the PMU has no `umask` field.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct UnitMasks {
     /// Each active code that was measured with more than one mask.
     pub codes: Vec<MaskedCode>,
@@ -24,7 +23,6 @@ pub struct UnitMasks {
 
 /// One event code, over all its measured masks.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct MaskedCode {
     /// The config with no mask bit set.
     pub code: EventId,
@@ -40,7 +38,6 @@ pub struct MaskedCode {
 
 /// One bit of a unit mask.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct MaskBit {
     /// The bit within the mask, such as 0x04.
     pub mask: u64,
@@ -50,7 +47,6 @@ pub struct MaskBit {
 
 /// What setting several bits at once does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Combination {
     /// Every mask counts the sum of the basis events that it contains.
     Adds,
@@ -66,7 +62,6 @@ pub enum Combination {
 
 /// How an event's counts follow from those of other masks of its code.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Fold {
     /// The same as this event's.
     Alias(EventId),

@@ -17,7 +17,6 @@ use crate::{Family, Kernel, Pmu, identify};
 
 /// The findings of `doctor`, on which `run` also acts.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Diagnosis {
     /// As seen from the last CPU that the process may use.
     pub machine: Machine,

@@ -11,7 +11,6 @@ const CAP_PERFMON: u32 = 38;
 
 /// What the process has been granted, and what opening an event showed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Permissions {
     /// `kernel.perf_event_paranoid`.
     pub paranoid: Option<i32>,

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 /// Something that stands between the user and good counts, with the smallest change that removes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Problem {
     /// A stable name for scripts, such as `paranoid` or `no_core_pmu`.
     pub id: &'static str,
@@ -21,7 +20,6 @@ pub struct Problem {
 /// How much a [`Problem`] matters. The most serious sorts first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Severity {
     /// A PMU cannot be swept.
     Error,

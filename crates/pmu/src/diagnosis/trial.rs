@@ -18,7 +18,6 @@ const ATTEMPTS: usize = 3;
 
 /// One PMU's part of a diagnosis.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct PmuReport {
     /// Its name in sysfs.
     pub name: String,

@@ -49,7 +49,6 @@ enum Reader {
 
 /// What a group counted in one window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reading<'g> {
     /// One count per member, in the order of opening.
     pub counts: &'g [u64],
@@ -89,7 +88,6 @@ impl<'k> Group<'k> {
     }
 
     /// Opens events that a config cannot describe, such as breakpoints.
-    #[doc(hidden)]
     pub fn from_requests(
         kernel: &'k dyn Kernel,
         requests: &[Request],

@@ -12,7 +12,6 @@ const DEFAULT_SAMPLE_PERIOD: u64 = 1_000_003;
 /// Which modes of the CPU are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Privilege {
     /// User mode only.
     #[default]
@@ -24,7 +23,6 @@ pub enum Privilege {
 /// How counts get from the PMU to the program.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum ReadMode {
     /// `User` where it proves to work, otherwise `Syscall`. [`Access`](crate::Access) decides; a
     /// group that is opened with `Auto` itself uses `Syscall`.
@@ -51,7 +49,6 @@ impl fmt::Display for ReadMode {
 
 /// What all members of a group share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct GroupOptions {
     /// Which modes are counted.
     pub privilege: Privilege,

@@ -84,7 +84,6 @@ pub struct Descriptor(pub i32);
 
 /// The arguments of `perf_event_open` that pmuscope uses, named as in `perf_event_attr`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Request {
     /// The number in the PMU's `type` file.
     pub pmu_type: u32,
@@ -118,7 +117,6 @@ pub struct Request {
 
 /// Whose events are counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Target {
     /// The calling thread, on whichever CPU it runs.
     #[default]

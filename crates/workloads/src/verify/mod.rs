@@ -16,7 +16,6 @@ use stopwatch::Times;
 
 /// What timing showed on one CPU.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Verification {
     /// The CPU that was timed.
     pub cpu: usize,
@@ -32,7 +31,6 @@ pub struct Verification {
 
 /// A rise in the time of a load, as its footprint outgrows a cache or a TLB.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Step {
     /// The cache or TLB that the step is taken for.
     pub structure: Structure,
@@ -48,7 +46,6 @@ pub struct Step {
 
 /// A workload that should be slower than its twin.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
 pub struct Contrast {
     /// A few words on what should slow it down.
     pub effect: &'static str,

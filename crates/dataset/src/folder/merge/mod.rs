@@ -14,7 +14,6 @@ use crate::{Batch, Error, EventStatus, Source, Status};
 
 /// What [`RunFolder::merge`] made of one PMU's datasets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Merged {
     /// The dataset's name.
     pub pmu: String,
