@@ -1,134 +1,92 @@
-//! A whole collection: choose the PMUs, plan, then measure each until it is finished or stopped.
+//! A whole collection: plan, then measure each source until it is finished or stopped.
 
-mod choice;
-pub(crate) mod outline;
-mod settings;
-
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use pmuscope_dataset::{DatasetWriter, RunFolder};
-use pmuscope_pmu::{Host, Kernel, Pmu};
 
-pub(crate) use choice::PmuChoice;
-pub(crate) use settings::record_settings;
+use crate::{Error, Plan, Progress, Recording, Source, outline, print, stop};
 
-use crate::output::print;
-use crate::progress::Progress;
-use crate::recording::Recording;
-use crate::source::perf::PerfSource;
-use crate::source::valgrind::Valgrind;
-use crate::source::{Plan, Source};
-use crate::spec::EventChoice;
-use crate::{Error, Options, Site, SourceKind, stop};
-
-/// One dataset of the run.
-struct Job<'k> {
-    source: Box<dyn Source + 'k>,
-    plan: Plan,
-    pmu: Option<Pmu>,
+pub struct Campaign {
+    /// Only a dry run may lack it.
+    pub out: Option<PathBuf>,
+    pub dry_run: bool,
+    pub deadline: Option<Instant>,
+    /// What a resumed or merged run must share, unless a source states its own.
+    pub settings: BTreeMap<String, serde_json::Value>,
+    pub command: String,
+    /// Lines that come before the plans.
+    pub remarks: Vec<String>,
 }
 
-/// Measures what `options` ask for into their `out` folder, carrying on from any earlier run there.
-///
-/// Progress goes to standard error, and a line on each dataset to standard output. While it runs,
-/// SIGINT and SIGTERM end it with [`Error::Stopped`] instead of ending the process.
-pub fn collect(options: &Options) -> Result<(), Error> {
-    campaign(options, None)
-}
-
-/// As [`collect`], but the perf source measures `site` and not this machine.
-pub fn collect_at(site: &dyn Site, options: &Options) -> Result<(), Error> {
-    campaign(options, Some(site))
-}
-
-fn campaign(options: &Options, site: Option<&dyn Site>) -> Result<(), Error> {
-    let deadline = options.time_limit.and_then(|limit| Instant::now().checked_add(limit));
-    let out = options.out.as_deref();
-    if out.is_none() && !options.dry_run {
-        return Err(Error::Usage(
-            "--out DIR is needed, on the command line or in --config".to_owned(),
-        ));
-    }
-    let _signals = stop::catch_signals()?;
-    let progress = Progress::new();
-    if options.source == Some(SourceKind::Gem5) {
-        return crate::source::gem5::collect(options, deadline, &progress);
-    }
-
-    let kernel = site.map_or(&Host as &dyn Kernel, Site::kernel);
-    let choice = PmuChoice::new(kernel, options)?;
-    let jobs = open_jobs(kernel, site, options, &choice)?;
-    // Every refusal comes before the first write, and before any other message.
-    let mut lines = choice.remarks;
-    for Job { plan, .. } in &jobs {
-        let stored =
-            out.map(|out| DatasetWriter::check_resumable(out, &plan.metadata, &plan.workloads));
-        lines.push(outline::plan(plan, stored.transpose()?.flatten().as_ref()));
-    }
-    match out.filter(|_| !options.dry_run) {
-        Some(out) => measure(options, jobs, out, &lines.join("\n"), deadline, &progress),
-        None => {
+impl Campaign {
+    /// Measures into `out`, carrying on from any earlier run there.
+    ///
+    /// Progress goes to standard error, and a line on each dataset to standard output. While it
+    /// runs, a signal ends it with [`Error::Stopped`] instead of ending the process.
+    pub fn run(&self, mut sources: Vec<Box<dyn Source + '_>>) -> Result<(), Error> {
+        let _signals = stop::catch_signals()?;
+        let progress = Progress::default();
+        let out = self.out.as_deref().filter(|_| !self.dry_run);
+        // Every refusal comes before the first write, and before any other message.
+        let mut lines = self.remarks.clone();
+        let mut plans = Vec::new();
+        for source in &mut sources {
+            match (source.sketch(), out) {
+                (Some(sketch), None) => lines.push(sketch),
+                (sketch, _) => {
+                    // Planning is slow, so a folder that cannot be written is found first.
+                    sketch.and(out).map(RunFolder::create).transpose()?;
+                    plans.push(self.plan(&mut **source, &mut lines, &progress)?);
+                }
+            }
+        }
+        let Some(out) = out else {
             print(&lines.join("\n"));
-            Ok(())
-        }
-    }
-}
-
-fn open_jobs<'k>(
-    kernel: &'k dyn Kernel,
-    site: Option<&'k dyn Site>,
-    options: &Options,
-    choice: &PmuChoice,
-) -> Result<Vec<Job<'k>>, Error> {
-    let namespaces = choice.namespaces(kernel);
-    let mut jobs = Vec::new();
-    for (place, events) in EventChoice::on_each(options, &namespaces)?.into_iter().enumerate() {
-        if events.is_empty() {
-            continue;
-        }
-        let description = events.describe(&namespaces[place]);
-        let pmu = choice.perf.get(place).cloned();
-        let source: Box<dyn Source> = match pmu.clone() {
-            Some(pmu) => Box::new(PerfSource::new(kernel, site, options, pmu, events)?),
-            None => Box::new(Valgrind::open(options, &events)?),
+            return Ok(());
         };
-        let mut plan = source.plan();
-        record_settings(options, description, &mut plan.metadata);
-        jobs.push(Job { source, plan, pmu });
-    }
-    Ok(jobs)
-}
 
-fn measure(
-    options: &Options,
-    jobs: Vec<Job>,
-    out: &Path,
-    outline: &str,
-    deadline: Option<Instant>,
-    progress: &Progress,
-) -> Result<(), Error> {
-    stop::check()?;
-    let folder = RunFolder::create(out)?;
-    // Opening them all now takes every lock, and marks those that wait their turn as partial.
-    let recordings = jobs.iter().map(|job| Recording::open(&folder, &job.plan, progress));
-    let recordings = recordings.collect::<Result<Vec<_>, _>>()?;
-    progress.note(outline);
+        stop::check()?;
+        let folder = RunFolder::create(out)?;
+        // Opening them all now takes every lock, and marks those that wait their turn as partial.
+        let open = |plans: &Vec<Plan>| -> Result<Vec<_>, Error> {
+            plans.iter().map(|plan| Recording::open(&folder, plan, &progress)).collect()
+        };
+        let recordings = plans.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+        progress.note(lines.join("\n"));
 
-    let mut has_measured = false;
-    for (mut job, mut recording) in jobs.into_iter().zip(recordings) {
-        recording.begin(deadline);
-        if !recording.is_finished() {
-            stop::check_deadline(deadline.filter(|_| has_measured))?;
-            has_measured = true;
-            let outcome = job.source.measure(&mut recording, progress);
-            recording.conclude(outcome)?;
+        let mut has_measured = false;
+        for (mut source, mut recordings) in sources.into_iter().zip(recordings) {
+            recordings.iter_mut().for_each(|recording| recording.begin(self.deadline));
+            if !recordings.iter().all(Recording::is_finished) {
+                stop::check_deadline(self.deadline.filter(|_| has_measured))?;
+                has_measured = true;
+                let outcome = source.measure(&mut recordings, &progress);
+                Recording::conclude(&mut recordings, outcome)?;
+            }
+            source.follow_up(&recordings, &progress)?;
+            progress.finish();
+            recordings.iter().for_each(|recording| print(&outline::result(recording)));
         }
-        if options.determinism {
-            crate::determinism::measure(options, job.pmu.as_ref(), &recording, progress)?;
-        }
-        progress.finish();
-        print(&outline::result(&recording));
+        Ok(())
     }
-    Ok(())
+
+    fn plan(
+        &self,
+        source: &mut dyn Source,
+        lines: &mut Vec<String>,
+        progress: &Progress,
+    ) -> Result<Vec<Plan>, Error> {
+        let mut plans = source.plans(progress)?;
+        for plan in &mut plans {
+            let own = std::mem::replace(&mut plan.metadata.settings, self.settings.clone());
+            plan.metadata.settings.extend(own);
+            plan.metadata.command.clone_from(&self.command);
+            let stored = (self.out.as_deref())
+                .map(|out| DatasetWriter::check_resumable(out, &plan.metadata, &plan.workloads));
+            lines.push(outline::plan(plan, stored.transpose()?.flatten().as_ref()));
+        }
+        Ok(plans)
+    }
 }

@@ -1,9 +1,7 @@
 //! How a collection ends early, and the exit status of each way.
 
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
-
-use crate::progress::Progress;
 
 /// What clap exits with.
 const BAD_USAGE: u8 = 2;
@@ -22,6 +20,8 @@ pub enum Error {
     /// The run folder cannot be written or resumed.
     #[error(transparent)]
     Dataset(#[from] pmuscope_dataset::Error),
+    #[error(transparent)]
+    Measuring(#[from] pmuscope_measure::Error),
     /// A file or a process outside the run folder failed.
     #[error("cannot {action}: {cause}")]
     Io {
@@ -46,23 +46,12 @@ impl Error {
     }
 
     /// Wraps a source's own error, or a message.
-    pub(crate) fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+    pub fn failed(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Failed(cause.into())
     }
 
     /// For `map_err`; `action` follows the word "cannot".
-    pub(crate) fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
+    pub fn io(action: impl Into<String>) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action: action.into(), cause }
     }
-}
-
-/// Prints the error that ends a command, and returns the status to exit with.
-pub fn report_failure(error: &anyhow::Error) -> ExitCode {
-    let ours = error.downcast_ref::<Error>();
-    if matches!(ours, Some(Error::Stopped(_))) {
-        Progress::new().note(format_args!("{error:#}"));
-    } else {
-        let _ = writeln!(io::stderr(), "error: {error:#}");
-    }
-    ours.map_or(ExitCode::FAILURE, Error::exit_code)
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use pmuscope_dataset::{Metadata, Status};
 
 use crate::output::counted;
+use crate::plan::Plan;
 use crate::recording::Recording;
-use crate::source::Plan;
 
 /// A dataset's part of the plan. `stored` is what an earlier run left.
 pub(crate) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {

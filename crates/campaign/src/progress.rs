@@ -14,7 +14,7 @@ const LOG_INTERVAL: Duration = Duration::from_secs(20);
 const BAR: &str = "{msg} [{wide_bar}] {human_pos}/{human_len} {prefix}, {time_left} left";
 
 /// Shows one stage at a time. Threads may share it.
-pub(crate) struct Progress {
+pub struct Progress {
     is_terminal: bool,
     stage: Mutex<Stage>,
 }
@@ -24,16 +24,18 @@ struct Stage {
     logged: Instant,
 }
 
-impl Progress {
-    pub(crate) fn new() -> Self {
+impl Default for Progress {
+    fn default() -> Self {
         // indicatif draws nothing on a pipe, a file or a dumb terminal.
         let is_terminal = !indicatif::ProgressDrawTarget::stderr().is_hidden();
         let stage = Stage { bar: ProgressBar::hidden(), logged: Instant::now() };
         Self { is_terminal, stage: Mutex::new(stage) }
     }
+}
 
+impl Progress {
     /// Ends the current stage and begins one of `total` steps, such as ("cpu: screening", 256, "events").
-    pub(crate) fn start(&self, title: impl Display, total: u64, unit: &'static str) {
+    pub fn start(&self, title: impl Display, total: u64, unit: &'static str) {
         self.finish();
         let unit = unit_for(total, unit);
         let style = ProgressStyle::with_template(BAR).expect("the template is a constant");
@@ -51,7 +53,7 @@ impl Progress {
         *self.stage() = Stage { bar, logged: Instant::now() };
     }
 
-    pub(crate) fn advance(&self, steps: u64) {
+    pub fn advance(&self, steps: u64) {
         let mut stage = self.stage();
         stage.bar.inc(steps);
         if !self.is_terminal && stage.logged.elapsed() >= LOG_INTERVAL {
@@ -70,11 +72,11 @@ impl Progress {
     }
 
     /// Takes the bar off the screen.
-    pub(crate) fn finish(&self) {
+    pub fn finish(&self) {
         self.stage().bar.finish_and_clear();
     }
 
-    pub(crate) fn note(&self, message: impl Display) {
+    pub fn note(&self, message: impl Display) {
         if self.is_terminal {
             let _ = self.stage().bar.suspend(|| writeln!(io::stderr(), "{message}"));
         } else {
@@ -82,7 +84,7 @@ impl Progress {
         }
     }
 
-    pub(crate) fn warn(&self, message: impl Display) {
+    pub fn warn(&self, message: impl Display) {
         self.note(format_args!("warning: {message}"));
     }
 

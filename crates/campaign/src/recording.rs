@@ -8,12 +8,12 @@ use std::time::{Instant, SystemTime};
 
 use pmuscope_dataset::{Batch, DatasetWriter, EventId, EventStatus, Metadata, Row, RunFolder};
 
+use crate::plan::Plan;
 use crate::progress::Progress;
-use crate::source::Plan;
 use crate::{Error, stop};
 
 /// Holds a dataset's lock, knows what earlier runs finished, and stores what a source measures.
-pub(crate) struct Recording {
+pub struct Recording {
     writer: DatasetWriter,
     workloads: Vec<String>,
     /// When the time limit runs out.
@@ -26,11 +26,7 @@ pub(crate) struct Recording {
 
 impl Recording {
     /// Starts the planned dataset or carries it on, after naming and dropping whatever is damaged.
-    pub(crate) fn open(
-        folder: &RunFolder,
-        plan: &Plan,
-        progress: &Progress,
-    ) -> Result<Self, Error> {
+    pub fn open(folder: &RunFolder, plan: &Plan, progress: &Progress) -> Result<Self, Error> {
         let mut metadata = plan.metadata.clone();
         metadata.partial = true;
         metadata.timing.started = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
@@ -45,49 +41,49 @@ impl Recording {
     }
 
     /// Starts the clock: the time that other datasets took is not this one's.
-    pub(crate) fn begin(&mut self, deadline: Option<Instant>) {
+    pub fn begin(&mut self, deadline: Option<Instant>) {
         self.deadline = deadline;
         self.accounted = Instant::now();
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.writer.path()
     }
 
-    pub(crate) fn is_finished(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         !self.writer.metadata.partial
     }
 
     /// `None` until the event has been dealt with, in this run or an earlier one.
-    pub(crate) fn status(&self, event: &EventId) -> Option<&EventStatus> {
+    pub fn status(&self, event: &EventId) -> Option<&EventStatus> {
         self.statuses().get(event)
     }
 
-    pub(crate) fn statuses(&self) -> &BTreeMap<EventId, EventStatus> {
+    pub fn statuses(&self) -> &BTreeMap<EventId, EventStatus> {
         self.writer.statuses()
     }
 
-    pub(crate) fn metadata(&self) -> &Metadata {
+    pub fn metadata(&self) -> &Metadata {
         &self.writer.metadata
     }
 
     /// Holds what earlier runs stored, so add to its times and counts.
-    pub(crate) fn metadata_mut(&mut self) -> &mut Metadata {
+    pub fn metadata_mut(&mut self) -> &mut Metadata {
         &mut self.writer.metadata
     }
 
     /// Adds a sentence for the reader of the report, once.
-    pub(crate) fn note(&mut self, sentence: impl Into<String>) {
+    pub fn note(&mut self, sentence: impl Into<String>) {
         self.writer.metadata.add_notes([sentence.into()]);
     }
 
     /// Stored by the next save. A measured event's detail or caveat is set before its batch is written.
-    pub(crate) fn set_status(&mut self, event: EventId, status: EventStatus) {
+    pub fn set_status(&mut self, event: EventId, status: EventStatus) {
         self.writer.set_status(event, status);
     }
 
     /// Stores a batch, marks its events as measured, and saves.
-    pub(crate) fn write_batch(&mut self, batch: &Batch) -> Result<(), Error> {
+    pub fn write_batch(&mut self, batch: &Batch) -> Result<(), Error> {
         // A row for every workload, even an empty one, shows later that the file is whole.
         let present: BTreeSet<_> = batch.rows.iter().map(|row| &row.workload).collect();
         let mut whole = Cow::Borrowed(batch);
@@ -99,47 +95,48 @@ impl Recording {
         self.save()
     }
 
-    pub(crate) fn save(&mut self) -> Result<(), Error> {
+    pub fn save(&mut self) -> Result<(), Error> {
         let since = std::mem::replace(&mut self.accounted, Instant::now());
         self.writer.metadata.timing.elapsed_seconds += since.elapsed().as_secs_f64();
         Ok(self.writer.save()?)
     }
 
     /// Records a workload that crashed or hung. Its counts stay unknown.
-    pub(crate) fn fail_workload(&mut self, name: &str, cause: impl Display, progress: &Progress) {
+    pub fn fail_workload(&mut self, name: &str, cause: impl Display, progress: &Progress) {
         let failed = &mut self.writer.metadata.quality.failed_workloads;
         if failed.insert(name.to_owned(), cause.to_string()).is_none() {
             progress.warn(format_args!("workload {name} {cause}; it is skipped"));
         }
     }
 
-    pub(crate) fn has_failed(&self, workload: &str) -> bool {
+    pub fn has_failed(&self, workload: &str) -> bool {
         self.writer.metadata.quality.failed_workloads.contains_key(workload)
     }
 
     /// Fails with [`Error::Stopped`] after a signal, or past the time limit. However short the
     /// limit, a run settles some event first, so that repeating it always reaches the end.
-    pub(crate) fn checkpoint(&self) -> Result<(), Error> {
+    pub fn checkpoint(&self) -> Result<(), Error> {
         stop::check()?;
         stop::check_deadline(self.deadline.filter(|_| self.statuses().len() > self.inherited))
     }
 
-    pub(crate) fn deadline(&self) -> Option<Instant> {
+    pub fn deadline(&self) -> Option<Instant> {
         self.deadline
     }
 
-    /// Finishes the dataset if its measuring went well, and otherwise saves what there is.
-    pub(crate) fn conclude(&mut self, outcome: Result<(), Error>) -> Result<(), Error> {
+    /// Finishes the datasets if their measuring went well, and otherwise saves what there is.
+    pub fn conclude(recordings: &mut [Self], outcome: Result<(), Error>) -> Result<(), Error> {
+        let mut unfinished = recordings.iter_mut().filter(|recording| !recording.is_finished());
         if outcome.is_ok() {
-            return self.finish();
+            return unfinished.try_for_each(Self::finish);
         }
         // If this fails too, the last save still stands.
-        let _ = self.save();
+        let _ = unfinished.try_for_each(Self::save);
         outcome
     }
 
     /// Marks the dataset as complete.
-    pub(crate) fn finish(&mut self) -> Result<(), Error> {
+    pub fn finish(&mut self) -> Result<(), Error> {
         self.writer.metadata.partial = false;
         self.writer.metadata.merged_shards.clear();
         self.save()

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// One of several parts of an event space, written `I/N` and counted from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shard {
+pub struct Shard {
     index: u32,
     count: u32,
 }
@@ -16,7 +16,7 @@ impl Shard {
     /// Whether `key` falls to this shard. Events that must stay together share a key.
     ///
     /// Keys are hashed, so that a list with a regular stride still spreads over all shards.
-    pub(crate) fn owns(self, key: u64) -> bool {
+    pub fn owns(self, key: u64) -> bool {
         // Fibonacci hashing deals neighbouring keys out evenly. Changing it would break merges.
         let fraction = u128::from(key.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         (fraction * u128::from(self.count)) >> 64 == u128::from(self.index - 1)
@@ -50,7 +50,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(pmuscope_testbed::seeded())]
 
         #[test]
         fn every_key_belongs_to_exactly_one_shard(key: u64, count in 1u32..200) {

@@ -19,9 +19,9 @@ static IS_REGISTERED: Mutex<bool> = Mutex::new(false);
 
 /// While this lives, a signal only makes [`check`] fail.
 #[must_use]
-pub(crate) struct CaughtSignals(());
+pub struct CaughtSignals(());
 
-pub(crate) fn catch_signals() -> Result<CaughtSignals, Error> {
+pub fn catch_signals() -> Result<CaughtSignals, Error> {
     RECEIVED.store(0, Ordering::SeqCst);
     IS_IDLE.store(false, Ordering::SeqCst);
     let mut is_registered = IS_REGISTERED.lock().unwrap_or_else(PoisonError::into_inner);
@@ -47,7 +47,7 @@ impl Drop for CaughtSignals {
 }
 
 /// Fails with [`Error::Stopped`] once a signal has arrived. It is cheap enough for any loop.
-pub(crate) fn check() -> Result<(), Error> {
+pub fn check() -> Result<(), Error> {
     let received = RECEIVED.load(Ordering::Relaxed);
     match STOPPING.iter().find(|(signal, _)| *signal as usize == received) {
         Some((_, name)) => Err(Error::Stopped(name)),
@@ -56,7 +56,7 @@ pub(crate) fn check() -> Result<(), Error> {
 }
 
 /// Fails with [`Error::Stopped`] once `--time-limit` has run out.
-pub(crate) fn check_deadline(deadline: Option<Instant>) -> Result<(), Error> {
+pub fn check_deadline(deadline: Option<Instant>) -> Result<(), Error> {
     match deadline {
         Some(deadline) if Instant::now() >= deadline => Err(Error::Stopped("the time limit")),
         _ => Ok(()),

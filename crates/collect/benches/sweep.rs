@@ -6,9 +6,10 @@
 use std::error::Error;
 use std::io::{self, Write};
 
-use pmuscope_collect::{Options, sweep_through};
+use pmuscope_collect::{Options, Site, collect_at};
 use pmuscope_dataset::RunFolder;
 use pmuscope_pmu::{Descriptor, Errno, Group, GroupOptions, Host, Kernel, Pmu, Request};
+use pmuscope_workloads::{Arena, Preset, Stage, Target};
 use rustix::time::{ClockId, clock_gettime};
 
 const DEVICES: &str = "/sys/bus/event_source/devices";
@@ -40,6 +41,20 @@ const SCENARIOS: [Scenario; 3] = [
 ];
 
 struct Folded(&'static [u64]);
+
+impl Site for Folded {
+    fn kernel(&self) -> &dyn Kernel {
+        self
+    }
+
+    fn target(&self) -> Target {
+        Target::host(Preset::Hardware, 0)
+    }
+
+    fn stage(&self) -> Box<dyn Stage + '_> {
+        Box::new(Arena::new(&self.target()).expect("memory for the workloads"))
+    }
+}
 
 impl Kernel for Folded {
     fn read_file(&self, path: &str) -> io::Result<String> {
@@ -91,7 +106,8 @@ fn cpu_seconds() -> f64 {
 fn run(scenario: &Scenario) -> Result<(), Box<dyn Error>> {
     let out = tempfile::tempdir()?;
     let path = out.path().to_string_lossy();
-    let flags = ["--group-size", "6", "--pmu", scenario.pmu, "--out", &path];
+    let events = format!("0-{}", scenario.events - 1);
+    let flags = ["--group-size", "6", "--pmu", scenario.pmu, "--out", &path, "--events", &events];
     let options = Options::from_arguments(flags.iter().chain(scenario.flags).copied())?;
     // The first open and the last close of a software event patch the kernel's code. Hardware
     // events do not, so one of each stays open.
@@ -99,7 +115,7 @@ fn run(scenario: &Scenario) -> Result<(), Box<dyn Error>> {
     let _open = Group::open(&Host, &software, scenario.onto, &GroupOptions::default())?;
 
     let before = cpu_seconds();
-    sweep_through(&Folded(scenario.onto), &options, (0..scenario.events).collect())?;
+    collect_at(&Folded(scenario.onto), &options)?;
     let cpu = cpu_seconds() - before;
 
     let metadata = RunFolder::open(out.path())?.dataset(scenario.pmu)?.metadata;

@@ -1,10 +1,10 @@
 //! Which PMUs a run sweeps.
 
+use pmuscope_campaign::{Error, EventChoice, EventSpecs, Namespace};
 use pmuscope_pmu::{Diagnosis, Kernel, Pmu};
+use pmuscope_valgrind as valgrind;
 
-use crate::source::valgrind;
-use crate::spec::Namespace;
-use crate::{Error, Options, SourceKind};
+use crate::options::{Options, SourceKind};
 
 /// The PMUs of one run, and what to tell the user about the choice.
 #[derive(Debug, Default)]
@@ -36,10 +36,17 @@ impl PmuChoice {
         Ok(choice)
     }
 
-    /// One for each PMU: those of `perf` in their order, then Valgrind's.
-    pub(crate) fn namespaces<'a>(&'a self, kernel: &'a dyn Kernel) -> Vec<Namespace<'a>> {
+    /// Each PMU that has events to count, with those events. `None` is Valgrind.
+    pub(crate) fn with_events(
+        &self,
+        kernel: &dyn Kernel,
+        specs: &EventSpecs,
+    ) -> Result<Vec<(Option<Pmu>, EventChoice)>, Error> {
         let perf = self.perf.iter().map(|pmu| Namespace::perf(kernel, pmu));
-        perf.chain(self.valgrind.then(valgrind::namespace)).collect()
+        let namespaces: Vec<_> = perf.chain(self.valgrind.then(valgrind::namespace)).collect();
+        let pmus = self.perf.iter().cloned().map(Some).chain([None]);
+        let chosen = pmus.zip(EventChoice::on_each(specs, &namespaces)?);
+        Ok(chosen.filter(|(_, events)| !events.is_empty()).collect())
     }
 
     fn by_name(kernel: &dyn Kernel, options: &Options) -> Result<Self, Error> {

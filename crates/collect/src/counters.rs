@@ -51,7 +51,7 @@ fn write_probe(out: &mut dyn Write, probe: &CounterProbe) -> io::Result<()> {
     let stage = match probe.stage {
         ProbeStage::BeforeMapping => "before mapping an event",
         ProbeStage::AfterMapping => "after mapping two",
-        _ => "after unmapping one of them",
+        ProbeStage::AfterUnmappingOneOfTwo => "after unmapping one of them",
     };
     writeln!(out, "  {stage}: {} readable, {} faulted", probe.readable.len(), probe.faulted)?;
     for counter in &probe.readable {

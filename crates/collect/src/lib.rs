@@ -1,8 +1,4 @@
-//! Sweeps event IDs over workloads into a run folder.
-//!
-//! A *source* (perf, Valgrind or gem5) plans a dataset and measures it batch by batch. The rest of
-//! the crate is what every source needs to be left alone for a night: options, workers that may
-//! crash, signals, progress and resuming.
+//! The commands that measure: their flags, their text, and the one list of sources.
 //!
 //! Workloads run in the same binary, executed again, so a program that collects must call
 //! [`serve_if_worker`] first thing in `main`.
@@ -24,32 +20,19 @@
 //! }
 //! ```
 
-mod campaign;
-mod catalogue;
+mod choice;
 pub mod command;
-pub mod contrast;
+mod contrast;
 pub mod counters;
-mod determinism;
 pub mod doctor;
-mod error;
-mod grouping;
 mod options;
 mod output;
-mod progress;
-mod recording;
-#[cfg(test)]
-mod seeded;
-mod site;
-mod source;
-mod spec;
-mod stop;
-mod worker;
+mod sources;
 
-pub use campaign::{collect, collect_at};
-pub use error::{Error, report_failure};
+pub use contrast::contrast;
 pub use options::{CollectArgs, Options};
-use options::{Preset, ReadMode, Shard, SourceKind};
-pub use output::{check_printed, counted};
-pub use site::Site;
-pub use source::perf::sweep_through;
-pub use worker::serve_if_worker;
+pub use output::{check_printed, report_failure};
+pub use pmuscope_campaign::{Error, counted};
+pub use pmuscope_contrast::Request as ContrastRequest;
+pub use pmuscope_perf::Site;
+pub use sources::{collect, collect_at, serve_if_worker};

@@ -1,14 +1,10 @@
-//! Results on standard output, and their wording. A closed stream is never a panic.
+//! What the commands print. A closed stream is never a panic.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
-
-/// Prints one result of a collection. A reader that has gone is no reason to stop measuring.
-pub(crate) fn print(text: &str) {
-    let _ = writeln!(io::stdout(), "{text}");
-}
+use pmuscope_campaign::{Error, Progress};
 
 /// Prints a command's result as JSON or as text.
 pub(crate) fn print_as<T: serde::Serialize>(
@@ -33,14 +29,15 @@ pub fn check_printed(outcome: io::Result<()>) -> anyhow::Result<()> {
     }
 }
 
-/// "1 event" or "2 events". The plural must be a regular one.
-pub fn counted(number: usize, plural: &str) -> String {
-    format!("{number} {}", unit_for(number as u64, plural))
-}
-
-/// The noun alone, as it follows `number`.
-pub(crate) fn unit_for(number: u64, plural: &str) -> &str {
-    plural.strip_suffix('s').filter(|_| number == 1).unwrap_or(plural)
+/// Prints the error that ends a command, and returns the status to exit with.
+pub fn report_failure(error: &anyhow::Error) -> ExitCode {
+    let ours = error.downcast_ref::<Error>();
+    if matches!(ours, Some(Error::Stopped(_))) {
+        Progress::default().note(format_args!("{error:#}"));
+    } else {
+        let _ = writeln!(io::stderr(), "error: {error:#}");
+    }
+    ours.map_or(ExitCode::FAILURE, Error::exit_code)
 }
 
 /// Fills lines of at most 100 columns, never breaking a `command` that may be copied.

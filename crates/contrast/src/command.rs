@@ -12,7 +12,7 @@ use rustix::process::{
 };
 
 use super::patience::Patience;
-use crate::{Error, stop};
+use pmuscope_campaign::{Error, stop};
 
 /// Waking takes the CPU from the command, so it is rare where a descriptor tells of the exit.
 const NAP: Duration = Duration::from_millis(500);

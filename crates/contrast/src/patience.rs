@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Options;
+use pmuscope_campaign::Effort;
 
 /// A contrast runs each side thousands of times, so a slower one is a mistake or a hang.
 const USUAL: Duration = Duration::from_secs(30);
@@ -16,9 +16,9 @@ pub(super) struct Patience {
 
 impl Patience {
     /// No single run may outlast the whole contrast's `--time-limit`.
-    pub(crate) fn of(options: &Options) -> Self {
-        let limit = options.workload_timeout.unwrap_or(USUAL);
-        match options.time_limit {
+    pub(crate) fn of(effort: Effort) -> Self {
+        let limit = effort.workload_timeout.unwrap_or(USUAL);
+        match effort.time_limit {
             Some(shorter) if shorter < limit => Self { limit: shorter, flag: "--time-limit" },
             _ => Self { limit, flag: "--workload-timeout" },
         }
@@ -35,11 +35,13 @@ mod tests {
 
     #[test]
     fn the_advice_names_the_limit_that_binds() {
-        let patience = |flags: &[&str]| {
-            let patience = Patience::of(&Options::from_arguments(flags).unwrap());
+        let patience = |time_limit: u64, workload_timeout: Option<Duration>| {
+            let time_limit = Some(Duration::from_secs(time_limit));
+            let patience =
+                Patience::of(Effort { time_limit, workload_timeout, ..Effort::default() });
             (patience.limit.as_secs(), patience.flag)
         };
-        assert_eq!(patience(&["--time-limit=1h"]), (30, "--workload-timeout"));
-        assert_eq!(patience(&["--time-limit=5s", "--workload-timeout=1h"]), (5, "--time-limit"));
+        assert_eq!(patience(3600, None), (30, "--workload-timeout"));
+        assert_eq!(patience(5, Some(Duration::from_secs(3600))), (5, "--time-limit"));
     }
 }

@@ -1,165 +1,248 @@
 //! Counts the two sides through perf.
 
+use pmuscope_campaign::{Error, EventChoice, Stages};
 use pmuscope_dataset::{EventId, EventStatus, Sides, Status};
-use pmuscope_pmu::{Host, Pmu, Privilege};
+use pmuscope_measure::{
+    Arranged, Arrangement, Bench, Counters, Echoes, Lineup, Purpose, Sample, Session, Settled,
+    Setup, Statuses, Taken, open_group,
+};
+use pmuscope_pmu::{GroupOptions, Host, Kernel, Pmu};
 
-use super::command::Program;
-use super::subject::Subjects;
-use super::{Contrast, REPEATS};
-use crate::Error;
-use crate::grouping::Grouping;
-use crate::source::perf::events::Events;
-use crate::source::perf::opening::open_group;
-use crate::source::perf::planner::has_counters;
-use crate::spec::EventChoice;
+use crate::Contrast;
+use crate::subject::Subjects;
 
+/// Enough pairs for a clear difference to stand out among tens of thousands of events.
+const REPEATS: u32 = 10;
 /// A group must run in this share of its repeats, or else something keeps taking its counters.
 const LEAST_SHARE_OF_REPEATS: f64 = 0.8;
+/// Enough to pack well. As many of the kernel's own events fit one run.
+const BATCH_EVENTS: usize = 256;
+/// A command runs once for each group, and a stop loses the batch in hand.
+const GROUPS_OF_A_COMMAND: usize = 4;
 
-/// For each repeat, a group's counts on each side; `None` if it did not run throughout.
-type Repeats = Vec<[Option<Vec<u64>>; 2]>;
+/// The counts of each group on one side; `None` if it did not run throughout.
+type SideCounts = Result<Vec<Option<Vec<u64>>>, Error>;
+type RunSide<'a> = &'a dyn Fn(usize, &Setup, &[Vec<u64>]) -> SideCounts;
 
-struct Sweep<'a> {
-    contrast: &'a Contrast<'a>,
-    grouping: Grouping,
-    sides: &'a mut Sides,
+struct Pair<'a> {
+    contrast: &'a Contrast,
+    counters: Counters<'a>,
+    setup: Setup,
+    run_side: RunSide<'a>,
+    repeats: u32,
     random: fastrand::Rng,
 }
 
 /// Adds to `sides` batch by batch, so that an error leaves what was finished.
-pub(super) fn count(
+pub(crate) fn count(
     contrast: &Contrast,
+    kernel: &dyn Kernel,
     pmu: &Pmu,
     choice: EventChoice,
+    run_side: RunSide,
     sides: &mut Sides,
 ) -> Result<(), Error> {
-    let options = contrast.options;
-    let events = Events::new(&Host, pmu, options, choice)?;
-    let grouping = Grouping::new(pmu, options)?;
-    sides.metadata = pmuscope_pmu::metadata(&Host, pmu, grouping.cpu);
-    sides.metadata.includes_kernel = grouping.options.privilege == Privilege::UserAndKernel;
-    sides.metadata.add_notes(grouping.notes.iter().cloned());
+    let settings = contrast.settings;
+    let stages = Stages::new(kernel, pmu, choice, settings.exhaustive)?;
+    let Settled { session, setup, metadata } =
+        Settled::new(kernel, pmu, settings.wishes, BATCH_EVENTS)?;
+    sides.metadata = metadata;
 
-    let first_stage = events.first_stage();
-    let repeats = options.repeats.unwrap_or(REPEATS);
-    let place = format!(" on CPU {}", grouping.cpu);
-    if !contrast.announce(pmu.name(), first_stage.len(), repeats, &place) {
+    let (first_stage, repeats) = (stages.first_stage(), settings.effort.repeats.unwrap_or(REPEATS));
+    if !contrast.announce(pmu.name(), first_stage.len(), repeats, &format!(" on CPU {}", setup.cpu))
+    {
         return Ok(());
     }
-    let mut sweep =
-        Sweep { contrast, grouping, sides, random: fastrand::Rng::with_seed(options.seed) };
-    sweep.stage(first_stage, repeats)?;
-    let responded = sweep.sides.pairs.iter().filter(|(_, pairs)| is_active(pairs));
+    let (counters, random) =
+        (Counters::new(kernel, &setup)?, fastrand::Rng::with_seed(settings.effort.seed));
+    let mut pair = Pair { contrast, counters, setup, run_side, repeats, random };
+    pair.stage(&session, first_stage, sides)?;
+    let responded =
+        sides.pairs.iter().filter(|(_, pairs)| pairs.iter().any(|pair| *pair != [0.0; 2]));
     let responded: Vec<_> = responded.filter_map(|(event, _)| event.config()).collect();
-    sweep.stage(events.second_stage(&responded), repeats)
+    pair.stage(&session, stages.second_stage(&responded), sides)
 }
 
-fn is_active(pairs: &[[f64; 2]]) -> bool {
-    pairs.iter().any(|pair| *pair != [0.0; 2])
-}
-
-impl Sweep<'_> {
-    fn stage(&mut self, mut events: Vec<u64>, repeats: u32) -> Result<(), Error> {
-        // The kernel's own events all fit one run, so screening would save nothing.
-        if has_counters(&self.grouping.pmu) && !self.contrast.options.no_screen {
-            let mut live = Vec::new();
-            self.each_event("screening", &events, 1, |sides, config, pairs| {
-                if pairs.is_empty() || is_active(&pairs) {
-                    live.push(config);
-                } else {
-                    let silent = EventStatus::new(Status::Silent, "zero in one run of each side");
-                    sides.uncounted.insert(EventId::raw(config), silent);
-                }
-            })?;
-            events = live;
-        }
-        self.each_event("counting", &events, repeats, |sides, config, pairs| {
-            if pairs.len() as f64 >= LEAST_SHARE_OF_REPEATS * f64::from(repeats) {
-                sides.pairs.insert(EventId::raw(config), pairs);
-            } else {
-                let lost = EventStatus::new(Status::Unscheduled, "it kept losing its counter");
-                sides.uncounted.insert(EventId::raw(config), lost);
-            }
-        })
-    }
-
-    /// Hands `take` each event's pairs, from the repeats in which its group ran on both sides.
-    fn each_event(
+impl Pair<'_> {
+    fn stage(
         &mut self,
-        title: &str,
-        events: &[u64],
-        repeats: u32,
-        mut take: impl FnMut(&mut Sides, u64, Vec<[f64; 2]>),
+        session: &Session,
+        mut events: Vec<u64>,
+        sides: &mut Sides,
     ) -> Result<(), Error> {
-        let progress = &self.contrast.progress;
-        if !events.is_empty() {
-            progress.start(
-                format_args!("{}: {title}", self.grouping.pmu.name()),
-                events.len() as u64,
-                "events",
-            );
+        let (contrast, progress) = (self.contrast, &self.contrast.progress);
+        let start = |title: &str, events: &[u64]| {
+            if !events.is_empty() {
+                progress.start(
+                    format_args!("{}: {title}", session.pmu),
+                    events.len() as u64,
+                    "events",
+                );
+            }
+        };
+        // The kernel's own events all fit one run, so screening would save nothing.
+        if session.competes && !contrast.settings.effort.no_screen {
+            start("screening", &events);
+            for batch in std::mem::take(&mut events).chunks(BATCH_EVENTS) {
+                let screened = session.screen(self, batch)?;
+                let silent = EventStatus::new(Status::Silent, "zero in one run of each side");
+                set_aside(
+                    sides,
+                    screened.silent.iter().map(|(event, _)| (*event, silent.clone())).collect(),
+                );
+                set_aside(sides, screened.uncounted);
+                events.extend(screened.live);
+                progress.advance(batch.len() as u64);
+            }
         }
-        for batch in Grouping::batches(events) {
-            let mut grouped = self.grouping.group(batch)?;
-            progress.advance(grouped.rejected.len() as u64);
-            self.sides.uncounted.extend(grouped.rejected.drain(..));
-            // A command runs once for each group, while one loaded object serves many.
-            let is_command = matches!(self.contrast.subjects, Subjects::Commands(_));
-            for groups in grouped.groups.chunks(if is_command { 1 } else { usize::MAX }) {
-                for (group, repeats) in groups.iter().zip(self.alternate(groups, repeats)?) {
-                    for (member, &config) in group.iter().enumerate() {
-                        let pair = |[a, b]: &[Option<Vec<u64>>; 2]| {
-                            Some([a.as_ref()?[member] as f64, b.as_ref()?[member] as f64])
-                        };
-                        take(self.sides, config, repeats.iter().filter_map(pair).collect());
-                    }
-                    progress.advance(group.len() as u64);
+        start("counting", &events);
+        let size = match contrast.subjects {
+            Subjects::Commands(_) if session.competes => {
+                GROUPS_OF_A_COMMAND * session.typical_group()
+            }
+            Subjects::Commands(_) => session.limit,
+            Subjects::Objects(_) => BATCH_EVENTS,
+        };
+        for batch in events.chunks(size) {
+            let counted = session.count(self, batch, 1, Echoes::Counted)?;
+            set_aside(sides, counted.uncounted);
+            for (events, Taken { samples, .. }) in counted.groups {
+                for (event, config) in events.into_iter().enumerate() {
+                    let pairs = samples
+                        .iter()
+                        .map(|pair| [0, 1].map(|side| pair[side].gross[event] as f64));
+                    sides.pairs.insert(EventId::raw(config), pairs.collect());
                 }
             }
+            progress.advance(batch.len() as u64);
         }
         Ok(())
     }
+}
 
-    /// Counts the groups on both sides. Each side goes first equally often, in a random order.
-    fn alternate(&mut self, groups: &[Vec<u64>], repeats: u32) -> Result<Vec<Repeats>, Error> {
-        let mut orders: Vec<_> =
-            [[0, 1], [1, 0]].into_iter().cycle().take(repeats as usize).collect();
-        self.random.shuffle(&mut orders);
-        let mut counted = vec![vec![[None, None]; orders.len()]; groups.len()];
-        for (repeat, order) in orders.into_iter().enumerate() {
-            for side in order {
-                self.contrast.checkpoint()?;
-                for (group, counts) in counted.iter_mut().zip(self.count_side(side, groups)?) {
-                    group[repeat][side] = counts;
-                }
-            }
-        }
-        Ok(counted)
+fn set_aside(sides: &mut Sides, statuses: Statuses) {
+    sides
+        .uncounted
+        .extend(statuses.into_iter().map(|(event, status)| (EventId::raw(event), status)));
+}
+
+impl Bench for Pair<'_> {
+    type Error = Error;
+
+    fn arrange(&mut self, request: Arrangement) -> Result<Arranged, Error> {
+        Ok(self.counters.arrange(&request)?)
     }
 
-    fn count_side(&self, side: usize, groups: &[Vec<u64>]) -> Result<Vec<Option<Vec<u64>>>, Error> {
-        let Grouping { pmu, options, .. } = &self.grouping;
-        match &self.contrast.subjects {
-            Subjects::Commands(programs) => {
-                groups.iter().map(|events| self.count_command(&programs[side], events)).collect()
+    /// Each repeat gives a sample of A and one of B. Each side goes first equally often, in a random order.
+    fn take(&mut self, lineups: &[Lineup], purpose: Purpose) -> Result<Vec<Taken>, Error> {
+        let repeats = if purpose == Purpose::Count { self.repeats as usize } else { 1 };
+        let mut turns: Vec<_> = [[0, 1], [1, 0]].into_iter().cycle().take(repeats).collect();
+        self.random.shuffle(&mut turns);
+        let groups: Vec<_> =
+            lineups.iter().map(|lineup| lineup.orders[0].members.clone()).collect();
+        let mut taken = vec![Taken::default(); lineups.len()];
+        for turn in turns.into_iter().filter(|_| !groups.is_empty()) {
+            let mut counts = [Vec::new(), Vec::new()];
+            for side in turn {
+                counts[side] = (self.run_side)(side, &self.setup, &groups)?;
             }
-            Subjects::Objects(plugins) => {
-                let mut loaded = plugins[side].load(&[], self.contrast.patience)?;
-                groups.iter().map(|events| loaded.count(pmu.name(), *options, events)).collect()
+            for (at, Lineup { orders, .. }) in lineups.iter().enumerate() {
+                let sample = |side: &Vec<Option<Vec<u64>>>| {
+                    Some(Sample::raw(side[at].as_ref()?, &orders[0].positions))
+                };
+                taken[at].samples.extend(counts.iter().map(sample).collect::<Option<Vec<_>>>());
             }
         }
+        for taken in &mut taken {
+            taken.is_lost = (taken.samples.len() as f64) < LEAST_SHARE_OF_REPEATS * repeats as f64;
+        }
+        Ok(taken)
     }
+}
 
-    fn count_command(&self, program: &Program, events: &[u64]) -> Result<Option<Vec<u64>>, Error> {
-        // The group is opened on this thread (0), where it never starts. The child inherits it,
-        // starts it at `exec`, and adds its counts and its descendants' back when it exits.
-        let mut options = self.grouping.options;
-        options.child = Some(0);
-        let Ok(mut group) = open_group(&Host, &self.grouping.pmu, events, &options)? else {
-            return Ok(None);
+pub(crate) fn run_side(
+    contrast: &Contrast,
+    pmu: &Pmu,
+    side: usize,
+    setup: &Setup,
+    groups: &[Vec<u64>],
+) -> SideCounts {
+    contrast.checkpoint()?;
+    match &contrast.subjects {
+        Subjects::Commands(programs) => {
+            // A group is opened on this thread (0), where it never starts. The child inherits it,
+            // starts it at `exec`, and adds its counts and its descendants' back when it exits.
+            let options = GroupOptions { child: Some(0), ..setup.options };
+            let count = |events: &Vec<u64>| {
+                contrast.checkpoint()?;
+                let Ok(mut group) = open_group(&Host, pmu, events, &options)? else {
+                    return Ok(None);
+                };
+                programs[side].run(&[], contrast.patience)?;
+                let reading = group.totals().map_err(Error::failed)?;
+                Ok(reading.is_complete().then(|| reading.counts.to_vec()))
+            };
+            groups.iter().map(count).collect()
+        }
+        Subjects::Objects(plugins) => {
+            let mut loaded = plugins[side].load(&[], contrast.patience)?;
+            groups.iter().map(|events| loaded.count(pmu.name(), setup.options, events)).collect()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pmuscope_measure::window;
+    use pmuscope_pmu::Group;
+    use pmuscope_testbed::{Meaning, machines};
+    use pmuscope_workloads::{Catalogue, Preset, Stage, Target};
+
+    use super::*;
+    use crate::{Request, Settings};
+
+    #[test]
+    fn an_event_that_counts_on_one_counter_of_an_m1_gets_its_true_counts() {
+        let kernel = machines::stricter_than_its_driver();
+        let pmu = Pmu::named(&kernel, "apple_firestorm_pmu").unwrap();
+        let unit = kernel.units.iter().find(|unit| unit.name == pmu.name()).unwrap();
+        let catalogue = Catalogue::new(&Target::host(Preset::Tiny, 0)).unwrap();
+        let shows_all = |entry: &&pmuscope_workloads::Entry| {
+            machines::BEHAVIOURS.iter().all(|name| entry.workload().count(name) >= Some(100.0))
         };
-        program.run(&[], self.contrast.patience)?;
-        let reading = group.totals().map_err(Error::failed)?;
-        Ok(reading.is_complete().then(|| reading.counts.to_vec()))
+        let entry = catalogue.entries().iter().find(shows_all).unwrap();
+        let iterations = |side: usize| entry.iterations() << side;
+        let run_side = |side: usize, setup: &Setup, groups: &[Vec<u64>]| {
+            let mut stage = &kernel;
+            let mut subject = stage.load(entry).unwrap();
+            let count = |events: &Vec<u64>| {
+                let mut group = Group::open(&kernel, &pmu, events, &setup.options).unwrap();
+                let mut counts = Vec::new();
+                Ok(window(&mut group, &mut || subject.run(iterations(side)), &mut counts)?
+                    .map(|_| counts))
+            };
+            groups.iter().map(count).collect()
+        };
+        let request = Request { sides: ["a", "b"].map(str::to_owned), iterations: None };
+        let contrast = Contrast::new(&request, Settings::default()).unwrap();
+        let mut sides = Sides::default();
+        count(&contrast, &kernel, &pmu, EventChoice::default(), &run_side, &mut sides).unwrap();
+
+        let mut found = 0;
+        for config in 0..=0xff {
+            let offered = (0..10).filter(|counter| (unit.allowed)(config) >> counter & 1 == 1);
+            let meanings: Vec<_> = offered.map(|counter| (unit.meaning)(config, counter)).collect();
+            let mut counting = meanings.iter().filter(|meaning| **meaning != Meaning::Nothing);
+            if let (Some(meaning), None, 2..) = (counting.next(), counting.next(), meanings.len()) {
+                let [a, b] = sides.pairs[&EventId::raw(config)][0];
+                let truth = meaning.count(entry, iterations(0)) as f64;
+                assert!(
+                    truth > 0.0 && (b - a - truth).abs() <= 1.0,
+                    "{config:#x}: {a}, {b} for {truth}"
+                );
+                found += 1;
+            }
+        }
+        assert!(found > 0);
     }
 }

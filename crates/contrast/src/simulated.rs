@@ -2,16 +2,16 @@
 
 use std::ffi::OsString;
 
+use pmuscope_campaign::{Error, EventChoice};
 use pmuscope_dataset::{Metadata, Sides, Source};
+use pmuscope_valgrind::{self as valgrind, DumpFolder, Pass, Program, Totals};
+use pmuscope_workloads::Target;
 
-use super::subject::Subjects;
-use super::{Contrast, SIMULATED_REPEATS};
-use crate::Error;
-use crate::source::valgrind::dump::{DumpFolder, Totals};
-use crate::source::valgrind::pass::Pass;
-use crate::source::valgrind::{self, Program};
-use crate::spec::EventChoice;
+use crate::Contrast;
+use crate::subject::Subjects;
 
+/// A second run shows whether the program does the same each time. The simulator does.
+const SIMULATED_REPEATS: u32 = 2;
 /// How much more patience a run gets under callgrind, where it has already been seen to end.
 const SLOWDOWN: u32 = 50;
 /// A child begins with a copy of its parent's counts, and `exec` drops a process's own. Dumping
@@ -21,12 +21,12 @@ const DUMP_BEFORE: [&str; 5] = ["fork", "vfork", "clone", "posix_spawn*", "execv
 /// Adds to `sides` pass by pass, so that an error leaves what was finished.
 pub(super) fn count(
     contrast: &Contrast,
+    target: &Target,
     choice: &EventChoice,
     sides: &mut Sides,
 ) -> Result<(), Error> {
-    let options = contrast.options;
-    let (program, target) = (Program::find()?, valgrind::target(options));
-    let events = valgrind::chosen_events(options, choice);
+    let program = Program::find()?;
+    let events = valgrind::chosen_events(choice);
     let counters = |pass: Pass| {
         pass.counters().filter(|name| events.contains(&pass.event(name))).collect::<Vec<_>>()
     };
@@ -34,7 +34,7 @@ pub(super) fn count(
     sides.metadata = Metadata::new(valgrind::PMU, Source::Valgrind);
     sides.metadata.reported = target.reported.clone();
 
-    let repeats = options.repeats.unwrap_or(SIMULATED_REPEATS);
+    let repeats = contrast.settings.effort.repeats.unwrap_or(SIMULATED_REPEATS);
     let (name, place) = (valgrind::PMU, format!(", simulated by {}", program.version));
     if !contrast.announce(name, events.len(), repeats, &place) {
         return Ok(());
@@ -46,7 +46,7 @@ pub(super) fn count(
     );
     for pass in passes {
         let mut launcher = vec![OsString::from(&program.path)];
-        launcher.extend(pass.arguments(&target));
+        launcher.extend(pass.arguments(target));
         let pair = |_| Ok([simulate(contrast, 0, &launcher)?, simulate(contrast, 1, &launcher)?]);
         let totals = (0..repeats).map(pair).collect::<Result<Vec<_>, Error>>()?;
         for counter in counters(pass) {

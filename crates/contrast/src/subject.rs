@@ -5,17 +5,31 @@ use std::time::Duration;
 
 use pmuscope_dataset::last_part;
 
-use super::Request;
 use super::command::Program;
 use super::patience::Patience;
 use super::plugin::Plugin;
-use crate::Error;
+use pmuscope_campaign::Error;
 
 const LABELS: [&str; 2] = ["A", "B"];
 /// Long enough to swamp the start and stop of a window, and short enough to simulate.
 const LEAST_RUN: Duration = Duration::from_millis(1);
 /// For a `run` that ignores its argument.
 const MOST_ITERATIONS: u64 = 1 << 24;
+
+/// The two sides as the user wrote them.
+pub struct Request {
+    /// A and B: two commands, or two shared objects.
+    pub sides: [String; 2],
+    /// The `n` of a shared object's `run(n)`; by default, enough for a millisecond.
+    pub iterations: Option<u64>,
+}
+
+impl Request {
+    /// The names of the two programs or shared objects, without their folders and arguments.
+    pub fn program_names(&self) -> [String; 2] {
+        self.sides.each_ref().map(|side| program_name(side))
+    }
+}
 
 /// Both sides are of one kind, so that their counts cover the same thing.
 pub(super) enum Subjects {
@@ -102,7 +116,7 @@ fn words(side: &str) -> Option<Vec<String>> {
     shlex::split(side)
 }
 
-pub(super) fn program_name(side: &str) -> String {
+fn program_name(side: &str) -> String {
     let words = words(side).unwrap_or_default();
     words.first().map(|program| last_part(Path::new(program))).unwrap_or_default()
 }

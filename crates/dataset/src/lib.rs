@@ -23,6 +23,7 @@ mod folder;
 mod formula;
 mod leads;
 mod metadata;
+mod migration;
 pub mod param;
 mod privacy;
 mod question;

@@ -1,12 +1,12 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::Structure;
 use crate::privacy::{text_without_folders, without_last_words};
+use crate::{EventId, Structure};
 
 /// The newest run-folder format that this version reads, and the one it writes.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 
 /// The contents of `dataset.json`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -185,4 +185,7 @@ pub struct Quality {
     pub sibling_busy: Option<f64>,
     /// Workloads that crashed or hung, with the cause. Their counts are unknown.
     pub failed_workloads: BTreeMap<String, String>,
+    /// Control events that read nothing from the start, and so cannot guard a resumed run.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub idle_controls: BTreeSet<EventId>,
 }

@@ -21,7 +21,7 @@ pub(super) enum Gem5Error {
     Mismatch(String),
 }
 
-impl From<Gem5Error> for crate::Error {
+impl From<Gem5Error> for pmuscope_campaign::Error {
     fn from(error: Gem5Error) -> Self {
         Self::failed(error)
     }
@@ -29,8 +29,8 @@ impl From<Gem5Error> for crate::Error {
 
 impl Gem5Error {
     /// Whether `error` means that the machine died or hung, which a workload may have caused.
-    pub(super) fn is_crash(error: &crate::Error) -> bool {
-        let crate::Error::Failed(cause) = error else { return false };
+    pub(super) fn is_crash(error: &pmuscope_campaign::Error) -> bool {
+        let pmuscope_campaign::Error::Failed(cause) = error else { return false };
         matches!(
             cause.downcast_ref(),
             Some(Self::Panic(_) | Self::Exited { .. } | Self::Timeout { .. })

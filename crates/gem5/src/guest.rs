@@ -22,7 +22,7 @@ use super::{initramfs, m5op};
 const ATTEMPTS: usize = 3;
 
 /// Never returns if this process was started by the guest's `/init`.
-pub(crate) fn serve_if_guest() {
+pub fn serve_if_guest() {
     let is_ours = || env::args_os().eq([initramfs::PROGRAM]);
     if cfg!(target_arch = "aarch64") && std::process::id() == 1 && is_ours() {
         let Err(error) = serve();

@@ -12,18 +12,18 @@ use tempfile::TempDir;
 
 use super::error::Gem5Error;
 use super::process::{POLL, Patience, Process};
-use super::{Gem5Options, elf, initramfs, kernel};
-use crate::Error;
-use crate::progress::Progress;
+use super::{Machine, elf, initramfs, kernel};
+use pmuscope_campaign::Error;
+use pmuscope_campaign::Progress;
 
-const MACHINE: &str = include_str!("../../../../../gem5/machine.py");
-const PMU_MODULE: &str = include_str!("../../../../../gem5/pmuscope_pmu.py");
+const MACHINE: &str = include_str!("../../../gem5/machine.py");
+const PMU_MODULE: &str = include_str!("../../../gem5/pmuscope_pmu.py");
 /// Room for a kernel with debugging information.
 const MOST_INPUT_BYTES: u64 = 2 << 30;
 
 /// Everything that is needed to start the machine.
-pub(super) struct Installation<'o> {
-    options: &'o Gem5Options,
+pub(super) struct Installation {
+    pub machine: Machine,
     gem5: PathBuf,
     /// gem5's inputs and its output folder.
     scratch: TempDir,
@@ -32,12 +32,12 @@ pub(super) struct Installation<'o> {
     checkpoint: PathBuf,
 }
 
-impl<'o> Installation<'o> {
-    pub(super) fn new(options: &'o Gem5Options) -> Result<Self, Error> {
-        let gem5 = Input::new("gem5", &options.gem5)?;
-        let kernel = Input::new("gem5-kernel", &options.gem5_kernel)?;
-        let bootloader = Input::new("gem5-bootloader", &options.gem5_bootloader)?;
-        let collect = Input::new("gem5-collect", &options.gem5_collect)?;
+impl Installation {
+    pub(super) fn new(machine: Machine) -> Result<Self, Error> {
+        let gem5 = Input::new("gem5", &machine.gem5)?;
+        let kernel = Input::new("gem5-kernel", &machine.kernel)?;
+        let bootloader = Input::new("gem5-bootloader", &machine.bootloader)?;
+        let collect = Input::new("gem5-collect", &machine.collect)?;
 
         let (loader, program) = (bootloader.read()?, collect.read()?);
         let image = kernel::to_elf(kernel.read()?)
@@ -65,10 +65,10 @@ impl<'o> Installation<'o> {
             key.update(contents);
             write(&scratch.path().join(name), contents)?;
         }
-        let checkpoint = checkpoint_folder(options)?.join(format!("{:08x}", key.sum()));
+        let checkpoint = checkpoint_folder(&machine)?.join(format!("{:08x}", key.sum()));
         // A bare name must not be looked up on PATH, where another gem5 may be.
         let gem5 = Path::new(".").join(gem5.path);
-        Ok(Self { options, gem5, scratch, program, checkpoint })
+        Ok(Self { machine, gem5, scratch, program, checkpoint })
     }
 
     pub(super) fn file(&self, name: &str) -> PathBuf {
@@ -93,7 +93,7 @@ impl<'o> Installation<'o> {
         if is_taken() {
             progress.note("gem5: waiting for another run to finish booting");
             while is_taken() {
-                crate::stop::check()?;
+                pmuscope_campaign::stop::check()?;
                 std::thread::sleep(POLL);
             }
         }
@@ -122,13 +122,13 @@ impl<'o> Installation<'o> {
     pub(super) fn restore(&self, readfile: &Path) -> Result<Process, Error> {
         let mut command = self.command("resume", &self.checkpoint);
         command.arg("--readfile").arg(readfile);
-        let machine = self.options.machine();
+        let machine = self.machine.shape();
         command.args(machine.iter().map(|(name, value)| format!("--{name}={value}")));
         Process::start(command, self.scratch.path())
     }
 
     pub(super) fn boot_patience(&self) -> Patience {
-        Patience { limit: self.options.gem5_boot_timeout, flag: "--gem5-boot-timeout" }
+        Patience { limit: self.machine.boot_timeout, flag: "--gem5-boot-timeout" }
     }
 
     fn command(&self, action: &str, checkpoint: &Path) -> Command {
@@ -185,11 +185,11 @@ impl<'o> Input<'o> {
     }
 }
 
-fn checkpoint_folder(options: &Gem5Options) -> Result<PathBuf, Error> {
+fn checkpoint_folder(machine: &Machine) -> Result<PathBuf, Error> {
     let variable =
         |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
-    (options.gem5_checkpoints.clone())
+    (machine.checkpoints.clone())
         .or(cache.map(|cache| cache.join("pmuscope/gem5")))
         .ok_or_else(|| Error::Usage("HOME is not set, so give --gem5-checkpoints".to_owned()))
 }

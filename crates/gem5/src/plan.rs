@@ -4,16 +4,13 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use pmuscope_campaign::{ChosenWorkloads, Error, EventChoice, EventSpecs, Namespace, Plan};
 use pmuscope_dataset::{Metadata, Source};
 use pmuscope_workloads::{Arch, Feature, Preset, Target};
 
-use super::protocol::Description;
-use super::sweep::COUNTERS;
-use crate::campaign::record_settings;
-use crate::catalogue::ChosenWorkloads;
-use crate::source::Plan;
-use crate::spec::{EventChoice, Namespace};
-use crate::{Error, Options};
+use crate::Machine;
+use crate::protocol::Description;
+use crate::sweep::COUNTERS;
 
 const PERF_PMU: &str = "armv8_pmuv3";
 const STATISTICS_PMU: &str = "gem5-stats";
@@ -26,10 +23,10 @@ const DEFAULT_EVENTS: [RangeInclusive<u64>; 2] = [0x00..=0xff, 0x4000..=0x403f];
 const MEMORY_LIMIT: u64 = 256 << 20;
 
 /// The machine of `machine.py`, as the catalogue needs to know it.
-pub(super) fn target(options: &Options) -> Target {
+pub(super) fn target(machine: &Machine) -> Target {
     let mut target = Target::new(Arch::Aarch64, Preset::Tiny);
     target.features = [Feature::Fma, Feature::Aes, Feature::Lse].into();
-    target.reported = options.gem5.capacities();
+    target.reported = machine.capacities.clone();
     target.memory_limit = MEMORY_LIMIT;
     target
 }
@@ -43,7 +40,8 @@ pub(super) struct Plans {
 
 impl Plans {
     pub(super) fn new(
-        options: &Options,
+        machine: &Machine,
+        specs: &EventSpecs,
         workloads: &ChosenWorkloads,
         guest: &Description,
         gem5_version: &str,
@@ -55,51 +53,48 @@ impl Plans {
             )));
         }
         let namespaces = [Namespace::Guest { pmu: PERF_PMU, names: guest.named_events.clone() }];
-        let choice = EventChoice::on_each(options, &namespaces)?.remove(0);
-        let owns = |key| options.shard.is_none_or(|shard| shard.owns(key));
+        let choice = EventChoice::on_each(specs, &namespaces)?.remove(0);
         let mut events = choice.asked.clone().unwrap_or_else(|| {
             let all =
                 DEFAULT_EVENTS.into_iter().flatten().chain(guest.named_events.values().copied());
             all.filter(|&event| choice.admits(event)).collect::<BTreeSet<_>>().into_iter().collect()
         });
-        events.retain(|&event| owns(event));
+        events.retain(|&event| choice.owns(event));
 
-        let plan = |pmu: &str, described_events: String| {
+        let plan = |pmu: &str, choice: &EventChoice| {
             let mut metadata = Metadata::new(pmu, Source::Gem5);
             metadata.machine = guest.machine.clone();
-            metadata.machine.cpu_model =
-                format!("gem5 {gem5_version}, {} CPU", options.gem5.cpu_model());
+            metadata.machine.cpu_model = format!("gem5 {gem5_version}, {} CPU", machine.cpu);
             metadata.machine.line_size = Some(workloads.target.line_size);
             metadata.reported = workloads.target.reported.clone();
             metadata.notes = workloads.notes.clone();
-            record_settings(options, described_events, &mut metadata);
+            choice.record(&mut metadata);
             // The flag's default is not what ran: see `target`.
             metadata.settings.insert("preset".to_owned(), "simulator".into());
-            let machine =
-                options.gem5.machine().into_iter().chain([("version", gem5_version.to_owned())]);
+            let shape = machine.shape().into_iter().chain([("version", gem5_version.to_owned())]);
             metadata
                 .settings
-                .extend(machine.map(|(name, value)| (format!("gem5-{name}"), value.into())));
-            let pass = options.gem5.time_per_workload() * workloads.entries.len() as u32;
+                .extend(shape.map(|(name, value)| (format!("gem5-{name}"), value.into())));
+            let pass = machine.time_per_workload() * workloads.entries.len() as u32;
             Plan {
                 metadata,
                 workloads: workloads.rows(),
                 events: events.len(),
-                details: vec![options.gem5.describe()],
+                details: vec![machine.describe()],
                 estimate: estimate(pass, events.len(), guest.named_events.len()),
             }
         };
 
-        let mut perf = plan(PERF_PMU, choice.describe(&namespaces[0]));
+        let mut perf = plan(PERF_PMU, &choice);
         let mut pmu = guest.perf.clone();
         pmu.counters = Some(COUNTERS + usize::from(guest.cycles.is_some()));
         perf.metadata.perf = Some(pmu);
-        perf.metadata.includes_kernel = options.include_kernel;
+        perf.metadata.includes_kernel = specs.include_kernel;
 
-        let statistics = owns(0).then(|| {
-            let mut statistics = plan(STATISTICS_PMU, "default".to_owned());
+        let statistics = choice.owns(0).then(|| {
+            let all = EventChoice { description: "default".to_owned(), ..EventChoice::default() };
+            let mut statistics = plan(STATISTICS_PMU, &all);
             statistics.metadata.includes_kernel = true;
-            statistics.metadata.settings.remove("shard");
             statistics
         });
         Ok(Self { events, perf, statistics })

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
 use super::error::Gem5Error;
-use crate::{Error, stop};
+use pmuscope_campaign::{Error, stop};
 
 /// The line that `machine.py` prints before it waits for a line from us.
 const PAUSED: &str = "pmuscope: paused";

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::rc::Rc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,14 +11,14 @@ use super::error::Gem5Error;
 use super::installation::{Installation, write};
 use super::process::{Patience, Process};
 use super::protocol::{Description, Greeting, REPLY_FILE, Request, Setup};
-use crate::Error;
+use pmuscope_campaign::Error;
 
 /// First the guest's program, then each request in turn.
 const READFILE: &str = "readfile";
 
 /// A restored machine whose guest waits for a request.
-pub(super) struct Simulator<'i> {
-    installation: &'i Installation<'i>,
+pub(super) struct Simulator {
+    installation: Rc<Installation>,
     setup: Setup,
     patience: Patience,
     process: Process,
@@ -26,10 +27,10 @@ pub(super) struct Simulator<'i> {
     pub description: Description,
 }
 
-impl<'i> Simulator<'i> {
+impl Simulator {
     /// `patience` is for each later request.
     pub(super) fn start(
-        installation: &'i Installation,
+        installation: Rc<Installation>,
         setup: Setup,
         patience: Patience,
     ) -> Result<Self, Error> {
@@ -37,9 +38,9 @@ impl<'i> Simulator<'i> {
         write(&readfile, &installation.program)?;
         let process = installation.restore(&readfile)?;
         let mut simulator = Self {
-            installation,
             setup: setup.clone(),
             patience: installation.boot_patience(),
+            installation,
             process,
             statistics_read: 0,
             description: Description::default(),
@@ -56,7 +57,7 @@ impl<'i> Simulator<'i> {
     /// Goes back to the checkpoint, after a crash or a hang.
     pub(super) fn restart(&mut self) -> Result<(), Error> {
         self.process.kill();
-        *self = Self::start(self.installation, self.setup.clone(), self.patience)?;
+        *self = Self::start(self.installation.clone(), self.setup.clone(), self.patience)?;
         Ok(())
     }
 

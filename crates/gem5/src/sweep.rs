@@ -10,9 +10,9 @@ use super::pass::Pass;
 use super::protocol::{Profile, Profiled, Request, Screened};
 use super::simulator::Simulator;
 use super::stats::Statistics;
-use crate::progress::Progress;
-use crate::recording::Recording;
-use crate::{Error, Options};
+use pmuscope_campaign::Progress;
+use pmuscope_campaign::Recording;
+use pmuscope_campaign::{Effort, Error, EventSpecs, WorkloadChoice};
 
 /// The general counters that `pmuscope_pmu.py` gives the PMU.
 pub(super) const COUNTERS: usize = 6;
@@ -23,15 +23,23 @@ const DEFAULT_REPEATS: u32 = 3;
 /// More crashes in a row than this are the machine's fault, not a workload's.
 const MOST_CRASHES: usize = 5;
 
+/// What the user asked of a sweep.
+pub struct Settings {
+    pub events: EventSpecs,
+    pub workloads: WorkloadChoice,
+    pub effort: Effort,
+    pub group_size: Option<usize>,
+}
+
 /// A running machine, and the datasets that it fills.
 pub(super) struct Sweep<'a> {
-    pub options: &'a Options,
+    pub settings: &'a Settings,
     pub progress: &'a Progress,
-    pub simulator: Simulator<'a>,
+    pub simulator: Simulator,
     pub entries: &'a [Entry],
-    pub perf: Recording,
+    pub perf: &'a mut Recording,
     /// `None` in the shards that leave the statistics to the first.
-    pub statistics: Option<Recording>,
+    pub statistics: Option<&'a mut Recording>,
 }
 
 impl Sweep<'_> {
@@ -53,7 +61,7 @@ impl Sweep<'_> {
         for (number, group) in (1..).zip(&groups) {
             self.profile(group, &format!("further pass {number} of {}", groups.len()))?;
         }
-        if self.perf.is_finished() { Ok(()) } else { self.perf.finish() }
+        Ok(())
     }
 
     fn wants_statistics(&self) -> bool {
@@ -63,7 +71,7 @@ impl Sweep<'_> {
     /// Full groups; the cycle event rides along in the first, on its own counter.
     fn groups(&self, events: &[u64]) -> Vec<Vec<u64>> {
         // Each group is stored as one batch, so both flags limit it.
-        let limits = [self.options.group_size, self.options.batch_size.map(usize::from)];
+        let limits = [self.settings.group_size, self.settings.effort.batch_size];
         let limit = limits.into_iter().flatten().min().unwrap_or(usize::MAX);
         let size = limit.min(COUNTERS);
         let rider = (self.simulator.description.cycles)
@@ -84,9 +92,10 @@ impl Sweep<'_> {
         }
         let usable = self.entries.iter().filter(|entry| !self.perf.has_failed(entry.name()));
         // The screening set stands for the whole catalogue, but not for a part of it.
-        let screens = |entry: &&Entry| entry.is_screening() || !self.options.workloads.is_empty();
+        let screens =
+            |entry: &&Entry| entry.is_screening() || !self.settings.workloads.patterns.is_empty();
         // With none, a group is only tried, which still finds the events that Linux refuses.
-        let chosen = usable.filter(|entry| !self.options.no_screen && screens(entry));
+        let chosen = usable.filter(|entry| !self.settings.effort.no_screen && screens(entry));
         let workloads: Vec<_> = chosen.map(|entry| entry.name().to_owned()).collect();
 
         self.progress.start("gem5: screening", events.len() as u64, "events");
@@ -170,7 +179,7 @@ impl Sweep<'_> {
             store(recording, &batch, &pass, started)?;
             recording.finish()?;
         }
-        store(&mut self.perf, &pass.perf_batch(events), &pass, started)
+        store(self.perf, &pass.perf_batch(events), &pass, started)
     }
 
     fn measure(
@@ -184,7 +193,7 @@ impl Sweep<'_> {
             events: events.to_vec(),
             workload: entry.name().to_owned(),
             instructions: entry.workload().count("instructions").map(|count| count as u64),
-            repeats: self.options.repeats.unwrap_or(DEFAULT_REPEATS),
+            repeats: self.settings.effort.repeats.unwrap_or(DEFAULT_REPEATS),
             dump_statistics: statistics.is_some(),
         });
         let windows = match self.simulator.ask(&request)? {

@@ -5,10 +5,8 @@
 
 use pmuscope_dataset::{Caveat, EventStatus, Status};
 
-use super::planner::{Lineup, Runnable};
-use super::protocol::{Reads, Sample, Task};
-use super::sweep::Sweep;
-use crate::Error;
+use crate::lineup::Runnable;
+use crate::{Bench, Lineup, Purpose, Sample};
 
 /// Copies may start a few instructions apart. They are alike within this share of their counts,
 const SKEW_SHARE: f64 = 0.05;
@@ -36,59 +34,27 @@ pub(super) fn echo_status(status: Status) -> EventStatus {
     EventStatus::new(status, detail).with_caveat(Caveat::Echo)
 }
 
-impl Sweep<'_> {
-    /// One finding for each event.
-    pub(super) fn audit(&mut self, events: &[Runnable]) -> Result<Vec<Finding>, Error> {
-        let mut findings = Vec::with_capacity(events.len());
-        for part in self.fitting_copies(events) {
-            let lineups: Vec<_> = part.iter().copied().map(Lineup::copies_of).collect();
-            let echoes = self.find_echoes(&lineups)?;
-            let is_echo = |index: usize| {
-                2 * echoes[index].iter().filter(|&&echo| echo).count() >= part[index].counters
-            };
-            let compared: Vec<usize> =
-                (0..part.len()).filter(|&at| part[at].counters > 1 && !is_echo(at)).collect();
-            let mut samples = vec![Vec::new(); compared.len()];
-            let lost = self.over_workloads(
-                &self.source.screening,
-                &compared.iter().map(|&index| lineups[index].clone()).collect::<Vec<_>>(),
-                |lineups, seed| Task::Profile {
-                    lineups,
-                    reads: Reads::Plain,
-                    repeats: Some(1),
-                    seed,
-                },
-                |_, lineup, taken: Vec<Sample>| samples[lineup].extend(taken),
-            )?;
-            findings.extend((0..part.len()).map(|index| match compared.binary_search(&index) {
-                Ok(at) if lost[at] => Finding::Lost,
-                Ok(at) => compare_positions(&samples[at], &echoes[index]),
-                Err(_) if is_echo(index) => Finding::Echo,
-                Err(_) => Finding::Sound,
-            }));
-        }
-        Ok(findings)
-    }
-
-    /// Parts of `events` whose copies can all be open at once.
-    pub(super) fn fitting_copies<'e>(&self, events: &'e [Runnable]) -> Vec<&'e [Runnable]> {
-        let widest = events.iter().map(|event| event.counters).max().unwrap_or(1);
-        events.chunks((self.source.descriptors / widest).max(1)).collect()
-    }
-
-    /// For each member of each lineup, whether it echoes; none does where the test cannot be made.
-    pub(super) fn find_echoes(&mut self, lineups: &[Lineup]) -> Result<Vec<Vec<bool>>, Error> {
-        let source = self.source;
-        if source.pmu.instructions().is_some() && source.pmu.cycles().is_some() {
-            for entry in &source.references {
-                let task = Task::Echo { lineups: lineups.to_vec(), limit: source.limit };
-                if let Some(Some(echoes)) = self.count(entry, task)? {
-                    return Ok(echoes);
-                }
-            }
-        }
-        Ok(lineups.iter().map(|lineup| vec![false; lineup.events.len()]).collect())
-    }
+/// One finding for each event. All their copies are open at once.
+pub(crate) fn audit<B: Bench>(
+    bench: &mut B,
+    events: &[Runnable],
+) -> Result<Vec<Finding>, B::Error> {
+    let lineups: Vec<_> = events.iter().copied().map(Lineup::copies_of).collect();
+    let none = || events.iter().map(|event| vec![false; event.counters]).collect();
+    let echoes = bench.echoes(&lineups)?.unwrap_or_else(none);
+    let is_echo =
+        |at: usize| 2 * echoes[at].iter().filter(|&&echo| echo).count() >= events[at].counters;
+    let compared: Vec<usize> =
+        (0..events.len()).filter(|&at| events[at].counters > 1 && !is_echo(at)).collect();
+    let lineups: Vec<_> = compared.iter().map(|&at| lineups[at].clone()).collect();
+    let taken = bench.take(&lineups, Purpose::Audit)?;
+    let finding = |index: usize| match compared.binary_search(&index) {
+        Ok(at) if taken[at].is_lost => Finding::Lost,
+        Ok(at) => compare_positions(&taken[at].samples.concat(), &echoes[index]),
+        Err(_) if is_echo(index) => Finding::Echo,
+        Err(_) => Finding::Sound,
+    };
+    Ok((0..events.len()).map(finding).collect())
 }
 
 /// Trusts the largest set of positions that count alike, and of equal sets the one that counts most.

@@ -1,33 +1,89 @@
-//! The groups that stay open from one workload to the next.
+//! A pinned thread, and the groups that stay open from one workload to the next.
 
 use std::collections::{HashMap, HashSet};
 
-use pmuscope_pmu::{Group, GroupOptions, Kernel, Pmu};
+use pmuscope_pmu::{Group, GroupOptions, Kernel, Pinned, Pmu, ReadMode};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde::{Deserialize, Serialize};
 
-use super::super::opening::{open_accepted, open_group};
-use super::super::planner::{Lineup, Order, Rejection};
-use crate::Error;
+use crate::lineup::Rejection;
+use crate::planner::Planner;
+use crate::{Arranged, Arrangement, Error, Lineup, Order, Reads, open_group};
 
-/// The groups that were opened, and the events that were not.
-type Filled = (Vec<Lineup>, Vec<(u64, Rejection)>);
+/// Open events make every context switch dearer, so more at once would gain nothing.
+pub(crate) const MOST_DESCRIPTORS: u64 = 2048;
+/// For a worker's pipes, the workloads and the echo test's primers.
+pub(crate) const SPARE_DESCRIPTORS: u64 = 40;
 
-pub(super) struct OpenGroups<'k> {
-    kernel: &'k dyn Kernel,
-    pmu: Pmu,
-    options: GroupOptions,
-    by_members: HashMap<Vec<u64>, Group<'k>>,
+/// All that another process needs to open a session's groups.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Setup {
+    pub pmu: String,
+    pub cpu: usize,
+    pub options: GroupOptions,
 }
 
-impl<'k> OpenGroups<'k> {
-    pub(crate) fn new(kernel: &'k dyn Kernel, pmu: Pmu) -> Self {
-        Self { kernel, pmu, options: GroupOptions::default(), by_members: HashMap::new() }
+/// While this lives, the thread stays on its CPU, and so do the processes that it starts.
+pub struct Counters<'k> {
+    pub kernel: &'k dyn Kernel,
+    pub pmu: Pmu,
+    setup: Setup,
+    reads: Reads,
+    by_members: HashMap<Vec<u64>, Group<'k>>,
+    _pinned: Pinned<'k>,
+}
+
+impl<'k> Counters<'k> {
+    pub fn new(kernel: &'k dyn Kernel, setup: &Setup) -> Result<Self, Error> {
+        // Every event is a descriptor, and the usual soft limit of 1,024 is only a default.
+        let files = getrlimit(Resource::Nofile);
+        let wanted = files.maximum.unwrap_or(u64::MAX).min(MOST_DESCRIPTORS + SPARE_DESCRIPTORS);
+        let current = files.current.map(|soft| soft.max(wanted));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..files });
+        Ok(Self {
+            kernel,
+            pmu: Pmu::named(kernel, &setup.pmu)?,
+            _pinned: Pinned::to(kernel, setup.cpu)?,
+            setup: setup.clone(),
+            reads: Reads::Plain,
+            by_members: HashMap::new(),
+        })
+    }
+
+    /// Returns whether the thread had been let go, as when its cpuset changes.
+    pub fn return_to_cpu(&self) -> Result<bool, Error> {
+        let own = [self.setup.cpu];
+        if self.kernel.allowed_cpus() == own {
+            return Ok(false);
+        }
+        match self.kernel.set_allowed_cpus(&own) {
+            Ok(()) if self.kernel.allowed_cpus() == own => Ok(true),
+            _ => Err(Error::CpuTaken(self.setup.cpu)),
+        }
+    }
+
+    pub fn arrange(&mut self, request: &Arrangement) -> Result<Arranged, Error> {
+        self.by_members.clear();
+        match *request {
+            Arrangement::Survey { ref events, limit, reads } => {
+                self.planner(limit, reads).survey(events)
+            }
+            Arrangement::Pack { ref events, limit, reads, orders } => {
+                let lineups = self.planner(limit, reads).pack(events, orders)?;
+                Ok(Arranged { lineups, ..Arranged::default() })
+            }
+            Arrangement::Fill { ref events, limit, reads } => self.fill(events, limit, reads),
+            Arrangement::Close => Ok(Arranged::default()),
+        }
     }
 
     /// Leaves open every order of `lineups` that the kernel still accepts, and nothing else.
-    pub(crate) fn open(&mut self, lineups: &[Lineup], options: GroupOptions) -> Result<(), Error> {
+    pub fn open(&mut self, lineups: &[Lineup], reads: Reads) -> Result<(), Error> {
         let orders = || lineups.iter().flat_map(|lineup| &lineup.orders);
         let wanted: HashSet<_> = orders().map(|order| &order.members).collect();
-        let is_same_mode = std::mem::replace(&mut self.options, options) == options;
+        let options = self.options(reads);
+        let is_same_mode = options == self.options(self.reads);
+        self.reads = reads;
         self.by_members.retain(|members, _| is_same_mode && wanted.contains(members));
         for Order { members, .. } in orders() {
             if !self.by_members.contains_key(members)
@@ -39,33 +95,41 @@ impl<'k> OpenGroups<'k> {
         Ok(())
     }
 
-    /// Groups events that need no counters, opening each just once: the last close of a tracepoint
-    /// takes tens of milliseconds.
-    pub(crate) fn fill(
-        &mut self,
-        events: &[u64],
-        limit: usize,
-        options: GroupOptions,
-    ) -> Result<Filled, Error> {
-        self.close();
-        self.options = options;
-        let (mut lineups, mut rejected) = (Vec::new(), Vec::new());
-        for configs in events.chunks(limit) {
-            let accepted = open_accepted(self.kernel, &self.pmu, configs, &options)?;
-            rejected.extend(accepted.rejected);
-            if let Some(group) = accepted.group {
-                self.by_members.insert(accepted.members.clone(), group);
-                lineups.push(Lineup::in_order(accepted.members));
-            }
-        }
-        Ok((lineups, rejected))
-    }
-
-    pub(crate) fn get(&mut self, order: &Order) -> Option<&mut Group<'k>> {
+    pub fn get(&mut self, order: &Order) -> Option<&mut Group<'k>> {
         self.by_members.get_mut(&order.members)
     }
 
-    pub(crate) fn close(&mut self) {
-        self.by_members.clear();
+    pub(crate) fn planner(&self, limit: usize, reads: Reads) -> Planner<'_> {
+        Planner { kernel: self.kernel, pmu: &self.pmu, options: self.options(reads), limit }
+    }
+
+    pub(crate) fn options(&self, reads: Reads) -> GroupOptions {
+        match reads {
+            Reads::Plain => GroupOptions { read: ReadMode::Syscall, ..self.setup.options },
+            Reads::Chosen => self.setup.options,
+        }
+    }
+
+    /// Opens each event just once: the last close of a tracepoint takes tens of milliseconds.
+    fn fill(&mut self, events: &[u64], limit: usize, reads: Reads) -> Result<Arranged, Error> {
+        self.reads = reads;
+        let mut arranged = Arranged::default();
+        for configs in events.chunks(limit) {
+            let (group, refusals) =
+                Group::open_accepted(self.kernel, &self.pmu, configs, &self.options(reads));
+            let mut members = configs.to_vec();
+            for refusal in refusals.into_iter().rev() {
+                if refusal.is_environmental() {
+                    return Err(Error::Exhausted(refusal));
+                }
+                let config = members.remove(refusal.member);
+                arranged.rejected.push((config, Rejection::Refused(refusal.to_string())));
+            }
+            if let Some(group) = group {
+                self.by_members.insert(members.clone(), group);
+                arranged.lineups.push(Lineup::in_order(members));
+            }
+        }
+        Ok(arranged)
     }
 }

@@ -5,10 +5,7 @@
 
 use pmuscope_pmu::Group;
 
-use super::super::planner::{Lineup, Planner};
-use super::groups::OpenGroups;
-use super::window::Windows;
-use crate::Error;
+use crate::{Counters, Error, Lineup, Reads, Windows};
 
 const SHORTEN_BY: u64 = 4;
 /// The primers must differ by this share of the larger, or timing noise could confuse them.
@@ -19,18 +16,19 @@ const TOLERANCE: f64 = 0.3;
 const VOTES: usize = 5;
 
 /// For each member of each lineup, whether it echoes. `None` if this workload cannot tell.
-pub(super) fn find(
-    planner: &Planner,
+pub fn find_echoes(
     windows: &mut Windows,
-    groups: &mut OpenGroups,
+    counters: &mut Counters,
     lineups: &[Lineup],
+    limit: usize,
 ) -> Result<Option<Vec<Vec<bool>>>, Error> {
+    let (kernel, planner) = (counters.kernel, counters.planner(limit, Reads::Plain));
     let controls = [planner.pmu.cycles(), planner.pmu.instructions()];
     let configs: Vec<u64> = controls.into_iter().flatten().map(|control| control.config).collect();
     let mut primers = Vec::new();
     for event in planner.survey(&configs)?.runnable {
         let copies = Lineup::copies_of(event).events;
-        if let Ok(mut group) = Group::open(planner.kernel, planner.pmu, &copies, &planner.options)
+        if let Ok(mut group) = Group::open(kernel, planner.pmu, &copies, &planner.options)
             && let Some(count) = typical_count(windows, &mut group)?
         {
             primers.push((group, count));
@@ -44,7 +42,7 @@ pub(super) fn find(
     let mut echoes = Vec::with_capacity(lineups.len());
     for lineup in lineups {
         let mut votes = vec![0; lineup.events.len()];
-        if let Some(group) = groups.get(&lineup.orders[0]) {
+        if let Some(group) = counters.get(&lineup.orders[0]) {
             for _ in 0..VOTES {
                 match vote(windows, &mut primers, group, TOLERANCE * gap)? {
                     Some(follows) => votes.iter_mut().zip(follows).for_each(|(votes, follows)| {
@@ -68,7 +66,7 @@ fn vote(
 ) -> Result<Option<Vec<bool>>, Error> {
     let mut follows = Vec::new();
     for (primer, expected) in primers {
-        primer.measure(|| ()).map_err(Error::failed)?;
+        primer.measure(|| ())?;
         let counts = windows.single(group, SHORTEN_BY)?.unwrap_or_default();
         if counts.iter().all(|&count| count == 0) {
             return Ok(None);

@@ -42,10 +42,10 @@ pub(super) fn pack<Event: Copy, Kind: Ord, Error>(
 
 #[cfg(test)]
 mod tests {
+    use pmuscope_testbed::{fewest_groups, matching};
     use proptest::prelude::*;
 
     use super::*;
-    use crate::source::perf::stand_in::{fewest_groups, matching};
 
     /// Each event is its number and the counters that it may use.
     fn packed(masks: &[u32], limit: usize) -> Vec<Vec<(usize, u32)>> {
@@ -59,6 +59,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(pmuscope_testbed::seeded())]
+
         #[test]
         fn every_event_joins_exactly_one_group_that_fits(
             masks in prop::collection::vec(1u32..64, 0..60),

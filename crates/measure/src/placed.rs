@@ -1,6 +1,6 @@
 //! Groups for events that count properly only on some of the counters that their driver allows.
 
-use super::{Lineup, Order, Runnable};
+use crate::lineup::{Lineup, Order, Runnable};
 
 /// An event that must stand at one of `positions` in a group of events like it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,20 +53,23 @@ pub(crate) fn place(
 mod tests {
     use super::*;
 
+    fn runnable(config: u64, counters: usize) -> Runnable {
+        Runnable { config, counters, allowed: None }
+    }
+
     fn placed(config: u64, counters: usize, positions: &[usize]) -> Placed {
-        Placed { event: Runnable { config, counters }, positions: positions.to_vec() }
+        Placed { event: runnable(config, counters), positions: positions.to_vec() }
     }
 
     #[test]
     fn alike_events_share_a_group_and_others_fill_it() {
-        let mut others =
-            vec![Runnable { config: 7, counters: 4 }, Runnable { config: 8, counters: 2 }];
+        let mut others = vec![runnable(7, 4), runnable(8, 2)];
         let events = vec![placed(1, 4, &[2, 3]), placed(2, 4, &[2]), placed(3, 2, &[1])];
         let lineups = place(events, &mut others, |event| event.counters == 4);
         let shared = Order { members: vec![7, 2, 2, 1], positions: vec![0, 2, 3] };
         let alone = Order { members: vec![3, 3], positions: vec![1] };
         assert_eq!(lineups[0], Lineup { events: vec![7, 2, 1], orders: vec![shared] });
         assert_eq!(lineups[1], Lineup { events: vec![3], orders: vec![alone] });
-        assert_eq!(others, [Runnable { config: 8, counters: 2 }]);
+        assert_eq!(others, [runnable(8, 2)]);
     }
 }

@@ -4,90 +4,15 @@
 //! use by running copies of it, then packs the choosiest events first and runs every group it
 //! proposes. It keeps nothing between calls, so counters that come and go need no special case.
 
-mod packing;
-mod placed;
+use pmuscope_pmu::{Errno, GroupOptions, Kernel, Pmu};
 
-use pmuscope_dataset::{EventStatus, Status};
-use pmuscope_pmu::{Errno, Family, GroupOptions, Kernel, Pmu};
-use serde::{Deserialize, Serialize};
-
-use super::opening::open_group;
-use crate::Error;
-
-pub(super) use placed::{Placed, place};
+use crate::lineup::{Rejection, Runnable};
+use crate::{Arranged, Error, Lineup, Order, open_group, packing};
 
 /// More than any PMU has counters.
 pub(crate) const MOST_COUNTERS: usize = 32;
 /// A coarse clock may not tick in an empty window, so a trial tries microseconds, then milliseconds.
 const TRIAL_SPINS: [u32; 3] = [0, 1 << 12, 1 << 22];
-
-/// An event that runs alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Runnable {
-    pub config: u64,
-    /// How many copies of it run together: the counters that are open to it now.
-    pub counters: usize,
-}
-
-/// Why an event cannot be counted, even alone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Rejection {
-    Refused(String),
-    Unscheduled,
-}
-
-impl From<Rejection> for EventStatus {
-    fn from(rejection: Rejection) -> Self {
-        match rejection {
-            Rejection::Refused(cause) => Self::new(Status::Refused, cause),
-            Rejection::Unscheduled => Self::new(
-                Status::Unscheduled,
-                "it opens, but does not run even alone; something else may hold its counter",
-            ),
-        }
-    }
-}
-
-/// What each event does alone.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Survey {
-    pub runnable: Vec<Runnable>,
-    pub rejected: Vec<(u64, Rejection)>,
-}
-
-/// Events that are counted together.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Lineup {
-    pub events: Vec<u64>,
-    /// The ways to open it, each of which gives the events other counters.
-    pub orders: Vec<Order>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Order {
-    /// What is opened, the leader first.
-    pub members: Vec<u64>,
-    /// For each event of the lineup, the member that counts it.
-    pub positions: Vec<usize>,
-}
-
-impl Lineup {
-    /// Opens `events` just as they are.
-    pub(crate) fn in_order(events: Vec<u64>) -> Self {
-        let order = Order { members: events.clone(), positions: (0..events.len()).collect() };
-        Self { events, orders: vec![order] }
-    }
-
-    /// One event on every counter that it may use.
-    pub(crate) fn copies_of(event: Runnable) -> Self {
-        Self::in_order(vec![event.config; event.counters])
-    }
-}
-
-/// Whether events compete for counters. The kernel's own events do not.
-pub(crate) fn has_counters(pmu: &Pmu) -> bool {
-    !matches!(pmu.family(), Family::Software | Family::Tracepoint)
-}
 
 /// Plans groups of at most `limit` events. The calling thread must be on one of the PMU's CPUs.
 pub(crate) struct Planner<'a> {
@@ -105,11 +30,12 @@ enum Trial {
 
 impl Planner<'_> {
     /// Runs each event alone, and on as many counters as it will take.
-    pub(crate) fn survey(&self, events: &[u64]) -> Result<Survey, Error> {
-        let mut survey = Survey::default();
+    pub(crate) fn survey(&self, events: &[u64]) -> Result<Arranged, Error> {
+        let mut survey = Arranged::default();
         for &config in events {
+            let allowed = self.pmu.allowed_counters(config);
             match self.count_counters(config)? {
-                Ok(counters) => survey.runnable.push(Runnable { config, counters }),
+                Ok(counters) => survey.runnable.push(Runnable { config, counters, allowed }),
                 Err(rejection) => survey.rejected.push((config, rejection)),
             }
         }
@@ -118,7 +44,7 @@ impl Planner<'_> {
 
     /// Puts each event in exactly one group, and finds up to `orders` ways to open each group.
     pub(crate) fn pack(&self, events: &[Runnable], orders: usize) -> Result<Vec<Lineup>, Error> {
-        let kind = |event: &Runnable| (event.counters, self.pmu.allowed_counters(event.config));
+        let kind = Runnable::kind;
         let fits = |group: &[Runnable]| self.runs(&self.arranged(group));
         let groups = packing::pack(events, self.limit, kind, fits)?;
         let lineup = |mut group: Vec<Runnable>| {
@@ -174,7 +100,7 @@ impl Planner<'_> {
         };
         for spins in TRIAL_SPINS {
             let spin = || (0..spins).for_each(|spin: u32| _ = std::hint::black_box(spin));
-            let reading = group.measure(spin).map_err(Error::failed)?;
+            let reading = group.measure(spin)?;
             if reading.enabled > 0 {
                 return Ok(if reading.is_complete() { Trial::Ran } else { Trial::NeverRan });
             }

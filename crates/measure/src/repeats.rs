@@ -1,13 +1,9 @@
 //! Rotates a batch of groups through one workload, until the repeats of each agree.
 
-use super::super::planner::Lineup;
-use super::super::protocol::Sample;
-use super::groups::OpenGroups;
-use super::window::Windows;
-use crate::Error;
+use crate::{Counters, Error, Lineup, Sample, Windows};
 
 /// The fewest whose median survives an outlier, and the number of orders that a group is opened in.
-pub(crate) const FEWEST_REPEATS: usize = 3;
+pub const FEWEST_REPEATS: usize = 3;
 /// Beyond this, disagreement is the event's nature, and the analysis measures it as noise.
 const MOST_REPEATS: usize = 7;
 /// The tightest tolerance of the analysis.
@@ -16,15 +12,15 @@ const RELATIVE_SPREAD: f64 = 0.02;
 const STRAY_SHARE: f64 = 0.001;
 
 /// The samples of each lineup; `None` for one that stopped running.
-pub(super) fn measure(
+pub fn until_agreed(
     windows: &mut Windows,
-    groups: &mut OpenGroups,
+    counters: &mut Counters,
     lineups: &[Lineup],
     repeats: Option<u32>,
     seed: u64,
 ) -> Result<Vec<Option<Vec<Sample>>>, Error> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let workload = windows.entry().workload();
+    let workload = windows.entry.workload();
     let strays = STRAY_SHARE * workload.count("instructions").unwrap_or(0.0);
     let is_done = |samples: &[Sample]| match repeats {
         Some(repeats) => samples.len() >= repeats as usize,
@@ -39,7 +35,7 @@ pub(super) fn measure(
         for &index in &pending {
             let order = turn % lineups[index].orders.len();
             let opening = &lineups[index].orders[order];
-            let sample = match groups.get(opening) {
+            let sample = match counters.get(opening) {
                 Some(group) => windows.difference(group, &opening.positions, turn % 2 == 1)?,
                 None => None,
             };

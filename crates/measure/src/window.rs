@@ -1,10 +1,12 @@
 //! Windows, and the guards that decide whether to believe them.
 
+use std::collections::BTreeMap;
+
 use pmuscope_pmu::{Group, Kernel};
 use pmuscope_workloads::{Entry, Subject};
+use serde::{Deserialize, Serialize};
 
-use super::super::protocol::{Sample, Tally};
-use crate::Error;
+use crate::{Error, Sample};
 
 /// A group that fails to run this often in a row has lost a counter.
 const SCHEDULING_ATTEMPTS: u32 = 4;
@@ -20,17 +22,34 @@ const MOST_LINES_TO_REWARM: u64 = 1 << 16;
 const NOT_RUNNING: &str = "not_running";
 const PREEMPTED: &str = "preempted";
 
+/// The windows of one request.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub windows: u64,
+    /// Spent inside the windows that were kept.
+    pub nanoseconds: u64,
+    pub rejected: BTreeMap<String, u64>,
+    /// Windows that were kept although every attempt was preempted.
+    pub disturbed: u64,
+}
+
+impl Tally {
+    pub fn reject(&mut self, reason: &str, windows: u64) {
+        *self.rejected.entry(reason.to_owned()).or_default() += windows;
+    }
+}
+
 /// Counts one workload.
-pub(super) struct Windows<'a> {
+pub struct Windows<'a> {
     kernel: &'a dyn Kernel,
-    entry: &'a Entry,
+    pub(crate) entry: &'a Entry,
     subject: &'a mut dyn Subject,
     tally: &'a mut Tally,
     counts: [Vec<u64>; 2],
 }
 
 impl<'a> Windows<'a> {
-    pub(crate) fn new(
+    pub fn new(
         kernel: &'a dyn Kernel,
         entry: &'a Entry,
         subject: &'a mut dyn Subject,
@@ -40,32 +59,25 @@ impl<'a> Windows<'a> {
         Self { kernel, entry, subject, tally, counts }
     }
 
-    pub(crate) fn entry(&self) -> &Entry {
-        self.entry
-    }
-
     /// One window, harness included, for each member of the group. `None` if it would not run.
-    pub(crate) fn single(
-        &mut self,
-        group: &mut Group,
-        shorten_by: u64,
-    ) -> Result<Option<&[u64]>, Error> {
+    pub fn single(&mut self, group: &mut Group, shorten_by: u64) -> Result<Option<&[u64]>, Error> {
         let iterations = self.entry.iterations().div_ceil(shorten_by);
-        for _ in 0..SCHEDULING_ATTEMPTS {
+        let time = until_scheduled(|| {
+            let time = self.window(group, iterations, 0)?;
             self.tally.windows += 1;
-            if let Some(time) = window(group, self.subject, iterations, &mut self.counts[0])? {
-                self.tally.nanoseconds += time;
-                return Ok(Some(&self.counts[0]));
+            if time.is_none() {
+                self.tally.reject(NOT_RUNNING, 1);
             }
-            self.tally.reject(NOT_RUNNING, 1);
-        }
-        Ok(None)
+            Ok::<_, Error>(time)
+        })?;
+        self.tally.nanoseconds += time.unwrap_or(0);
+        Ok(time.map(|_| &self.counts[0][..]))
     }
 
     /// The members at `positions` over `2n` iterations less `n`. `None` if the group would not run.
     ///
     /// Whatever is left of a cold start falls on the first window, so callers vary `long_first`.
-    pub(crate) fn difference(
+    pub fn difference(
         &mut self,
         group: &mut Group,
         positions: &[usize],
@@ -112,13 +124,17 @@ impl<'a> Windows<'a> {
         let n = self.entry.iterations();
         let lead_in = n.div_ceil(LEAD_IN_DIVISOR).next_multiple_of(self.entry.period());
         let mut times = [None; 2];
-        group.hold().map_err(Error::failed)?;
-        window(group, self.subject, lead_in, &mut self.counts[0])?;
+        group.hold()?;
+        self.window(group, lead_in, 0)?;
         for which in if long_first { [1, 0] } else { [0, 1] } {
-            times[which] = window(group, self.subject, n << which, &mut self.counts[which])?;
+            times[which] = self.window(group, n << which, which)?;
         }
-        group.release().map_err(Error::failed)?;
+        group.release()?;
         Ok(times[0].zip(times[1]).map(Into::into))
+    }
+
+    fn window(&mut self, group: &mut Group, n: u64, slot: usize) -> Result<Option<u64>, Error> {
+        window(group, &mut || self.subject.run(n), &mut self.counts[slot])
     }
 
     fn rewarm(&mut self) {
@@ -129,16 +145,22 @@ impl<'a> Windows<'a> {
     }
 }
 
-/// Returns the window's time, if the group ran throughout.
+/// Counts `work` into `counts`. Returns the window's time, if the group ran throughout.
 #[inline(never)] // The harness cancels only if every window runs the very same instructions.
-fn window(
+pub fn window(
     group: &mut Group,
-    subject: &mut dyn Subject,
-    iterations: u64,
+    work: &mut dyn FnMut(),
     counts: &mut Vec<u64>,
 ) -> Result<Option<u64>, Error> {
-    let reading = group.measure(|| subject.run(iterations)).map_err(Error::failed)?;
+    let reading = group.measure(work)?;
     counts.clear();
     counts.extend_from_slice(reading.counts);
     Ok(reading.is_complete().then_some(reading.running))
+}
+
+/// Repeats an attempt that gives `None` because its group lost the counters for a moment.
+pub fn until_scheduled<T, E>(
+    mut attempt: impl FnMut() -> Result<Option<T>, E>,
+) -> Result<Option<T>, E> {
+    (0..SCHEDULING_ATTEMPTS).find_map(|_| attempt().transpose()).transpose()
 }

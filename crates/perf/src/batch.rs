@@ -1,28 +1,16 @@
 //! Turns a batch's samples into its table and its statuses.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use pmuscope_dataset::{Batch, Caveat, EventId, EventStatus, Row, Status};
+use pmuscope_measure::{Counted, Sample, Statuses, Taken};
 use pmuscope_workloads::Entry;
-
-use super::protocol::Sample;
-use super::sweep::Statuses;
 
 pub(super) const ALWAYS_ZERO: &str = "zero in every window";
 const HARNESS_ONLY: &str = "it counts only the starting and stopping of a window";
 const SOME_ORDERS: &str = "it is silent on some of its counters, whose repeats are left empty";
 /// Stray counts do not reach this in every repeat of a workload.
 const LEAST_RESPONSE: i64 = 16;
-
-/// What the audit has to say of events that are profiled nonetheless.
-pub(super) type Notes = BTreeMap<u64, EventStatus>;
-
-/// One group over the whole catalogue.
-pub(super) struct Profiled {
-    pub events: Vec<u64>,
-    /// The repeats of each workload.
-    pub samples: Vec<Vec<Sample>>,
-}
 
 /// Whether an event earns its code a second stage.
 pub(super) fn has_responded(status: &EventStatus) -> bool {
@@ -31,64 +19,46 @@ pub(super) fn has_responded(status: &EventStatus) -> bool {
         && status.detail != ALWAYS_ZERO
 }
 
-impl Profiled {
-    /// Whether an event that counted in its audit, at the position that it was given, read zero.
-    pub(crate) fn has_missed_its_counter(&self, notes: &Notes) -> bool {
-        let is_placed = |config| notes.get(config).and_then(|status| status.caveat);
-        self.events.len() > 1
-            && self.events.iter().enumerate().any(|(event, config)| {
-                is_placed(config) == Some(Caveat::CounterDependent)
-                    && self.all().all(|sample| sample.gross[event] == 0)
-            })
-    }
-
-    fn all(&self) -> impl Iterator<Item = &Sample> {
-        self.samples.iter().flatten()
-    }
-
-    /// The orders in which an event never counted, though in some workload it always did in another.
-    /// This catches a dependence that only a workload outside the screening set can show.
-    fn dead_orders(&self, event: usize) -> BTreeSet<usize> {
-        let mut dead: BTreeSet<usize> = self.all().map(|sample| sample.order).collect();
-        let orders = dead.clone();
-        self.all().filter(|sample| sample.gross[event] > 0).for_each(|sample| {
-            dead.remove(&sample.order);
-        });
-        let counts = |repeats: &[Sample], order: usize| -> Vec<i64> {
-            let taken = repeats.iter().filter(|sample| sample.order == order);
-            taken.map(|sample| sample.counts[event]).collect()
-        };
-        let is_steady = |counts: Vec<i64>| {
-            counts.len() > 1 && counts.iter().all(|&count| count >= LEAST_RESPONSE)
-        };
-        dead.retain(|&order| {
-            self.samples.iter().any(|repeats| {
-                !counts(repeats, order).is_empty()
-                    && orders.iter().any(|&other| is_steady(counts(repeats, other)))
-            })
-        });
-        dead
-    }
+/// The orders in which an event never counted, though in some workload it always did in another.
+/// This catches a dependence that only a workload outside the screening set can show.
+fn dead_orders(group: &Taken, event: usize) -> BTreeSet<usize> {
+    let mut dead: BTreeSet<usize> = group.all().map(|sample| sample.order).collect();
+    let orders = dead.clone();
+    group.all().filter(|sample| sample.gross[event] > 0).for_each(|sample| {
+        dead.remove(&sample.order);
+    });
+    let counts = |repeats: &[Sample], order: usize| -> Vec<i64> {
+        let taken = repeats.iter().filter(|sample| sample.order == order);
+        taken.map(|sample| sample.counts[event]).collect()
+    };
+    let is_steady =
+        |counts: Vec<i64>| counts.len() > 1 && counts.iter().all(|&count| count >= LEAST_RESPONSE);
+    dead.retain(|&order| {
+        group.samples.iter().any(|repeats| {
+            !counts(repeats, order).is_empty()
+                && orders.iter().any(|&other| is_steady(counts(repeats, other)))
+        })
+    });
+    dead
 }
 
 /// With a `silent` status, events that never counted get it instead of a column.
 pub(super) fn assemble(
     workloads: &[Entry],
-    profiled: &[Profiled],
-    notes: &Notes,
+    Counted { groups, notes, .. }: &Counted,
     silent: Option<&EventStatus>,
 ) -> (Batch, Statuses) {
     let mut batch = Batch::default();
     let mut statuses = Statuses::new();
     let mut columns = Vec::new();
-    for group in profiled {
-        for (event, &config) in group.events.iter().enumerate() {
-            let is_zero = group.all().all(|sample| sample.gross[event] == 0);
+    for (events, group) in groups {
+        for (event, &config) in events.iter().enumerate() {
+            let is_zero = !group.has_counted(event);
             if let Some(silent) = silent.filter(|_| is_zero) {
                 statuses.push((config, silent.clone()));
                 continue;
             }
-            let dead = if is_zero { BTreeSet::new() } else { group.dead_orders(event) };
+            let dead = if is_zero { BTreeSet::new() } else { dead_orders(group, event) };
             let measured = |detail| EventStatus::new(Status::Measured, detail);
             statuses.push((
                 config,
@@ -143,7 +113,7 @@ mod tests {
             nanoseconds: 1,
         };
         let samples = vec![counts.iter().enumerate().map(sample).collect()];
-        Profiled { events: vec![1], samples }.dead_orders(0).into_iter().collect()
+        super::dead_orders(&Taken { samples, is_lost: false }, 0).into_iter().collect()
     }
 
     #[test]

@@ -1,14 +1,13 @@
 //! Measurements whose result is known, repeated through the run.
 
-use std::time::Duration;
+use pmuscope_campaign::Error;
+use pmuscope_dataset::{EventId, Quality, Status};
+use pmuscope_measure::{Lineup, Reads, Sample};
+use pmuscope_workloads::Entry;
 
-use pmuscope_dataset::{EventId, Status};
-use pmuscope_workloads::{Catalogue, Entry};
-
-use super::planner::Lineup;
-use super::protocol::{Reads, Sample, Task};
-use super::sweep::Sweep;
-use crate::Error;
+use crate::batch::ALWAYS_ZERO;
+use crate::protocol::{Answer, Task};
+use crate::sweep::Sweep;
 
 /// Some cores leave out NOPs or count fused pairs once, so the instruction control is loose.
 const INSTRUCTION_TOLERANCE: f64 = 0.1;
@@ -16,11 +15,8 @@ const INSTRUCTION_TOLERANCE: f64 = 0.1;
 const NOTABLE_DRIFT: f64 = 0.1;
 /// How often work is done, and how often a failed control is tried, before the run ends.
 const ATTEMPTS: usize = 3;
-const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 2000 });
-/// One nearly always has far more or fewer cycles than instructions, as the echo test needs.
-const REFERENCES: usize = 8;
-/// The most lines or pages in a reference: they fit the smallest L1 cache.
-const SMALL_FOOTPRINT: u64 = 64;
+/// A failed control waits for this many of the session's pauses.
+const PAUSES: u32 = 10;
 /// Their median survives two interrupts.
 const CONTROL_REPEATS: u32 = 5;
 /// What sysfs calls the events that count in any loop, on x86 and on Arm.
@@ -36,29 +32,11 @@ const ALWAYS_COUNTING: [&str; 6] = [
 const PROVOKED: [&str; 5] =
     ["branch-misses", "cache-references", "br_mis_pred", "l1d_cache", "l1d_cache_refill"];
 
-/// A resumed run looks for these two among the notes, so they must keep their wording.
 const DOES_NOT_RUN: &str = "does not run, so it cannot guard the sweep.";
 const COUNTS_NOTHING: &str =
     "runs but counts nothing, so `silent` may only mean that an event is filtered.";
 const MISCOUNTS: &str =
     "should count instructions, but is more than 10% off. Treat this PMU's counts with care.";
-
-/// Small workloads that do the same in every window, one from each family.
-pub(super) fn references(catalogue: &Catalogue) -> Vec<Entry> {
-    let is_steady = |entry: &&Entry| {
-        let workload = entry.workload();
-        let mispredicts =
-            workload.known.iter().filter(|(name, _)| name.name().starts_with("mispredicts"));
-        workload.kernel_entries() == 0.0
-            && workload.count("instructions").is_some()
-            && workload.footprint.values().into_iter().flatten().all(|size| size <= SMALL_FOOTPRINT)
-            && mispredicts.map(|(_, count)| count).sum::<f64>() == 0.0
-    };
-    let mut steady: Vec<Entry> = catalogue.entries().iter().filter(is_steady).cloned().collect();
-    steady.dedup_by(|a, b| a.workload().family == b.workload().family);
-    steady.truncate(REFERENCES);
-    steady
-}
 
 #[derive(Default)]
 pub(super) struct Controls {
@@ -93,30 +71,31 @@ impl Reading {
     }
 }
 
-impl Sweep<'_> {
+impl Controls {
     /// Does `work`, and does it again if the controls then show that the PMU had stopped counting:
     /// its zeros would otherwise pass for results.
-    pub(super) fn under_control<T>(
+    pub(super) fn guard<T>(
         &mut self,
-        mut work: impl FnMut(&mut Self) -> Result<T, Error>,
+        sweep: &mut Sweep,
+        mut work: impl FnMut(&mut Sweep) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        self.accept_failed_workloads();
+        sweep.accept_failed_workloads();
         let mut failing = None;
-        if self.controls.reference.is_none() {
-            failing = self.failing_control()?;
+        if self.reference.is_none() {
+            failing = self.failing_control(sweep)?;
         }
         for _ in 0..ATTEMPTS {
             if failing.is_some() {
-                std::thread::sleep(PAUSE);
-                failing = self.failing_control()?;
+                std::thread::sleep(sweep.brief.session.pause * PAUSES);
+                failing = self.failing_control(sweep)?;
             }
             if failing.is_none() {
-                let result = work(self)?;
-                failing = self.failing_control()?;
+                let result = work(sweep)?;
+                failing = self.failing_control(sweep)?;
                 if failing.is_none() {
                     return Ok(result);
                 }
-                let rejected = &mut self.recording.metadata_mut().quality.rejected_windows;
+                let rejected = &mut sweep.recording.metadata_mut().quality.rejected_windows;
                 *rejected.entry("failed_control".to_owned()).or_default() += 1;
             }
         }
@@ -124,27 +103,31 @@ impl Sweep<'_> {
             "the control event {} of `{}` has stopped counting properly, so nothing more was \
              stored. Something else may have taken the PMU; repeat the command to carry on",
             EventId::raw(failing.unwrap_or_default()),
-            self.source.pmu.name()
+            sweep.brief.pmu.name()
         )))
     }
 
     /// A control event that worked at the start and does not now.
-    fn failing_control(&mut self) -> Result<Option<u64>, Error> {
-        for entry in &self.source.references {
-            let Some(time) = self.count::<f64>(entry, Task::Time)? else { continue };
-            let Some(readings) = self.read_controls(entry)? else { continue };
-            if self.controls.reference.as_deref() != Some(entry.name()) {
+    fn failing_control(&mut self, sweep: &mut Sweep) -> Result<Option<u64>, Error> {
+        for entry in &sweep.brief.references {
+            let time = sweep.run(entry, Vec::new(), Task::Time)?;
+            let Some(Answer::Nanoseconds(time)) = time else { continue };
+            let Some(readings) = read_controls(sweep, entry)? else { continue };
+            if self.reference.as_deref() != Some(entry.name()) {
                 // Otherwise a PMU that is still dead when a run resumes would set the standard.
-                let has_died =
-                    |now: &&Reading| !now.has_counted() && self.has_worked_before(now.config);
+                let Quality { drift, idle_controls, .. } = &sweep.recording.metadata().quality;
+                // Every reading of the controls records the drift.
+                let has_worked =
+                    |config| drift.is_some() && !idle_controls.contains(&EventId::raw(config));
+                let has_died = |now: &&Reading| !now.has_counted() && has_worked(now.config);
                 if let Some(dead) = readings.iter().find(has_died) {
                     return Ok(Some(dead.config));
                 }
-                self.set_expectations(entry, &readings);
+                self.set_expectations(sweep, entry, &readings);
             }
-            self.track_drift(time);
+            self.track_drift(sweep, time);
             let has_changed = |now: &&Reading| {
-                let mut expected = self.controls.expected.iter();
+                let mut expected = self.expected.iter();
                 expected.any(|first| first.config == now.config && !now.repeats(first))
             };
             return Ok(readings.iter().find(has_changed).map(|now| now.config));
@@ -152,37 +135,15 @@ impl Sweep<'_> {
         Ok(None)
     }
 
-    /// `None` if the workload cannot run.
-    fn read_controls(&mut self, entry: &Entry) -> Result<Option<Vec<Reading>>, Error> {
-        let instructions = self.source.pmu.instructions().map(|control| control.config);
-        let cycles = self.source.pmu.cycles().map(|control| control.config);
-        let configs: Vec<u64> = instructions.into_iter().chain(cycles).collect();
-        if configs.is_empty() {
-            return Ok(Some(Vec::new()));
-        }
-        let lineups = configs.iter().map(|&config| Lineup::in_order(vec![config])).collect();
-        let repeats = Some(CONTROL_REPEATS);
-        let task = Task::Profile { lineups, reads: Reads::Chosen, repeats, seed: 0 };
-        let reading = |(config, samples): (u64, Option<Vec<Sample>>)| {
-            let is_exact = instructions == Some(config);
-            // Noise can cancel a difference of two times, but not a time.
-            let count = |sample: &Sample| {
-                if is_exact { sample.counts[0] as f64 } else { sample.gross[0] as f64 }
-            };
-            let mut counts: Vec<f64> = samples.iter().flatten().map(count).collect();
-            counts.sort_unstable_by(f64::total_cmp);
-            Reading { config, is_exact, count: counts.get(counts.len() / 2).copied() }
-        };
-        let results: Option<Vec<Option<Vec<Sample>>>> = self.count(entry, task)?;
-        Ok(results.map(|results| configs.into_iter().zip(results).map(reading).collect()))
-    }
-
-    fn set_expectations(&mut self, entry: &Entry, readings: &[Reading]) {
-        self.controls = Controls {
+    fn set_expectations(&mut self, sweep: &mut Sweep, entry: &Entry, readings: &[Reading]) {
+        *self = Self {
             reference: Some(entry.name().to_owned()),
             expected: readings.iter().copied().filter(Reading::has_counted).collect(),
             times: None,
         };
+        let idle = readings.iter().filter(|reading| !reading.has_counted());
+        let idle = idle.map(|reading| EventId::raw(reading.config));
+        sweep.recording.metadata_mut().quality.idle_controls.extend(idle);
         for reading in readings {
             let declared = entry.workload().count("instructions").filter(|_| reading.is_exact);
             let flaw = match reading.count {
@@ -193,58 +154,70 @@ impl Sweep<'_> {
                 }
                 Some(_) => continue,
             };
-            self.warn(&self.warning_about(reading.config, flaw));
+            let (event, pmu) = (EventId::raw(reading.config), sweep.brief.pmu.name());
+            sweep.warn(&format!("The control event {event} of `{pmu}` {flaw}"));
         }
     }
 
-    /// Whether the dataset's controls have been read, in any part of the run, and this one counted.
-    fn has_worked_before(&self, config: u64) -> bool {
-        let metadata = self.recording.metadata();
-        let is_noted = |flaw| metadata.notes.contains(&self.warning_about(config, flaw));
-        // Every reading of the controls records the drift.
-        metadata.quality.drift.is_some() && !is_noted(DOES_NOT_RUN) && !is_noted(COUNTS_NOTHING)
-    }
-
-    fn warning_about(&self, config: u64, flaw: &str) -> String {
-        format!("The control event {} of `{}` {flaw}", EventId::raw(config), self.source.pmu.name())
-    }
-
-    fn track_drift(&mut self, time: f64) {
-        let (shortest, longest) = self.controls.times.unwrap_or((time, time));
+    fn track_drift(&mut self, sweep: &mut Sweep, time: f64) {
+        let (shortest, longest) = self.times.unwrap_or((time, time));
         let (shortest, longest) = (shortest.min(time), longest.max(time));
-        self.controls.times = Some((shortest, longest));
+        self.times = Some((shortest, longest));
         let drift = if shortest > 0.0 { longest / shortest - 1.0 } else { 0.0 };
-        let recorded = &mut self.recording.metadata_mut().quality.drift;
+        let recorded = &mut sweep.recording.metadata_mut().quality.drift;
         *recorded = Some(recorded.unwrap_or(0.0).max(drift));
         if drift > NOTABLE_DRIFT {
-            self.warn(
+            sweep.warn(
                 "The CPU's speed changed by more than 10% during the run. Counts of cycles and \
                  stalls from different batches may not be comparable.",
             );
         }
     }
+}
 
-    /// A hypervisor's filter lets an event open and run, and leaves it at zero.
-    pub(super) fn look_for_filter(&mut self) {
-        let source = self.source;
-        let provoked = if source.options.workloads.is_empty() { &PROVOKED[..] } else { &[] };
-        let is_silent = |name: &&str| {
-            let config = source.pmu.named_events().get(*name);
-            let status = config.and_then(|&config| self.recording.status(&EventId::raw(config)));
-            status.is_some_and(|status| {
-                status.status == Status::Silent || status.detail == super::batch::ALWAYS_ZERO
-            })
+/// `None` if the workload cannot run.
+fn read_controls(sweep: &mut Sweep, entry: &Entry) -> Result<Option<Vec<Reading>>, Error> {
+    let instructions = sweep.brief.pmu.instructions().map(|control| control.config);
+    let cycles = sweep.brief.pmu.cycles().map(|control| control.config);
+    let configs: Vec<u64> = instructions.into_iter().chain(cycles).collect();
+    if configs.is_empty() {
+        return Ok(Some(Vec::new()));
+    }
+    let lineups = configs.iter().map(|&config| Lineup::in_order(vec![config])).collect();
+    let repeats = Some(CONTROL_REPEATS);
+    let task = Task::Profile { reads: Reads::Chosen, repeats, seed: 0 };
+    let reading = |(config, samples): (u64, Option<Vec<Sample>>)| {
+        let is_exact = instructions == Some(config);
+        // Noise can cancel a difference of two times, but not a time.
+        let count = |sample: &Sample| {
+            if is_exact { sample.counts[0] as f64 } else { sample.gross[0] as f64 }
         };
-        let silent: Vec<&str> =
-            ALWAYS_COUNTING.iter().chain(provoked).copied().filter(is_silent).collect();
-        if self.may_be_filtered() && !silent.is_empty() {
-            self.warn(&format!(
-                "The hypervisor ({}) seems to filter events: {} must count and did not. Here \
+        let mut counts: Vec<f64> = samples.iter().flatten().map(count).collect();
+        counts.sort_unstable_by(f64::total_cmp);
+        Reading { config, is_exact, count: counts.get(counts.len() / 2).copied() }
+    };
+    let Some(Answer::Samples(results)) = sweep.run(entry, lineups, task)? else { return Ok(None) };
+    Ok(Some(configs.into_iter().zip(results).map(reading).collect()))
+}
+
+/// A hypervisor's filter lets an event open and run, and leaves it at zero.
+pub(super) fn look_for_filter(sweep: &mut Sweep) {
+    let brief = sweep.brief;
+    let provoked = if brief.settings.workloads.patterns.is_empty() { &PROVOKED[..] } else { &[] };
+    let is_silent = |name: &&str| {
+        let config = brief.pmu.named_events().get(*name);
+        let status = config.and_then(|&config| sweep.recording.status(&EventId::raw(config)));
+        status.is_some_and(|status| status.status == Status::Silent || status.detail == ALWAYS_ZERO)
+    };
+    let silent: Vec<&str> =
+        ALWAYS_COUNTING.iter().chain(provoked).copied().filter(is_silent).collect();
+    if brief.may_be_filtered() && !silent.is_empty() {
+        sweep.warn(&format!(
+            "The hypervisor ({}) seems to filter events: {} must count and did not. Here \
                  `silent` means no response, and not that the CPU lacks the event.",
-                source.metadata.machine.hypervisor,
-                silent.join(", ")
-            ));
-        }
+            brief.metadata.machine.hypervisor,
+            silent.join(", ")
+        ));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use pmuscope_pmu::Kernel;
 
-use super::sweep::Sweep;
+use crate::sweep::Sweep;
 
 /// Below this share, a sibling is only serving interrupts.
 const NOTABLY_BUSY: f64 = 0.1;
@@ -50,7 +50,7 @@ impl Usage {
 
 impl Sweep<'_> {
     pub(super) fn report_sibling(&mut self, before: Usage) {
-        let now = Usage::read(self.source.kernel, self.source.setup.cpu);
+        let now = Usage::read(self.brief.kernel, self.brief.setup.counters.cpu);
         let Some(busy) = now.busy_since(&before) else { return };
         let recorded = &mut self.recording.metadata_mut().quality.sibling_busy;
         *recorded = Some(recorded.unwrap_or(0.0).max(busy));

@@ -1,80 +1,46 @@
-//! The course of a sweep, and what its steps share.
+//! The catalogue as a bench for the engine, and the bookkeeping that a sweep's steps share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use pmuscope_campaign::worker::Failure;
+use pmuscope_campaign::{Error, Progress, Recording, stop};
 use pmuscope_dataset::{EventId, EventStatus, Status};
+use pmuscope_measure::{Arranged, Arrangement, Bench, Lineup, Purpose, Reads, Statuses, Taken};
 use pmuscope_workloads::Entry;
-use serde::de::DeserializeOwned;
 
-use super::control::Controls;
-use super::planner::{Lineup, Rejection, Runnable, Survey, has_counters};
-use super::protocol::{Reads, Reply, Request, Task};
-use super::{PerfSource, Rig, batch};
-use crate::progress::Progress;
-use crate::recording::Recording;
-use crate::worker::{Failure, Worker};
-use crate::{Error, stop};
+use crate::brief::Brief;
+use crate::link::Link;
+use crate::protocol::{Answer, Reply, Request, Task};
 
 /// The slowest workload takes a second to build on hardware, and far longer under an emulator.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// Closing a tracepoint, or a generous repeat of one group.
 const PATIENCE_PER_STEP: Duration = Duration::from_millis(250);
-/// What the group size is divided by in each attempt at events that have not run yet. The second
-/// is planned afresh for the counters that are left; the last has every event alone.
-const ATTEMPTS: [usize; 4] = [1, 1, 8, usize::MAX];
-/// Gives a passing user of the counters time to go.
-const PAUSE: Duration = Duration::from_millis(if cfg!(test) { 1 } else { 200 });
-/// So many events that all open and never run are no property of the events.
-const SUSPICIOUSLY_MANY: usize = 16;
 /// The medians absorb a smaller share of preempted windows.
 const NOTABLY_DISTURBED: f64 = 0.01;
 /// Among the first few windows, a single preempted one is a large share.
 const FEWEST_WINDOWS_TO_JUDGE: u64 = 1000;
-
-/// The way to a rig.
-pub(super) trait Link {
-    fn call(&mut self, request: &Request, patience: Duration) -> Result<Outcome, Error>;
-}
-
-type Outcome = Result<Reply, Failure>;
-
-impl Link for Worker<Rig<'static>> {
-    fn call(&mut self, request: &Request, patience: Duration) -> Result<Outcome, Error> {
-        Worker::call(self, request, patience)
-    }
-}
-
-impl Link for Rig<'_> {
-    fn call(&mut self, request: &Request, _: Duration) -> Result<Outcome, Error> {
-        self.answer(request).map(Ok)
-    }
-}
+/// A workload triggers its behaviour in every iteration, so a short window loses nothing.
+const FULL_GROUPS_SHORTEN_BY: u64 = 4;
+/// That pass has a group for each event, where the first had one for six or eight.
+const EVERY_COUNTER_SHORTEN_BY: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Phase {
+pub(crate) enum Phase {
     Screening,
     Profiling,
 }
 
-/// Events that are ready to be counted.
-pub(super) enum Candidates {
-    /// They have yet to be packed, into groups of at most `limit`.
-    Competing { events: Vec<Runnable>, limit: usize, is_first_attempt: bool },
-    /// They need no counters, and are open.
-    Grouped(Vec<Lineup>),
-}
-
-pub(super) type Statuses = Vec<(u64, EventStatus)>;
-
-pub(super) struct Sweep<'a> {
-    pub source: &'a PerfSource<'a>,
+pub(crate) struct Sweep<'a> {
+    pub brief: &'a Brief<'a>,
     pub recording: &'a mut Recording,
     pub progress: &'a Progress,
-    pub controls: Controls,
-    pub random: fastrand::Rng,
+    pub phase: Phase,
+    /// How many of the batch's workloads the progress bar has been told of.
+    pub shown: usize,
+    random: fastrand::Rng,
     link: &'a mut dyn Link,
-    phase: Phase,
     /// Time up to here is in the metadata.
     accounted: Instant,
     disturbed_windows: u64,
@@ -82,53 +48,76 @@ pub(super) struct Sweep<'a> {
     failed_earlier: BTreeMap<String, String>,
 }
 
+impl Bench for Sweep<'_> {
+    type Error = Error;
+
+    /// It runs no workload, so something outside killed a worker that dies in it.
+    fn arrange(&mut self, request: Arrangement) -> Result<Arranged, Error> {
+        let patience = PATIENCE + PATIENCE_PER_STEP * self.brief.session.descriptors as u32;
+        let request = Request::Arrange(request);
+        let answer = match self.call(&request, patience)? {
+            Err(_) => self.call(&request, patience)?,
+            answer => answer,
+        };
+        let answer = answer.map_err(|failure| {
+            Error::failed(format!("the worker {failure} while opening or closing events"))
+        })?;
+        let Answer::Arranged(arranged) = answer else { return Err(out_of_turn()) };
+        if self.brief.session.competes
+            && let Some(perf) = &mut self.recording.metadata_mut().perf
+        {
+            let largest = arranged.lineups.iter().map(|lineup| lineup.events.len()).max();
+            perf.counters = perf.counters.max(largest);
+        }
+        Ok(arranged)
+    }
+
+    fn take(&mut self, lineups: &[Lineup], purpose: Purpose) -> Result<Vec<Taken>, Error> {
+        let brief = self.brief;
+        match purpose {
+            Purpose::Screen => self.screen_with(lineups, FULL_GROUPS_SHORTEN_BY),
+            Purpose::EveryCounter => self.screen_with(lineups, EVERY_COUNTER_SHORTEN_BY),
+            Purpose::Audit => self.over_workloads(&brief.screening, lineups, |seed| {
+                Task::Profile { reads: Reads::Plain, repeats: Some(1), seed }
+            }),
+            Purpose::Count => self.over_workloads(&brief.workloads, lineups, |seed| {
+                Task::Profile { reads: Reads::Chosen, repeats: brief.settings.effort.repeats, seed }
+            }),
+        }
+    }
+
+    fn echoes(&mut self, lineups: &[Lineup]) -> Result<Option<Vec<Vec<bool>>>, Error> {
+        let Brief { pmu, references, session, .. } = self.brief;
+        let has_primers = pmu.instructions().is_some() && pmu.cycles().is_some();
+        for entry in references.iter().filter(|_| has_primers) {
+            let task = Task::Echo { limit: session.limit };
+            if let Some(Answer::Echoes(Some(echoes))) = self.run(entry, lineups.to_vec(), task)? {
+                return Ok(Some(echoes));
+            }
+        }
+        Ok(None)
+    }
+}
+
 impl<'a> Sweep<'a> {
     pub(crate) fn new(
-        source: &'a PerfSource<'a>,
+        brief: &'a Brief<'a>,
         link: &'a mut dyn Link,
         recording: &'a mut Recording,
         progress: &'a Progress,
     ) -> Self {
         Self {
-            source,
+            brief,
             recording,
             progress,
-            controls: Controls::default(),
-            random: fastrand::Rng::with_seed(source.options.seed),
+            phase: if brief.screens() { Phase::Screening } else { Phase::Profiling },
+            shown: 0,
+            random: fastrand::Rng::with_seed(brief.settings.effort.seed),
             link,
-            phase: if source.screens() { Phase::Screening } else { Phase::Profiling },
             accounted: Instant::now(),
             disturbed_windows: 0,
             failed_earlier: BTreeMap::new(),
         }
-    }
-
-    pub(crate) fn run(mut self) -> Result<(), Error> {
-        let outcome = self.both_stages();
-        // The windows of a batch that was cut short are in the metadata, so its time must be too.
-        self.enter(self.phase);
-        self.progress.finish();
-        outcome
-    }
-
-    fn both_stages(&mut self) -> Result<(), Error> {
-        self.stage(self.source.events.first_stage())?;
-        let statuses = self.recording.statuses().iter();
-        let responded: Vec<u64> = statuses
-            .filter(|(_, status)| batch::has_responded(status))
-            .filter_map(|(event, _)| event.config())
-            .collect();
-        self.stage(self.source.events.second_stage(&responded))?;
-        self.look_for_filter();
-        Ok(())
-    }
-
-    fn stage(&mut self, mut events: Vec<u64>) -> Result<(), Error> {
-        events.retain(|&config| self.recording.status(&EventId::raw(config)).is_none());
-        if self.source.screens() && !events.is_empty() {
-            events = self.screen(events)?;
-        }
-        if events.is_empty() { Ok(()) } else { self.profile(events) }
     }
 
     /// Books the time since the last call, and goes on in `phase`.
@@ -146,105 +135,74 @@ impl<'a> Sweep<'a> {
     ///
     /// Neighbouring IDs tend to need the same counters, and a mixture packs into fewer groups.
     pub(crate) fn deal(&mut self, mut events: Vec<u64>, size: usize) -> Vec<Vec<u64>> {
-        if has_counters(&self.source.pmu) {
+        if self.brief.session.competes {
             self.random.shuffle(&mut events);
         }
         let parts = events.len().div_ceil(size).max(1);
-        let even = events.len().div_ceil(parts).next_multiple_of(self.source.typical_group());
+        let even =
+            events.len().div_ceil(parts).next_multiple_of(self.brief.session.typical_group());
         let mut parts: Vec<_> = events.chunks(even.clamp(1, size)).map(<[u64]>::to_vec).collect();
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts
     }
 
-    /// Offers events to `count`, which returns those that stopped running, and offers these again
-    /// in smaller groups. Returns the status of each event that never got through.
-    pub(crate) fn until_counted(
-        &mut self,
-        events: &[u64],
-        reads: Reads,
-        mut count: impl FnMut(&mut Self, Candidates) -> Result<Vec<u64>, Error>,
-    ) -> Result<Statuses, Error> {
-        let mut statuses = Statuses::new();
-        let mut pending = events.to_vec();
-        for (attempt, divisor) in ATTEMPTS.into_iter().enumerate() {
-            if pending.is_empty() {
-                break;
-            }
-            std::thread::sleep(PAUSE * attempt as u32);
-            let (events, limit) = (std::mem::take(&mut pending), self.source.limit);
-            let (candidates, rejected) = if has_counters(&self.source.pmu) {
-                let survey: Survey = self.ask(&Request::Survey { events, limit, reads })?;
-                let (limit, is_first_attempt) = (limit.div_ceil(divisor), attempt == 0);
-                let events = survey.runnable;
-                (Candidates::Competing { events, limit, is_first_attempt }, survey.rejected)
-            } else {
-                let (lineups, rejected) = self.ask(&Request::Fill { events, limit, reads })?;
-                (Candidates::Grouped(lineups), rejected)
-            };
-            for (config, rejection) in rejected {
-                match rejection {
-                    Rejection::Unscheduled => pending.push(config),
-                    refusal => statuses.push((config, refusal.into())),
-                }
-            }
-            pending.extend(count(self, candidates)?);
-        }
-        self.ask::<()>(&Request::Close)?;
-        if pending.len() >= SUSPICIOUSLY_MANY && 2 * pending.len() > events.len() {
-            return Err(Error::failed(format!(
-                "{} events of `{}` open but never run: something else holds the counters, such as \
-                 `perf stat -a` or a monitoring agent. Stop it, then repeat the command to carry on",
-                pending.len(),
-                self.source.pmu.name()
-            )));
-        }
-        statuses.extend(pending.into_iter().map(|config| (config, Rejection::Unscheduled.into())));
-        Ok(statuses)
+    /// The screening set, and the rest of the family of each one in it that has failed. Otherwise
+    /// the events of that family's behaviour would pass for silent.
+    fn screening_workloads(&self) -> Vec<Entry> {
+        let set = &self.brief.screening;
+        let failed = set.iter().filter(|entry| self.recording.has_failed(entry.name()));
+        let families: BTreeSet<_> = failed.map(|entry| &entry.workload().family).collect();
+        let is_substitute = |entry: &&Entry| {
+            families.contains(&entry.workload().family)
+                && set.iter().all(|member| member.name() != entry.name())
+        };
+        set.iter().chain(self.brief.workloads.iter().filter(is_substitute)).cloned().collect()
     }
 
-    pub(crate) fn pack(
-        &mut self,
-        events: Vec<Runnable>,
-        limit: usize,
-        reads: Reads,
-        orders: usize,
-    ) -> Result<Vec<Lineup>, Error> {
-        let lineups: Vec<Lineup> = self.ask(&Request::Pack { events, limit, reads, orders })?;
-        if let Some(perf) = &mut self.recording.metadata_mut().perf {
-            perf.counters = perf.counters.max(lineups.iter().map(|group| group.events.len()).max());
+    /// Starts over if a workload fails that has substitutes.
+    fn screen_with(&mut self, lineups: &[Lineup], shorten_by: u64) -> Result<Vec<Taken>, Error> {
+        loop {
+            let workloads = self.screening_workloads();
+            let taken =
+                self.over_workloads(&workloads, lineups, |_| Task::Screen { shorten_by })?;
+            if self.screening_workloads().len() == workloads.len() {
+                return Ok(taken);
+            }
         }
-        Ok(lineups)
     }
 
-    /// Runs `task` on each workload for the lineups that still run, and hands each lineup's result
-    /// to `take`, with the numbers of the workload and the lineup. Returns which lineups were lost.
-    pub(crate) fn over_workloads<T: DeserializeOwned>(
+    /// Runs a task, which is made from a seed, on each workload for the lineups that still run.
+    fn over_workloads(
         &mut self,
         workloads: &[Entry],
         lineups: &[Lineup],
-        task: impl Fn(Vec<Lineup>, u64) -> Task,
-        mut take: impl FnMut(usize, usize, T),
-    ) -> Result<Vec<bool>, Error> {
-        let mut lost = vec![false; lineups.len()];
+        task: impl Fn(u64) -> Task,
+    ) -> Result<Vec<Taken>, Error> {
+        let empty = Taken { samples: vec![Vec::new(); workloads.len()], is_lost: false };
+        let mut taken = vec![empty; lineups.len()];
         let mut has_run = lineups.is_empty();
         for (workload, entry) in workloads.iter().enumerate() {
-            let running: Vec<usize> = (0..lineups.len()).filter(|&index| !lost[index]).collect();
+            let running: Vec<usize> = (0..lineups.len()).filter(|&at| !taken[at].is_lost).collect();
             if running.is_empty() {
                 break;
             }
-            let chosen = running.iter().map(|&index| lineups[index].clone()).collect();
-            let task = task(chosen, self.random.u64(..));
-            let Some(results) = self.count::<Vec<Option<T>>>(entry, task)? else { continue };
+            let chosen = running.iter().map(|&at| lineups[at].clone()).collect();
+            let task = task(self.random.u64(..));
+            let Some(answer) = self.run(entry, chosen, task)? else { continue };
+            let Answer::Samples(results) = answer else { return Err(out_of_turn()) };
             has_run = true;
-            for (index, result) in running.into_iter().zip(results) {
-                match result {
-                    Some(result) => take(workload, index, result),
-                    None => lost[index] = true,
-                }
+            for (at, result) in running.into_iter().zip(results) {
+                taken[at].is_lost = result.is_none();
+                taken[at].samples[workload] = result.unwrap_or_default();
+            }
+            if matches!(task, Task::Profile { reads: Reads::Chosen, .. }) && workload >= self.shown
+            {
+                let shown = std::mem::replace(&mut self.shown, workload + 1);
+                self.progress.advance((self.shown - shown) as u64);
             }
         }
         // Without a single window, every event would pass for silent.
-        if has_run { Ok(lost) } else { Err(self.nothing_ran(workloads)) }
+        if has_run { Ok(taken) } else { Err(self.nothing_ran(workloads)) }
     }
 
     /// Makes the failures so far final. It is called before each batch.
@@ -264,47 +222,36 @@ impl<'a> Sweep<'a> {
     }
 
     /// `None` if the workload cannot run, now or earlier.
-    pub(crate) fn count<T: DeserializeOwned>(
+    pub(crate) fn run(
         &mut self,
         entry: &Entry,
+        lineups: Vec<Lineup>,
         task: Task,
-    ) -> Result<Option<T>, Error> {
+    ) -> Result<Option<Answer>, Error> {
         if self.recording.has_failed(entry.name()) {
             return Ok(None);
         }
-        let steps = match &task {
-            Task::Profile { lineups, repeats, .. } => lineups.len() as u32 * repeats.unwrap_or(1),
-            Task::Screen { lineups, .. } | Task::Echo { lineups, .. } => lineups.len() as u32 / 4,
-            Task::Time => 0,
+        let steps = match task {
+            Task::Profile { repeats, .. } => lineups.len() as u32 * repeats.unwrap_or(1),
+            _ => lineups.len() as u32 / 4,
         };
-        let timeout = self.source.options.workload_timeout;
+        let timeout = self.brief.settings.effort.workload_timeout;
         let patience = timeout.unwrap_or(PATIENCE + PATIENCE_PER_STEP * steps);
-        let request = Request::Run { workload: entry.name().to_owned(), task };
-        let cause = match self.call::<Result<T, String>>(&request, patience)? {
-            Ok(Ok(answer)) => return Ok(Some(answer)),
-            Ok(Err(reason)) => format!("cannot run ({reason})"),
+        let request = Request::Run { workload: entry.name().to_owned(), lineups, task };
+        let cause = match self.call(&request, patience)? {
+            Ok(Answer::Unavailable(reason)) => format!("cannot run ({reason})"),
+            Ok(answer) => return Ok(Some(answer)),
             Err(failure) => failure.to_string(),
         };
         self.recording.fail_workload(entry.name(), cause, self.progress);
         Ok(None)
     }
 
-    /// For requests that run no workload. Something outside killed a worker that dies in one.
-    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Error> {
-        let patience = PATIENCE + PATIENCE_PER_STEP * self.source.descriptors as u32;
-        match self.call(request, patience)? {
-            Ok(answer) => Ok(answer),
-            Err(_) => self.call(request, patience)?.map_err(|failure| {
-                Error::failed(format!("the worker {failure} while opening or closing events"))
-            }),
-        }
-    }
-
-    fn call<T: DeserializeOwned>(
+    fn call(
         &mut self,
         request: &Request,
         patience: Duration,
-    ) -> Result<Result<T, Failure>, Error> {
+    ) -> Result<Result<Answer, Failure>, Error> {
         stop::check()?;
         let Reply { answer, tally } = match self.link.call(request, patience)? {
             Ok(reply) => reply,
@@ -326,7 +273,7 @@ impl<'a> Sweep<'a> {
                  attempt. Counts of misses and context switches may be high; use an idle --cpu.",
             );
         }
-        serde_json::from_value(answer).map(Ok).map_err(Error::failed)
+        Ok(Ok(answer))
     }
 
     /// Tells the user now, and the reader of the report later, once.
@@ -344,13 +291,9 @@ impl<'a> Sweep<'a> {
             Some(1) => "no response on its one counter".to_owned(),
             Some(counters) => format!("no response on any of {counters} counters"),
         };
-        let doubt = if self.may_be_filtered() { "; the hypervisor may filter it" } else { "" };
+        let doubt =
+            if self.brief.may_be_filtered() { "; the hypervisor may filter it" } else { "" };
         EventStatus::new(Status::Silent, detail + doubt)
-    }
-
-    pub(crate) fn may_be_filtered(&self) -> bool {
-        let metadata = &self.source.metadata;
-        self.source.pmu.is_core() && !metadata.machine.hypervisor.is_empty() && !metadata.simulated
     }
 
     pub(crate) fn set_statuses(&mut self, statuses: Statuses) {
@@ -358,4 +301,8 @@ impl<'a> Sweep<'a> {
             self.recording.set_status(EventId::raw(config), status);
         }
     }
+}
+
+fn out_of_turn() -> Error {
+    Error::failed("the worker answered another request than it was asked")
 }

@@ -25,14 +25,18 @@ mod cores;
 mod event;
 mod kernel;
 pub mod machines;
+mod matching;
 mod model;
 mod program;
 mod replay;
+mod seeded;
 mod silicon;
 mod truth;
 
 pub use cores::Core;
 pub use event::Event;
 pub use kernel::{Driver, Meaning, StandIn, State, Unit};
+pub use matching::{fewest_groups, matching};
 pub use model::Tally;
+pub use seeded::seeded;
 pub use truth::{Part, Question};

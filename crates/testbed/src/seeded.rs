@@ -2,6 +2,6 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-pub(crate) fn config() -> Config {
+pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

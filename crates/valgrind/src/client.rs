@@ -9,7 +9,7 @@ const CALLGRIND: u64 = (b'C' as u64) << 24 | (b'T' as u64) << 16;
 
 #[derive(Clone, Copy)]
 #[repr(u64)]
-pub(crate) enum Request {
+pub enum Request {
     /// Answers with a number above zero under Valgrind.
     RunningOnValgrind = 0x1001,
     /// Writes the counts to the next numbered file, then zeroes them.
@@ -22,7 +22,7 @@ pub(crate) enum Request {
 
 /// Returns Valgrind's answer, or 0 outside Valgrind.
 #[inline(always)]
-pub(crate) fn send(request: Request) -> u64 {
+pub fn send(request: Request) -> u64 {
     let words = [request as u64, 0, 0, 0, 0, 0];
     let mut answer = 0;
     #[cfg(target_arch = "x86_64")]

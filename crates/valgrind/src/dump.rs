@@ -7,30 +7,30 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use crate::Error;
+use pmuscope_campaign::Error;
 
 const STEM: &str = "dump";
 
 /// The count of each of callgrind's events.
-pub(crate) type Totals = BTreeMap<String, u64>;
+pub type Totals = BTreeMap<String, u64>;
 
 /// A temporary folder that one callgrind process at a time dumps into.
-pub(crate) struct DumpFolder(TempDir);
+pub struct DumpFolder(TempDir);
 
 impl DumpFolder {
-    pub(crate) fn new() -> Result<Self, Error> {
+    pub fn new() -> Result<Self, Error> {
         let action = format!("create a folder in {} (set TMPDIR)", std::env::temp_dir().display());
         TempDir::with_prefix("pmuscope-").map(Self).map_err(Error::io(action))
     }
 
     /// The argument that sends callgrind's dumps here.
-    pub(crate) fn argument(&self) -> OsString {
+    pub fn argument(&self) -> OsString {
         let path = self.0.path().join(STEM).display().to_string();
         format!("--callgrind-out-file={}", path.replace('%', "%%")).into()
     }
 
     /// Reads and removes the dumps that were asked for so far, oldest first.
-    pub(crate) fn take(&self) -> Result<Vec<Totals>, Error> {
+    pub fn take(&self) -> Result<Vec<Totals>, Error> {
         let read = |path: PathBuf| {
             let text = fs::read(&path).and_then(|text| fs::remove_file(&path).map(|()| text));
             let text = text.map_err(Error::io(format!("read {}", path.display())))?;
@@ -42,7 +42,7 @@ impl DumpFolder {
     }
 
     /// Removes what a process that failed has left.
-    pub(crate) fn clear(&self) -> Result<(), Error> {
+    pub fn clear(&self) -> Result<(), Error> {
         self.numbered_files()?
             .into_iter()
             .try_for_each(|(_, path)| fs::remove_file(path))

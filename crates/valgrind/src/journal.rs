@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use pmuscope_dataset::{read_stored, without_last_words};
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use pmuscope_campaign::Error;
 
 /// Room for the most repeats of every workload.
 const MOST_BYTES: u64 = 256 << 20;

@@ -31,16 +31,16 @@ const ARGUMENTS: [&str; 12] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pass {
+pub enum Pass {
     Cache,
     /// A cache whose lines are pages behaves like a TLB.
     Tlb,
 }
 
 impl Pass {
-    pub(crate) const ALL: [Self; 2] = [Self::Cache, Self::Tlb];
+    pub const ALL: [Self; 2] = [Self::Cache, Self::Tlb];
 
-    pub(crate) fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Cache => "cache",
             Self::Tlb => "tlb",
@@ -48,18 +48,18 @@ impl Pass {
     }
 
     /// Callgrind's own names for what this pass counts.
-    pub(crate) fn counters(self) -> impl Iterator<Item = &'static str> {
+    pub fn counters(self) -> impl Iterator<Item = &'static str> {
         EVERY_PASS
             .into_iter()
             .chain(CACHE_PASS_ONLY.into_iter().filter(move |_| self == Self::Cache))
     }
 
-    pub(crate) fn event(self, counter: &str) -> EventId {
+    pub fn event(self, counter: &str) -> EventId {
         EventId::new(&format!("{}.{counter}", self.name()))
     }
 
     /// Valgrind's arguments, for the capacities that `target` reports.
-    pub(crate) fn arguments(self, target: &Target) -> Vec<OsString> {
+    pub fn arguments(self, target: &Target) -> Vec<OsString> {
         use Structure::{Dtlb, Itlb, L1d, L1i, L2, Stlb};
         let (structures, line, extra) = match self {
             Self::Cache => {

@@ -1,31 +1,23 @@
 //! Finds Valgrind.
 
-use std::env;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use crate::Error;
+use pmuscope_campaign::Error;
 
 /// The `valgrind` on `PATH`.
-pub(crate) struct Program {
+pub struct Program {
     pub path: PathBuf,
     /// As it names itself: `valgrind-3.19.0`.
     pub version: String,
 }
 
 impl Program {
-    pub(crate) fn locate() -> Option<PathBuf> {
-        let is_executable = |path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-        };
-        env::split_paths(&env::var_os("PATH")?)
-            .map(|folder| folder.join("valgrind"))
-            .find(is_executable)
+    pub fn locate() -> Option<PathBuf> {
+        which::which("valgrind").ok()
     }
 
-    pub(crate) fn find() -> Result<Self, Error> {
+    pub fn find() -> Result<Self, Error> {
         let path = Self::locate().ok_or_else(|| {
             Error::failed(
                 "there is no `valgrind` on PATH; install it (on Debian: `apt install valgrind`)",

@@ -5,17 +5,17 @@ use pmuscope_workloads::{Arena, Catalogue, Entry, Loaded, Target};
 use serde::{Deserialize, Serialize};
 
 use super::client::{self, Request};
-use crate::Error;
-use crate::worker::Service;
+use pmuscope_campaign::Error;
+use pmuscope_campaign::worker::Service;
 
-pub(crate) struct SimulatedWorker {
+pub struct SimulatedWorker {
     catalogue: Catalogue,
     arena: Arena,
 }
 
 /// Asks for two dumps for each repeat: one of `n` iterations, then one of `2n`.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Windows {
+pub struct Windows {
     pub workload: String,
     pub repeats: u32,
 }
@@ -63,7 +63,7 @@ impl Service for SimulatedWorker {
 
 /// Building leaves dirty lines behind, and a workload that misses the last level would be charged
 /// with writing them back. The margin is for a cache that is smaller than it is said to be.
-pub(super) fn needs_empty_caches(entry: &Entry, target: &Target) -> bool {
+pub(crate) fn needs_empty_caches(entry: &Entry, target: &Target) -> bool {
     let footprint = entry.workload().footprint;
     let lines = footprint.data_lines.unwrap_or(0) + footprint.code_lines.unwrap_or(0);
     4 * lines * target.line_size > target.reported[&Structure::L2]

@@ -10,8 +10,8 @@ use super::dump::{DumpFolder, Totals};
 use super::journal::Outcome;
 use super::pass::Pass;
 use super::simulated::{SimulatedWorker, Windows, needs_empty_caches};
-use crate::Error;
-use crate::worker::Worker;
+use pmuscope_campaign::Error;
+use pmuscope_campaign::worker::Worker;
 
 /// Callgrind never forgets a block of code, and every dump visits them all. After this many, a
 /// fresh process costs less than the dumps would.

@@ -1,45 +1,30 @@
-//! The counters that Valgrind's callgrind simulates, in a cache pass and a TLB pass.
+//! Both passes over the catalogue, as a source of a campaign.
 
-pub(crate) mod client;
-pub(crate) mod dump;
-pub(crate) mod geometry;
-mod journal;
-pub(crate) mod pass;
-mod program;
-mod simulated;
-mod simulation;
-
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use pmuscope_dataset::{Batch, EventId, Machine, Metadata, Row};
+use pmuscope_campaign::{
+    ChosenWorkloads, Effort, Error, EventChoice, Namespace, Plan, Progress, Recording, Source, stop,
+};
+use pmuscope_dataset::{Batch, EventId, Machine, Metadata, Row, Structure};
 use pmuscope_pmu::Host;
 use pmuscope_workloads::{Entry, Target};
 
-pub(crate) use geometry::ValgrindOptions;
-pub(crate) use program::Program;
-pub(crate) use simulated::SimulatedWorker;
+use crate::journal::{Journal, Outcome};
+use crate::simulation::{self, Simulation};
+use crate::{Pass, Program};
 
-use self::journal::{Journal, Outcome};
-use self::pass::Pass;
-use self::simulation::Simulation;
-use super::{Plan, Source};
-use crate::catalogue::ChosenWorkloads;
-use crate::progress::Progress;
-use crate::recording::Recording;
-use crate::spec::{EventChoice, Namespace};
-use crate::{Error, Options, stop};
-
-pub(crate) const PMU: &str = "valgrind";
+pub const PMU: &str = "valgrind";
 /// The slowest workload takes a few seconds; the rest is room for a slow or busy machine.
 const PATIENCE: Duration = Duration::from_secs(300);
 /// The mean for one workload and repeat, on a fast core and on a slow one.
 const SECONDS_PER_WORKLOAD: (f64, f64) = (0.05, 0.2);
 
 /// Every event of both passes.
-pub(crate) fn events() -> Vec<EventId> {
+fn events() -> Vec<EventId> {
     Pass::ALL
         .into_iter()
         .flat_map(|pass| pass.counters().map(move |name| pass.event(name)))
@@ -47,44 +32,47 @@ pub(crate) fn events() -> Vec<EventId> {
 }
 
 /// Those that `--events`, `--exclude` and `--shard` leave.
-pub(crate) fn chosen_events(options: &Options, choice: &EventChoice) -> Vec<EventId> {
+pub fn chosen_events(choice: &EventChoice) -> Vec<EventId> {
     let is_chosen = |place: u64| {
-        choice.asked.as_ref().is_none_or(|asked| asked.contains(&place))
-            && options.shard.is_none_or(|shard| shard.owns(place))
+        choice.asked.as_ref().is_none_or(|asked| asked.contains(&place)) && choice.owns(place)
     };
     (0..).zip(events()).filter(|(place, _)| is_chosen(*place)).map(|(_, event)| event).collect()
 }
 
-pub(crate) fn namespace() -> Namespace<'static> {
+pub fn namespace() -> Namespace<'static> {
     Namespace::Listed { pmu: PMU, events: events() }
 }
 
 /// The simulated machine.
-pub(crate) fn target(options: &Options) -> Target {
-    let mut target = Target::host(pmuscope_workloads::Preset::Valgrind, 0);
-    target.reported = options.valgrind.capacities();
-    target
+pub fn target(capacities: BTreeMap<Structure, u64>) -> Target {
+    Target { reported: capacities, ..Target::host(pmuscope_workloads::Preset::Valgrind, 0) }
 }
 
-pub(crate) struct Valgrind {
+pub struct Valgrind {
     program: Program,
     machine: Machine,
     workloads: ChosenWorkloads,
     events: Vec<EventId>,
+    choice: EventChoice,
     /// The simulation is deterministic, so one repeat is enough by default.
     repeats: u32,
     patience: Duration,
 }
 
 impl Valgrind {
-    pub(crate) fn open(options: &Options, choice: &EventChoice) -> Result<Self, Error> {
+    pub fn open(
+        workloads: ChosenWorkloads,
+        choice: EventChoice,
+        effort: Effort,
+    ) -> Result<Self, Error> {
         Ok(Self {
             program: Program::find()?,
             machine: pmuscope_pmu::identify(&Host, 0),
-            workloads: ChosenWorkloads::new(options, target(options))?,
-            events: chosen_events(options, choice),
-            repeats: options.repeats.unwrap_or(1),
-            patience: options.workload_timeout.unwrap_or(PATIENCE),
+            workloads,
+            events: chosen_events(&choice),
+            choice,
+            repeats: effort.repeats.unwrap_or(1),
+            patience: effort.workload_timeout.unwrap_or(PATIENCE),
         })
     }
 
@@ -163,7 +151,7 @@ impl Valgrind {
 }
 
 impl Source for Valgrind {
-    fn plan(&self) -> Plan {
+    fn plans(&mut self, _: &Progress) -> Result<Vec<Plan>, Error> {
         let target = &self.workloads.target;
         let mut metadata = Metadata::new(PMU, pmuscope_dataset::Source::Valgrind);
         metadata.machine = self.machine.clone();
@@ -172,6 +160,7 @@ impl Source for Valgrind {
         metadata.reported = target.reported.clone();
         metadata.notes = self.workloads.notes.clone();
         metadata.settings.insert("valgrind".to_owned(), self.program.version.clone().into());
+        self.choice.record(&mut metadata);
         let mut sizes = Vec::new();
         for (structure, capacity) in &target.reported {
             metadata.settings.insert(format!("valgrind-{structure}"), (*capacity).into());
@@ -181,16 +170,17 @@ impl Source for Valgrind {
         let rounds = passes.div_ceil(thread::available_parallelism().map_or(1, usize::from));
         let runs = (rounds * self.workloads.entries.len()) as f64 * f64::from(self.repeats);
         let (fast, slow) = SECONDS_PER_WORKLOAD;
-        Plan {
+        Ok(vec![Plan {
             metadata,
             workloads: self.workloads.rows(),
             events: self.events.len(),
             details: vec![format!("simulated by {}: {}", self.program.version, sizes.join(", "))],
             estimate: (Duration::from_secs_f64(runs * fast), Duration::from_secs_f64(runs * slow)),
-        }
+        }])
     }
 
-    fn measure(&mut self, recording: &mut Recording, progress: &Progress) -> Result<(), Error> {
+    fn measure(&mut self, recordings: &mut [Recording], progress: &Progress) -> Result<(), Error> {
+        let recording = &mut recordings[0];
         let settings =
             serde_json::to_string(&recording.metadata().settings).map_err(Error::failed)?;
         let mut passes = Vec::new();

@@ -6,47 +6,62 @@ mod spelling;
 
 use std::ops::RangeInclusive;
 
-pub(crate) use namespace::Namespace;
+use pmuscope_dataset::Metadata;
+
+pub use namespace::Namespace;
 
 use self::namespace::Ranges;
-use crate::{Error, Options};
+use self::parse::MOST_EVENTS;
+use crate::{Error, Shard};
 
-/// Four times AMD's space, the largest there is. More is a typing mistake.
-const MOST_EVENTS: u64 = 1 << 22;
 /// Longer lists are recorded by their length and checksum.
 const RANGES_SHOWN: usize = 12;
 
+/// The flags that choose events, as they were typed.
+#[derive(Clone, Debug, Default)]
+pub struct EventSpecs {
+    pub events: Vec<String>,
+    pub exclude: Vec<String>,
+    pub include_kernel: bool,
+    pub shard: Option<Shard>,
+}
+
 /// The raw configs that the user chose on one PMU.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct EventChoice {
+pub struct EventChoice {
     /// From `--events`: sorted, distinct and without the excluded ones. `None` is the default space.
     pub asked: Option<Vec<u64>>,
     /// The codes that a published table lists for this CPU, for the first stage of a sweep.
     pub published: Vec<u64>,
     /// From `--exclude`: sorted and disjoint.
     pub excluded: Vec<RangeInclusive<u64>>,
+    pub shard: Option<Shard>,
+    /// The same text for the same events, however they were spelt.
+    pub description: String,
 }
 
 impl EventChoice {
     /// The choice on each PMU of a run. Each item of a SPEC must mean something on at least one.
-    pub(crate) fn on_each(options: &Options, namespaces: &[Namespace]) -> Result<Vec<Self>, Error> {
-        let asked = parse::parse("--events", &options.events).map_err(Error::Usage)?;
+    pub fn on_each(specs: &EventSpecs, namespaces: &[Namespace]) -> Result<Vec<Self>, Error> {
+        let asked = parse::parse("--events", &specs.events).map_err(Error::Usage)?;
         for item in &asked {
-            spelling::check_modes(&item.selector, options.include_kernel)
+            spelling::check_modes(&item.selector, specs.include_kernel)
                 .map_err(|cause| Error::Usage(format!("{}: {cause}", item.origin)))?;
         }
         let asked = resolve(&asked, namespaces).map_err(Error::Usage)?;
-        let excluded = parse::parse("--exclude", &options.exclude).map_err(Error::Usage)?;
+        let excluded = parse::parse("--exclude", &specs.exclude).map_err(Error::Usage)?;
         let excluded = resolve(&excluded, namespaces).map_err(Error::Usage)?;
         let mut choices = Vec::new();
         for ((namespace, asked), excluded) in namespaces.iter().zip(asked).zip(excluded) {
-            let mut choice = Self { asked: None, published: namespace.published(), excluded };
+            let (published, shard) = (namespace.published(), specs.shard);
+            let mut choice = Self { published, excluded, shard, ..Self::default() };
             let asked = match namespace {
-                _ if !options.events.is_empty() => Some(asked),
+                _ if !specs.events.is_empty() => Some(asked),
                 Namespace::Listed { events, .. } => Some(vec![0..=events.len() as u64 - 1]),
                 _ => None,
             };
             choice.asked = asked.map(|asked| choice.expand(asked, namespace)).transpose()?;
+            choice.description = choice.describe(namespace);
             choices.push(choice);
         }
         if choices.iter().all(Self::is_empty) {
@@ -56,17 +71,29 @@ impl EventChoice {
     }
 
     /// Whether `--exclude` leaves this config in.
-    pub(crate) fn admits(&self, config: u64) -> bool {
+    pub fn admits(&self, config: u64) -> bool {
         let next = self.excluded.partition_point(|range| *range.end() < config);
         !self.excluded.get(next).is_some_and(|range| range.contains(&config))
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.asked.as_ref().is_some_and(Vec::is_empty)
     }
 
-    /// The same text for the same events, however they were spelt.
-    pub(crate) fn describe(&self, namespace: &Namespace) -> String {
+    /// Whether events with this key fall to the run's shard.
+    pub fn owns(&self, key: u64) -> bool {
+        self.shard.is_none_or(|shard| shard.owns(key))
+    }
+
+    /// Adds the settings that a resumed or merged run must share.
+    pub fn record(&self, metadata: &mut Metadata) {
+        metadata.settings.insert("events".to_owned(), self.description.clone().into());
+        metadata
+            .settings
+            .extend(self.shard.map(|shard| ("shard".into(), shard.to_string().into())));
+    }
+
+    fn describe(&self, namespace: &Namespace) -> String {
         match (&self.asked, namespace) {
             (None, _) if self.excluded.is_empty() => "default".to_owned(),
             (None, _) => format!("default without {}", describe_ranges(&self.excluded)),

@@ -6,18 +6,15 @@ use std::ops::RangeInclusive;
 
 use pmuscope_dataset::{EventId, Metadata};
 use pmuscope_mappings::Table;
-use pmuscope_pmu::syntax::{Generic, PerfEvent};
+use pmuscope_pmu::syntax::Generic;
 use pmuscope_pmu::{Family, Kernel, Pmu};
-
-use super::MOST_EVENTS;
-use super::parse::Selector;
 
 const NAMES_SHOWN: usize = 30;
 
 pub(super) type Ranges = Vec<RangeInclusive<u64>>;
 
 /// The events of one PMU, each with a number.
-pub(crate) enum Namespace<'a> {
+pub enum Namespace<'a> {
     /// The number is the raw config.
     Perf { kernel: &'a dyn Kernel, pmu: &'a Pmu, names: OnceCell<BTreeMap<String, u64>> },
     /// A PMU of another machine, whose only field is an `event` of 16 bits.
@@ -27,33 +24,8 @@ pub(crate) enum Namespace<'a> {
 }
 
 impl<'a> Namespace<'a> {
-    pub(crate) fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu) -> Self {
+    pub fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu) -> Self {
         Self::Perf { kernel, pmu, names: OnceCell::new() }
-    }
-
-    pub(super) fn resolve(&self, selector: &Selector) -> Result<Ranges, String> {
-        match (selector, self) {
-            (Selector::Name(name), _) => {
-                self.named(name).or_else(|cause| match (name.parse::<PerfEvent>(), self) {
-                    (Ok(event), Self::Perf { .. } | Self::Guest { .. }) => self.spelled(&event),
-                    _ => Err(cause),
-                })
-            }
-            (Selector::Mapping(name), _) => self.mapped(name),
-            (Selector::Configs(range), Self::Perf { .. } | Self::Guest { .. }) => {
-                Ok(vec![range.clone()])
-            }
-            (Selector::Fields(fields), Self::Perf { pmu, .. }) => combine(pmu, fields),
-            (Selector::Fields(fields), Self::Guest { pmu, .. }) => match fields.as_slice() {
-                [(field, values)] if field == "event" || field == "config" => {
-                    Ok(vec![values.clone()])
-                }
-                _ => Err(format!("the only field of `{pmu}` is `event`")),
-            },
-            (_, Self::Listed { pmu, .. }) => {
-                Err(format!("the events of `{pmu}` have names, not numbers: {}", self.listing()))
-            }
-        }
     }
 
     /// Refuses a config that the kernel would take for another one.
@@ -106,7 +78,7 @@ impl<'a> Namespace<'a> {
         }
     }
 
-    fn listing(&self) -> String {
+    pub(super) fn listing(&self) -> String {
         let names = self.names();
         let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|(name, _)| name.as_str()).collect();
         match names.len() {
@@ -139,7 +111,7 @@ impl<'a> Namespace<'a> {
         })
     }
 
-    fn mapped(&self, name: &str) -> Result<Ranges, String> {
+    pub(super) fn mapped(&self, name: &str) -> Result<Ranges, String> {
         let table = Table::open_for(name, &self.metadata()).map_err(|cause| cause.to_string())?;
         let numbers = self.numbers(&table);
         if numbers.is_empty() {
@@ -159,22 +131,6 @@ impl<'a> Namespace<'a> {
     }
 }
 
-fn combine(pmu: &Pmu, fields: &[(String, RangeInclusive<u64>)]) -> Result<Ranges, String> {
-    let mut configs = vec![0];
-    for (field, values) in fields {
-        let encode = |value| pmu.encode(field, value).map_err(|cause| cause.to_string());
-        encode(*values.end())?;
-        let count = (values.end() - values.start()).saturating_add(1);
-        if count.saturating_mul(configs.len() as u64) > MOST_EVENTS {
-            return Err(format!("these fields give more than {MOST_EVENTS} events"));
-        }
-        let bits = values.clone().map(encode).collect::<Result<Vec<_>, _>>()?;
-        configs =
-            configs.iter().flat_map(|config| bits.iter().map(move |bits| config | bits)).collect();
-    }
-    Ok(singly(configs))
-}
-
-fn singly(numbers: impl IntoIterator<Item = u64>) -> Ranges {
+pub(super) fn singly(numbers: impl IntoIterator<Item = u64>) -> Ranges {
     numbers.into_iter().map(|number| number..=number).collect()
 }

@@ -4,6 +4,9 @@ use std::ops::RangeInclusive;
 
 use pmuscope_pmu::syntax::{PerfEvent, parse_number, split_list};
 
+/// Four times AMD's space, the largest there is. More is a typing mistake.
+pub(super) const MOST_EVENTS: u64 = 1 << 22;
+
 /// One part of a SPEC.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Item {
@@ -196,7 +199,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded::config())]
+        #![proptest_config(pmuscope_testbed::seeded())]
 
         #[test]
         fn any_text_is_read_or_refused(spec in "[-,=:xX0-9a-f é]{0,24}") {

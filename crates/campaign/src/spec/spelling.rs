@@ -1,15 +1,43 @@
-//! Items of a SPEC that are written in perf's syntax.
+//! The events that an item of a SPEC stands for, however it is spelt.
+
+use std::ops::RangeInclusive;
 
 use pmuscope_dataset::Metadata;
 use pmuscope_mappings::Decoder;
+use pmuscope_pmu::Pmu;
 use pmuscope_pmu::syntax::PerfEvent;
 
-use super::namespace::{Namespace, Ranges};
-use super::parse::{Selector, read_range};
+use super::namespace::{Namespace, Ranges, singly};
+use super::parse::{MOST_EVENTS, Selector, read_range};
 
 impl Namespace<'_> {
+    pub(super) fn resolve(&self, selector: &Selector) -> Result<Ranges, String> {
+        match (selector, self) {
+            (Selector::Name(name), _) => {
+                self.named(name).or_else(|cause| match (name.parse::<PerfEvent>(), self) {
+                    (Ok(event), Self::Perf { .. } | Self::Guest { .. }) => self.spelled(&event),
+                    _ => Err(cause),
+                })
+            }
+            (Selector::Mapping(name), _) => self.mapped(name),
+            (Selector::Configs(range), Self::Perf { .. } | Self::Guest { .. }) => {
+                Ok(vec![range.clone()])
+            }
+            (Selector::Fields(fields), Self::Perf { pmu, .. }) => combine(pmu, fields),
+            (Selector::Fields(fields), Self::Guest { pmu, .. }) => match fields.as_slice() {
+                [(field, values)] if field == "event" || field == "config" => {
+                    Ok(vec![values.clone()])
+                }
+                _ => Err(format!("the only field of `{pmu}` is `event`")),
+            },
+            (_, Self::Listed { pmu, .. }) => {
+                Err(format!("the events of `{pmu}` have names, not numbers: {}", self.listing()))
+            }
+        }
+    }
+
     /// The configs of `r01c2`, `cycles:u` or `cpu/event=0x24,umask=0x00-0xff/`.
-    pub(super) fn spelled(&self, event: &PerfEvent) -> Result<Ranges, String> {
+    fn spelled(&self, event: &PerfEvent) -> Result<Ranges, String> {
         let own = self.pmu_name();
         let metadata = match self {
             Self::Perf { .. } => self.metadata(),
@@ -69,6 +97,22 @@ impl Namespace<'_> {
             (encoding.config1 == 0).then_some(encoding.config)
         })
     }
+}
+
+fn combine(pmu: &Pmu, fields: &[(String, RangeInclusive<u64>)]) -> Result<Ranges, String> {
+    let mut configs = vec![0];
+    for (field, values) in fields {
+        let encode = |value| pmu.encode(field, value).map_err(|cause| cause.to_string());
+        encode(*values.end())?;
+        let count = (values.end() - values.start()).saturating_add(1);
+        if count.saturating_mul(configs.len() as u64) > MOST_EVENTS {
+            return Err(format!("these fields give more than {MOST_EVENTS} events"));
+        }
+        let bits = values.clone().map(encode).collect::<Result<Vec<_>, _>>()?;
+        configs =
+            configs.iter().flat_map(|config| bits.iter().map(move |bits| config | bits)).collect();
+    }
+    Ok(singly(configs))
 }
 
 /// A sweep counts every event in the same modes, so an event may not ask for others.

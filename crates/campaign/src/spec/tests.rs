@@ -1,17 +1,26 @@
 use std::collections::BTreeSet;
 
+use pmuscope_dataset::EventId;
 use pmuscope_pmu::Pmu;
 use pmuscope_testbed::{StandIn, machines};
 use proptest::prelude::*;
 
 use super::*;
-use crate::source::valgrind;
+
+const SIMULATED: [&str; 4] = ["cache.Ir", "cache.D1mr", "tlb.I1mr", "tlb.D1mr"];
 
 fn choose(kernel: &StandIn, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, String> {
     let pmu = Pmu::named(kernel, pmu).unwrap();
-    let simulator = valgrind::namespace();
-    let options = Options::from_arguments(flags).unwrap();
-    let choices = EventChoice::on_each(&options, &[Namespace::perf(kernel, &pmu), simulator]);
+    let simulator =
+        Namespace::Listed { pmu: "valgrind", events: SIMULATED.map(EventId::new).to_vec() };
+    let mut specs = EventSpecs::default();
+    let mut words =
+        flags.iter().flat_map(|flag| flag.splitn(1 + usize::from(flag.starts_with("--")), '='));
+    while let Some((flag, spec)) = words.next().zip(words.next()) {
+        if flag == "--events" { &mut specs.events } else { &mut specs.exclude }
+            .push(spec.to_owned());
+    }
+    let choices = EventChoice::on_each(&specs, &[Namespace::perf(kernel, &pmu), simulator]);
     let choices = choices.map_err(|error| error.to_string())?;
     Ok(choices.into_iter().map(|choice| choice.asked.unwrap_or_default()).collect())
 }
@@ -35,8 +44,7 @@ fn each_pmu_takes_the_items_that_it_knows() {
     let flags = ["--events=page-faults,9,tlb.?1mr,cache.Ir", "--exclude=tlb.I1mr"];
     let chosen = choose(&machines::zen3(), "software", &flags).unwrap();
     assert_eq!(chosen[0], [2, 9]);
-    let names: Vec<_> =
-        chosen[1].iter().map(|&at| valgrind::events()[at as usize].to_string()).collect();
+    let names: Vec<_> = chosen[1].iter().map(|&at| SIMULATED[at as usize]).collect();
     assert_eq!(names, ["cache.Ir", "tlb.D1mr"]);
 }
 
@@ -92,7 +100,7 @@ fn an_event_may_be_spelled_as_perf_spells_it() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded::config())]
+    #![proptest_config(pmuscope_testbed::seeded())]
 
     #[test]
     fn the_choice_is_the_events_less_the_exclusions(

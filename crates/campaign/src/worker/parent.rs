@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Failure, MARKER, Service};
+use super::service::{Failure, MARKER, Service};
 use crate::{Error, stop};
 
 /// Starting may be slow under a simulator or on a cold network file system.
@@ -26,7 +26,7 @@ const KEPT_STDERR_BYTES: usize = 2048;
 /// A worker that is started by its first call, and killed when dropped.
 ///
 /// The kernel kills a worker when the thread that started it ends, so keep it on one thread.
-pub(crate) struct Worker<S: Service> {
+pub struct Worker<S: Service> {
     setup: Vec<u8>,
     launcher: Vec<OsString>,
     process: Option<Process>,
@@ -34,17 +34,17 @@ pub(crate) struct Worker<S: Service> {
 }
 
 impl<S: Service> Worker<S> {
-    pub(crate) fn new(setup: &S::Setup) -> Result<Self, Error> {
+    pub fn new(setup: &S::Setup) -> Result<Self, Error> {
         Ok(Self { setup: line(setup)?, launcher: Vec::new(), process: None, service: PhantomData })
     }
 
     /// Runs the worker under another program, given with its arguments.
-    pub(crate) fn under(self, launcher: Vec<OsString>) -> Self {
+    pub fn under(self, launcher: Vec<OsString>) -> Self {
         Self { launcher, ..self }
     }
 
     /// The outer error ends the collection. After a [`Failure`], the next call starts a new worker.
-    pub(crate) fn call(
+    pub fn call(
         &mut self,
         request: &S::Request,
         patience: Duration,
@@ -61,7 +61,7 @@ impl<S: Service> Worker<S> {
     }
 
     /// Ends the worker, so that the next call starts a fresh one.
-    pub(crate) fn restart(&mut self) {
+    pub fn restart(&mut self) {
         self.process = None;
     }
 

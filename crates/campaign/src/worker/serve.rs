@@ -7,10 +7,15 @@ use rustix::process::{Resource, Rlimit, Signal};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Service;
+use super::service::{MARKER, Service};
 use crate::Error;
 
-pub(super) fn serve<S: Service>() -> ExitCode {
+/// If this process was started as that worker, serves its parent and returns the status to exit with.
+pub fn serve_as<S: Service>() -> Option<ExitCode> {
+    std::env::args_os().skip(1).eq([MARKER, S::ROLE]).then(serve::<S>)
+}
+
+fn serve<S: Service>() -> ExitCode {
     // A hung workload must not outlive a killed parent, nor a crash fill the disk with a core file.
     let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
     let _ =

@@ -3,8 +3,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
-use pmuscope_collect::contrast::{self, Request};
-use pmuscope_collect::{CollectArgs, Error, Options};
+use pmuscope_collect::{CollectArgs, ContrastRequest as Request, Error, Options, contrast};
 use pmuscope_dataset::{
     Findings, OutputFile, OutputFolder, RunFolder, Sides, Strictness, checksum, numbered_paths,
 };
@@ -74,7 +73,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
         OutputFolder::new(&out, &experiment).check_names(ContrastReport::FILE_NAMES)?;
     }
 
-    let counted = match contrast::count(&request, &options) {
+    let counted = match contrast(&request, &options) {
         Err(Error::Stopped(cause)) => bail!("stopped by {cause} before any event was counted"),
         counted => counted?,
     };

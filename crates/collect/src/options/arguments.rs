@@ -1,35 +1,28 @@
-//! The flags as they were typed. Keeping them as text lets one parser serve the command line and
-//! the `--config` file, and gives a command that repeats the run.
+//! From a command line to the options.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use pmuscope_dataset::argument_without_folders;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use pmuscope_campaign::Error;
 
-use super::{Options, config};
-use crate::Error;
-
-/// Flags that change nothing about what is measured.
-const NOT_RECORDED: [&str; 5] = ["out", "config", "dry-run", "time-limit", "gem5-checkpoints"];
+use super::config;
+use super::flags::{Options, is_switch, parser, usage};
+use super::given::Given;
 
 /// The collect options of a command line, to be flattened into a clap command.
 #[derive(Clone, Debug, Default)]
-pub struct CollectArgs {
-    /// The values of each long flag; a switch has none.
-    pub(super) flags: BTreeMap<String, Vec<OsString>>,
-}
+pub struct CollectArgs(Given);
 
 impl CollectArgs {
     /// Adds the options of the `--config` file, if there is one.
     pub fn resolve(self) -> Result<Options, Error> {
-        let mut merged = match self.flags.get("config").and_then(|values| values.first()) {
+        let mut merged = match self.0.flags.get("config").and_then(|values| values.first()) {
             Some(path) => config::read(Path::new(path))?,
-            None => Self::default(),
+            None => Given::default(),
         };
-        merged.flags.extend(self.flags);
+        merged.flags.extend(self.0.flags);
         let for_gem5 = merged.flags.keys().find(|flag| flag.starts_with("gem5"));
         if let Some(flag) = for_gem5.filter(|_| !merged.has("source")) {
             // Otherwise this machine would be swept in the simulator's place.
@@ -37,25 +30,6 @@ impl CollectArgs {
         }
         let matches = parser().try_get_matches_from(merged.arguments()).map_err(usage)?;
         Ok(Options { given: merged, ..Options::from_arg_matches(&matches).map_err(usage)? })
-    }
-
-    /// Whether the user gave this long flag.
-    pub(crate) fn has(&self, flag: &str) -> bool {
-        self.flags.contains_key(flag)
-    }
-
-    /// Each as one word, `--flag` or `--flag=value`.
-    pub(crate) fn arguments(&self) -> Vec<OsString> {
-        let mut words = Vec::new();
-        for (flag, values) in &self.flags {
-            if values.is_empty() {
-                words.push(format!("--{flag}").into());
-            }
-            for value in values {
-                words.push([format!("--{flag}=").as_ref(), value.as_os_str()].join(OsStr::new("")));
-            }
-        }
-        words
     }
 }
 
@@ -68,47 +42,9 @@ impl Options {
         CollectArgs::from_arg_matches(&matches).map_err(usage)?.resolve()
     }
 
-    /// A command that repeats the run. Folders get shared, so absolute paths keep only their last part.
     pub fn recorded_command(&self) -> String {
-        let mut words = vec!["pmuscope".to_owned(), "collect".to_owned()];
-        for (flag, values) in &self.given.flags {
-            if NOT_RECORDED.contains(&flag.as_str()) {
-                continue;
-            }
-            if values.is_empty() {
-                words.push(format!("--{flag}"));
-            }
-            for value in values {
-                words.push(format!("--{flag}"));
-                words.push(quote(&argument_without_folders(&value.to_string_lossy())));
-            }
-        }
-        words.extend(["--out", "DIR"].map(str::to_owned));
-        words.join(" ")
+        self.given.command()
     }
-}
-
-fn quote(word: &str) -> String {
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.,/:=@+".contains(letter);
-    match shlex::try_quote(word) {
-        Ok(quoted) if word.is_empty() || !word.chars().all(is_plain) => quoted.into_owned(),
-        _ => word.to_owned(),
-    }
-}
-
-pub(super) fn parser() -> Command {
-    Options::augment_args(Command::new("collect").no_binary_name(true).disable_help_flag(true))
-}
-
-/// The first paragraph of clap's message; the rest points at a `--help` that this parser lacks.
-pub(super) fn usage(error: clap::Error) -> Error {
-    let text = error.to_string();
-    let first = text.split("\n\n").next().unwrap_or_default();
-    Error::Usage(first.trim_start_matches("error: ").trim_end().to_owned())
-}
-
-pub(super) fn is_switch(flag: &Arg) -> bool {
-    !flag.get_action().takes_values()
 }
 
 impl FromArgMatches for CollectArgs {
@@ -125,7 +61,7 @@ impl FromArgMatches for CollectArgs {
                 && matches.value_source(id) == Some(ValueSource::CommandLine)
             {
                 let values = matches.get_raw(id).filter(|_| !is_switch(flag)).into_iter().flatten();
-                self.flags.insert(long.to_owned(), values.map(OsStr::to_owned).collect());
+                self.0.flags.insert(long.to_owned(), values.map(OsStr::to_owned).collect());
             }
         }
         Ok(())

@@ -6,14 +6,14 @@ use std::path::Path;
 use pmuscope_dataset::read_at_most;
 use toml::{Table, Value};
 
-use super::CollectArgs;
-use super::arguments::{is_switch, parser, usage};
-use crate::Error;
+use super::flags::{is_switch, parser, usage};
+use super::given::Given;
+use pmuscope_campaign::Error;
 
 /// Room for a list of a million events.
 const MOST_BYTES: u64 = 16 << 20;
 
-pub(super) fn read(path: &Path) -> Result<CollectArgs, Error> {
+pub(super) fn read(path: &Path) -> Result<Given, Error> {
     let shown = path.display();
     let text = read_at_most(path, MOST_BYTES)
         .and_then(|bytes| String::from_utf8(bytes).map_err(std::io::Error::other))
@@ -21,10 +21,10 @@ pub(super) fn read(path: &Path) -> Result<CollectArgs, Error> {
     parse(&text).map_err(|cause| Error::Usage(format!("{shown}: {}", cause.trim_end())))
 }
 
-fn parse(text: &str) -> Result<CollectArgs, String> {
+fn parse(text: &str) -> Result<Given, String> {
     let table: Table = text.parse().map_err(|cause: toml::de::Error| cause.to_string())?;
     let parser = parser();
-    let mut arguments = CollectArgs::default();
+    let mut arguments = Given::default();
     for (key, value) in &table {
         let long = key.replace('_', "-");
         let flag = parser

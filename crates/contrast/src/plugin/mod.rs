@@ -11,10 +11,10 @@ use std::time::Duration;
 use pmuscope_pmu::GroupOptions;
 
 use super::patience::Patience;
-use crate::Error;
-use crate::worker::{Failure, Worker};
+use pmuscope_campaign::Error;
+use pmuscope_campaign::worker::{Failure, Worker};
 
-pub(crate) use worker::PluginWorker;
+pub use worker::PluginWorker;
 use worker::{Reply, Request};
 
 pub(super) struct Plugin {

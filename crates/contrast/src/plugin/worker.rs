@@ -3,21 +3,21 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pmuscope_pmu::{Group, GroupOptions, Host, Pmu};
+use pmuscope_pmu::{GroupOptions, Host, Pmu};
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
 
 use super::hook::{Hook, Silence};
-use crate::Error;
-use crate::source::perf::opening::open_group;
-use crate::source::valgrind::client;
-use crate::worker::Service;
+use pmuscope_campaign::Error;
+use pmuscope_campaign::worker::Service;
+use pmuscope_measure::{open_group, until_scheduled, window};
+use pmuscope_valgrind::client;
 
 /// A call that sleeps uses no CPU time, and must not be made ever longer for that.
 const MOST_WALL_PER_CPU_TIME: u32 = 50;
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Request {
+pub enum Request {
     Load(PathBuf),
     Time(u64),
     Count { iterations: u64, pmu: String, options: GroupOptions, events: Vec<u64> },
@@ -25,7 +25,7 @@ pub(crate) enum Request {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Reply {
+pub enum Reply {
     Done,
     Unloadable(String),
     Took(Duration),
@@ -34,7 +34,7 @@ pub(crate) enum Reply {
 }
 
 #[derive(Default)]
-pub(crate) struct PluginWorker {
+pub struct PluginWorker {
     hook: Option<Hook>,
     pmu: Option<Pmu>,
 }
@@ -71,9 +71,11 @@ impl Service for PluginWorker {
                 let Ok(mut group) = open_group(&Host, pmu, &events, &options)? else {
                     return Ok(Reply::DidNotRun);
                 };
+                let mut counts = Vec::new();
+                let mut count = || window(&mut group, &mut || hook.run(iterations), &mut counts);
                 // The first call warms the caches, and the harness too.
-                count(hook, iterations, &mut group)?;
-                count(hook, iterations, &mut group)
+                count()?;
+                Ok(until_scheduled(count)?.map_or(Reply::DidNotRun, |_| Reply::Counted(counts)))
             }
             (Request::Simulate(iterations), Some(hook)) => {
                 client::send(client::Request::Start);
@@ -93,16 +95,6 @@ fn time(hook: &Hook, iterations: u64) -> Duration {
     hook.run(iterations);
     let (wall, busy) = (now(ClockId::Monotonic) - wall, now(ClockId::ProcessCPUTime) - busy);
     busy.max(wall / MOST_WALL_PER_CPU_TIME)
-}
-
-#[inline(never)]
-fn count(hook: &Hook, iterations: u64, group: &mut Group) -> Result<Reply, Error> {
-    let reading = group.measure(|| hook.run(iterations)).map_err(Error::failed)?;
-    Ok(if reading.is_complete() {
-        Reply::Counted(reading.counts.to_vec())
-    } else {
-        Reply::DidNotRun
-    })
 }
 
 #[inline(never)]

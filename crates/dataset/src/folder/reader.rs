@@ -7,6 +7,7 @@ use super::{
     status_file, workloads_file,
 };
 use crate::metadata::FORMAT;
+use crate::migration::migrate;
 use crate::{Error, EventId, EventStatus, Metadata, Workload};
 
 /// One PMU's measurements, opened for reading. The counts stay on disk.
@@ -107,7 +108,7 @@ pub(super) fn read_metadata(dataset: &Path) -> Result<Metadata, Error> {
     if dataset.file_name().is_none_or(|folder| *folder != *metadata.pmu) {
         return Err(Error::Misnamed { path, pmu: metadata.pmu });
     }
-    Ok(metadata.without_private_text())
+    Ok(migrate(metadata).without_private_text())
 }
 
 fn decode_metadata(path: &Path) -> Result<Metadata, Error> {

@@ -15,7 +15,7 @@ fn a_folder_of_the_first_release_opens() {
     let dataset = RunFolder::open(&root).unwrap().dataset("cpu").unwrap();
 
     let metadata = &dataset.metadata;
-    assert_eq!((metadata.format, metadata.source, metadata.partial), (1, Source::Perf, false));
+    assert_eq!((metadata.format, metadata.source, metadata.partial), (2, Source::Perf, false));
     assert_eq!(metadata.machine.cpuid, "AuthenticAMD-25-1-1");
     assert_eq!(metadata.reported[&Structure::L1d], 32768);
     assert_eq!(metadata.perf.as_ref().unwrap().format["event"], "config:0-7,32-35");

@@ -8,41 +8,37 @@ mod trials;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use pmuscope_dataset::{EventId, Status, TrialGroup};
-use pmuscope_pmu::Pmu;
+use pmuscope_campaign::worker::Worker;
+use pmuscope_campaign::{Error, Progress, Recording, counted, stop};
+use pmuscope_dataset::{EventId, Status, Trial, TrialGroup};
+use pmuscope_measure::{
+    Arranged, Arrangement, Bench, Echoes, Lineup, Purpose, Sample, Session, Taken,
+};
 
-use crate::grouping::Grouping;
-use crate::output::counted;
-use crate::progress::Progress;
-use crate::recording::Recording;
-use crate::worker::Worker;
-use crate::{Error, Options, stop};
+use crate::brief::Brief;
+use trials::{Reply, Request};
 
-pub(crate) use trials::TrialWorker;
+pub use trials::TrialWorker;
 
 /// A group's trials take milliseconds on idle hardware, and far longer beside a busy neighbour.
 const PATIENCE: Duration = Duration::from_secs(300);
+/// The most events whose trials a crash loses.
+const BATCH_EVENTS: usize = 256;
 
-struct Pass<'a> {
+struct Pass {
     worker: Worker<TrialWorker>,
-    groups: Vec<TrialGroup>,
     patience: Duration,
-    progress: &'a Progress,
+    /// Of the batch in hand; the engine may yet reject a group.
+    tried: Vec<TrialGroup>,
 }
 
 /// Tries every measured event that no earlier run of the pass has tried.
 pub(crate) fn measure(
-    options: &Options,
-    pmu: Option<&Pmu>,
+    brief: &Brief,
     recording: &Recording,
     progress: &Progress,
 ) -> Result<(), Error> {
-    let Some(pmu) = pmu else {
-        let name = &recording.metadata().pmu;
-        progress.note(format_args!("{name}: no determinism pass, which is for the kernel's PMUs"));
-        return Ok(());
-    };
-    let groups = TrialGroup::load(recording.path()).unwrap_or_else(|damage| {
+    let mut groups = TrialGroup::load(recording.path()).unwrap_or_else(|damage| {
         progress.warn(format_args!("repeating the determinism pass: {damage}"));
         Vec::new()
     });
@@ -55,61 +51,71 @@ pub(crate) fn measure(
         return Ok(());
     }
 
-    let grouping = Grouping::new(pmu, options)?;
-    let setup = trials::Setup { pmu: pmu.name().to_owned(), options: grouping.options };
-    let patience = options.workload_timeout.unwrap_or(PATIENCE);
-    let mut pass = Pass { worker: Worker::new(&setup)?, groups, patience, progress };
-    let outcome = pass.run(&grouping, &pending, recording);
-    TrialGroup::save(&pass.groups, recording.path())?;
-    outcome
+    let (session, name) = (&brief.session, brief.pmu.name());
+    let patience = brief.settings.effort.workload_timeout.unwrap_or(PATIENCE);
+    let mut pass =
+        Pass { worker: Worker::new(&brief.setup.counters)?, patience, tried: Vec::new() };
+    progress.start(format_args!("{name}: determinism"), pending.len() as u64, "events");
+    let mut missed = pending.len();
+    for (index, batch) in pending.chunks(BATCH_EVENTS).enumerate() {
+        // However short the time limit, repeating the command gets further.
+        stop::check_deadline(recording.deadline().filter(|_| index > 0))?;
+        let tried = pass.try_events(session, batch)?;
+        missed -= tried.iter().map(|group| group.events.len()).sum::<usize>();
+        groups.extend(tried);
+        TrialGroup::save(&groups, recording.path())?;
+        progress.advance(batch.len() as u64);
+    }
+    if missed > 0 {
+        progress.warn(format_args!(
+            "{} of `{name}` did not keep a counter in the determinism pass; repeat the command to \
+             try again",
+            counted(missed, "events")
+        ));
+    }
+    for pair in partners::likely_pairs(&groups).iter().filter(|_| session.limit > 1) {
+        let tried = pass.try_events(session, pair)?;
+        groups.extend(tried.into_iter().filter(|group| group.events.len() == pair.len()));
+    }
+    Ok(TrialGroup::save(&groups, recording.path())?)
 }
 
-impl Pass<'_> {
-    fn run(
-        &mut self,
-        grouping: &Grouping,
-        pending: &[u64],
-        recording: &Recording,
-    ) -> Result<(), Error> {
-        let name = grouping.pmu.name();
-        self.progress.start(format_args!("{name}: determinism"), pending.len() as u64, "events");
-        let mut missed = 0;
-        for (index, batch) in Grouping::batches(pending).enumerate() {
-            // However short the time limit, repeating the command gets further.
-            stop::check_deadline(recording.deadline().filter(|_| index > 0))?;
-            let grouped = grouping.group(batch)?;
-            missed += grouped.rejected.len();
-            self.progress.advance(grouped.rejected.len() as u64);
-            for events in &grouped.groups {
-                missed += if self.try_group(events)? { 0 } else { events.len() };
-                self.progress.advance(events.len() as u64);
-            }
-            TrialGroup::save(&self.groups, recording.path())?;
-        }
-        if missed > 0 {
-            self.progress.warn(format_args!(
-                "{} of `{name}` did not keep a counter in the determinism pass; repeat the \
-                 command to try again",
-                counted(missed, "events")
-            ));
-        }
-        if grouping.limit() > 1 {
-            for mut pair in partners::likely_pairs(&self.groups) {
-                grouping.pmu.arrange(&mut pair);
-                self.try_group(&pair)?;
-            }
-        }
-        Ok(())
+impl Pass {
+    fn try_events(&mut self, session: &Session, events: &[u64]) -> Result<Vec<TrialGroup>, Error> {
+        let kept = session.count(self, events, 1, Echoes::Counted)?.groups;
+        let mut tried = std::mem::take(&mut self.tried);
+        let last_try = |(events, _): (Vec<u64>, Taken)| {
+            let events: Vec<_> = events.into_iter().map(EventId::raw).collect();
+            Some(tried.remove(tried.iter().rposition(|group| group.events == events)?))
+        };
+        Ok(kept.into_iter().filter_map(last_try).collect())
     }
 
-    /// Returns whether the group ran.
-    fn try_group(&mut self, events: &[u64]) -> Result<bool, Error> {
-        let reply = self.worker.call(&events.to_vec(), self.patience)?;
-        let trials =
-            reply.map_err(|failure| Error::failed(format!("the determinism pass {failure}")))?;
-        let Some(trials) = trials else { return Ok(false) };
-        let events = events.iter().copied().map(EventId::raw).collect();
-        self.groups.push(TrialGroup { events, trials });
-        Ok(true)
+    fn call(&mut self, request: &Request) -> Result<Reply, Error> {
+        let reply = self.worker.call(request, self.patience)?;
+        reply.map_err(|failure| Error::failed(format!("the determinism pass {failure}")))
+    }
+}
+
+impl Bench for Pass {
+    type Error = Error;
+
+    fn arrange(&mut self, request: Arrangement) -> Result<Arranged, Error> {
+        Ok(self.call(&Request::Arrange(request))?.arranged)
+    }
+
+    fn take(&mut self, lineups: &[Lineup], purpose: Purpose) -> Result<Vec<Taken>, Error> {
+        let is_brief = purpose != Purpose::Count;
+        let all = self.call(&Request::Try { lineups: lineups.to_vec(), is_brief })?.trials;
+        let take = |(lineup, trials): (&Lineup, Option<Vec<Trial>>)| {
+            let Some(trials) = trials else { return Taken { is_lost: true, ..Taken::default() } };
+            let all = Vec::from_iter(0..lineup.events.len());
+            let samples =
+                vec![trials.iter().map(|trial| Sample::raw(&trial.counts, &all)).collect()];
+            let events = lineup.events.iter().copied().map(EventId::raw).collect();
+            self.tried.extend((!is_brief).then_some(TrialGroup { events, trials }));
+            Taken { samples, is_lost: false }
+        };
+        Ok(lineups.iter().zip(all).map(take).collect())
     }
 }

@@ -1,13 +1,12 @@
 //! Sweeps during which something goes wrong.
 
+use pmuscope_campaign::worker::Failure;
 use pmuscope_dataset::Status;
 use pmuscope_testbed::{StandIn, State, machines};
+use pmuscope_workloads::Catalogue;
 
-use super::super::SPARE_DESCRIPTORS;
-use super::super::protocol::{Request, Task};
 use super::run::{Run, is_profiling};
-use crate::catalogue::ChosenWorkloads;
-use crate::worker::Failure;
+use crate::protocol::{Request, Task};
 
 fn arm_run<'a>(kernel: &'a StandIn, flags: &[&str]) -> Run<'a> {
     Run::new(kernel, "armv8_pmuv3_0", Some((0..0x48).collect()), flags)
@@ -114,7 +113,7 @@ fn each_repeat_puts_an_event_on_another_counter() {
     let places = std::rc::Rc::new(std::cell::RefCell::new(Vec::new()));
     let seen = places.clone();
     run.meddler = Box::new(move |request, _| {
-        if let Request::Run { task: Task::Profile { lineups, .. }, .. } = request
+        if let Request::Run { lineups, .. } = request
             && is_profiling(request)
         {
             seen.replace(lineups[0].orders.iter().map(|order| order.positions[0]).collect());
@@ -129,10 +128,10 @@ fn each_repeat_puts_an_event_on_another_counter() {
 fn a_low_limit_on_open_files_only_makes_batches_smaller() {
     let kernel = machines::stricter_than_its_driver();
     let mut run = Run::new(&kernel, "apple_firestorm_pmu", None, &[]);
-    run.source.descriptors = 40;
+    run.source.session.descriptors = 40;
     let swept = run.sweep().unwrap();
     run.assert_truthful(&swept);
-    assert!(kernel.state.borrow().most_open <= 40 + SPARE_DESCRIPTORS / 2);
+    assert!(kernel.state.borrow().most_open <= 40 + 20);
 }
 
 #[test]
@@ -173,14 +172,16 @@ fn the_family_of_a_screening_workload_that_crashes_screens_in_its_place() {
     for crashes in [false, true] {
         let (kernel, screened) = (machines::arm(), std::cell::Cell::new(false));
         let mut run = arm_run(&kernel, &[]);
-        let all = ChosenWorkloads::native(&run.source.options, 0).unwrap().entries;
+        let all = Catalogue::new(&run.source.setup.target).unwrap().entries().to_vec();
         let victim = run.source.screening[1].clone();
         let mut family = all.iter().filter(|one| one.workload().family == victim.workload().family);
         let sibling = family.find(|entry| !entry.is_screening()).unwrap().clone();
         run.source.workloads.push(sibling.clone());
         let screened = &screened;
         run.meddler = Box::new(move |request, _| {
-            let Request::Run { workload, task: Task::Screen { .. } } = request else { return None };
+            let Request::Run { workload, task: Task::Screen { .. }, .. } = request else {
+                return None;
+            };
             screened.set(screened.get() || workload == sibling.name());
             (crashes && workload == victim.name()).then(|| Failure::Crashed("SIGILL".to_owned()))
         });

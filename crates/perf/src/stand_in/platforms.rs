@@ -1,9 +1,8 @@
 //! Whole sweeps of each platform's default event space.
 
 use pmuscope_dataset::{Caveat, Status};
-use pmuscope_testbed::{StandIn, machines};
+use pmuscope_testbed::{StandIn, fewest_groups, machines};
 
-use super::fewest_groups;
 use super::run::{Run, Swept};
 
 /// Sweeps a PMU, and checks its statuses, its counts and the number of groups in each pass.

@@ -3,26 +3,28 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use pmuscope_campaign::worker::Failure;
+use pmuscope_campaign::{Effort, Error, EventChoice, Progress, Recording, WorkloadChoice};
 use pmuscope_dataset::{EventStatus, Metadata, RunFolder, Status};
+use pmuscope_measure::{Reads, Wishes};
 use pmuscope_pmu::Pmu;
 use pmuscope_testbed::machines::BEHAVIOURS;
 use pmuscope_testbed::{Meaning, StandIn, State, Unit};
-use pmuscope_workloads::Entry;
+use pmuscope_workloads::{Entry, Preset};
 use tempfile::TempDir;
 
-use super::super::protocol::{Reads, Reply, Request, Task};
-use super::super::sweep::Link;
-use super::super::{PerfSource, Rig};
-use crate::spec::EventChoice;
-use crate::worker::Failure;
-use crate::{Error, Options};
+use crate::brief::{Brief, Settings};
+use crate::link::{Link, Outcome};
+use crate::protocol::{Request, Task};
+use crate::sweep::Sweep;
+use crate::{Rig, course};
 
 /// Sees each request first, and may change the machine or kill the worker.
 pub(super) type Meddler<'a> = Box<dyn FnMut(&Request, &mut State) -> Option<Failure> + 'a>;
 
 pub(super) struct Run<'a> {
     pub kernel: &'a StandIn,
-    pub source: PerfSource<'a>,
+    pub source: Brief<'a>,
     pub meddler: Meddler<'a>,
     folder: TempDir,
 }
@@ -45,10 +47,27 @@ impl<'a> Run<'a> {
         events: Option<Vec<u64>>,
         flags: &[&str],
     ) -> Self {
-        let options = Options::from_arguments(flags.iter().copied()).unwrap();
+        let mut choice = EventChoice { asked: events, ..EventChoice::default() };
+        let mut settings = Settings {
+            wishes: Wishes::default(),
+            effort: Effort { seed: 1, ..Effort::default() },
+            workloads: WorkloadChoice { seed: 1, ..WorkloadChoice::default() },
+            preset: Preset::Hardware,
+            exhaustive: false,
+            determinism: false,
+        };
+        for flag in flags {
+            match flag.split_once('=').unwrap_or((flag, "")) {
+                ("--no-screen", _) => settings.effort.no_screen = true,
+                ("--repeats", value) => settings.effort.repeats = value.parse().ok(),
+                ("--group-size", value) => settings.wishes.group_size = value.parse().ok(),
+                ("--shard", value) => choice.shard = value.parse().ok(),
+                _ => panic!("{flag}"),
+            }
+        }
         let pmu = Pmu::named(kernel, pmu).unwrap();
-        let choice = EventChoice { asked: events, ..EventChoice::default() };
-        let mut source = PerfSource::new(kernel, None, &options, pmu, choice).unwrap();
+        let mut source = Brief::new(kernel, None, pmu, choice, settings).unwrap();
+        source.session.pause = Duration::from_micros(100);
         // Three workloads are enough to show each made-up meaning, and keep the tests quick.
         let showing = |behaviour| {
             let shows = |entry: &&Entry| entry.workload().count(behaviour) >= Some(1000.0);
@@ -69,7 +88,12 @@ impl<'a> Run<'a> {
         let mut spy =
             Spy { rig, kernel, meddler: &mut self.meddler, name, passes: Default::default() };
         let folder = RunFolder::create(self.folder.path())?;
-        self.source.record(&mut spy, &folder)?;
+        let progress = Progress::default();
+        let mut recordings =
+            [Recording::open(&folder, &crate::source::plan(&self.source), &progress)?];
+        let outcome =
+            course::run(Sweep::new(&self.source, &mut spy, &mut recordings[0], &progress));
+        Recording::conclude(&mut recordings, outcome)?;
         let [first, copies, profile] = spy.passes;
 
         let dataset = folder.dataset(self.source.pmu.name())?;
@@ -121,7 +145,7 @@ impl<'a> Run<'a> {
             let expected = match meaning {
                 _ if (self.unit().refuses)(&request).is_some() => Status::Refused,
                 _ if counters == 0 => Status::Unscheduled,
-                Meaning::Nothing | Meaning::Echo if !self.source.options.no_screen => {
+                Meaning::Nothing | Meaning::Echo if !self.source.settings.effort.no_screen => {
                     Status::Silent
                 }
                 _ => Status::Measured,
@@ -152,25 +176,23 @@ struct Spy<'a, 'm> {
 }
 
 impl Link for Spy<'_, '_> {
-    fn call(&mut self, request: &Request, _: Duration) -> Result<Result<Reply, Failure>, Error> {
+    fn call(&mut self, request: &Request, patience: Duration) -> Outcome {
         if let Some(failure) = (self.meddler)(request, &mut self.kernel.state.borrow_mut()) {
             return Ok(Err(failure));
         }
-        if let Request::Run { workload, task } = request
+        if let Request::Run { workload, lineups, task } = request
             && *workload == self.name
         {
             let pass = match task {
-                Task::Screen { lineups, shorten_by } => {
-                    Some((usize::from(*shorten_by > 4), lineups))
-                }
-                Task::Profile { lineups, .. } if is_profiling(request) => Some((2, lineups)),
+                Task::Screen { shorten_by } => Some((usize::from(*shorten_by > 4), lineups)),
+                Task::Profile { .. } if is_profiling(request) => Some((2, lineups)),
                 _ => None,
             };
             if let Some((pass, lineups)) = pass {
                 self.passes[pass].extend(lineups.iter().map(|lineup| lineup.events.clone()));
             }
         }
-        self.rig.answer(request).map(Ok)
+        self.rig.call(request, patience)
     }
 }
 

@@ -43,6 +43,7 @@ pub(super) fn add_up(parts: &[Metadata], whole: &mut Metadata) {
         quality.drift = worst(quality.drift, part.quality.drift);
         quality.sibling_busy = worst(quality.sibling_busy, part.quality.sibling_busy);
         quality.failed_workloads.extend(part.quality.failed_workloads.clone());
+        quality.idle_controls.extend(part.quality.idle_controls.clone());
         whole.simulated |= part.simulated;
         if let Some((whole, part)) = whole.perf.as_mut().zip(part.perf.as_ref()) {
             whole.counters = whole.counters.max(part.counters);

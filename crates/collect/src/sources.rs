@@ -1,0 +1,87 @@
+//! The sources that a collection can use, and their workers.
+
+use std::process::ExitCode;
+
+use pmuscope_campaign::worker::serve_as;
+use pmuscope_campaign::{Campaign, ChosenWorkloads, Error, Source};
+use pmuscope_contrast::PluginWorker;
+use pmuscope_gem5::Gem5;
+use pmuscope_perf::{PerfSource, Rig, Site, TrialWorker};
+use pmuscope_pmu::{Host, Kernel};
+use pmuscope_valgrind::{SimulatedWorker, Valgrind};
+
+use crate::choice::PmuChoice;
+use crate::options::{Options, Preset, SourceKind};
+
+/// Flags about the host's own PMUs, which gem5 would otherwise silently ignore.
+const NOT_FOR_GEM5: [&str; 6] =
+    ["pmu", "cpu", "read", "exhaustive", "determinism", "require-hardware"];
+
+/// If this process was started as a worker, serves its parent and returns the status to exit with.
+pub fn serve_if_worker() -> Option<ExitCode> {
+    pmuscope_gem5::serve_if_guest();
+    // A static binary cannot load shared objects.
+    let plugin =
+        || if cfg!(target_feature = "crt-static") { None } else { serve_as::<PluginWorker>() };
+    serve_as::<Rig>()
+        .or_else(serve_as::<TrialWorker>)
+        .or_else(serve_as::<SimulatedWorker>)
+        .or_else(plugin)
+}
+
+/// Measures what `options` ask for into their `out` folder, carrying on from any earlier run there.
+pub fn collect(options: &Options) -> Result<(), Error> {
+    campaign(options, None)
+}
+
+/// As [`collect`], but the perf source measures `site` and not this machine.
+pub fn collect_at(site: &dyn Site, options: &Options) -> Result<(), Error> {
+    campaign(options, Some(site))
+}
+
+fn campaign(options: &Options, site: Option<&dyn Site>) -> Result<(), Error> {
+    if options.out.is_none() && !options.dry_run {
+        return Err(Error::Usage(
+            "--out DIR is needed, on the command line or in --config".to_owned(),
+        ));
+    }
+    let mut campaign = Campaign {
+        out: options.out.clone(),
+        dry_run: options.dry_run,
+        deadline: options.effort().deadline(),
+        settings: options.shared_settings(),
+        command: options.recorded_command(),
+        remarks: Vec::new(),
+    };
+    if options.source == Some(SourceKind::Gem5) {
+        return campaign.run(vec![Box::new(gem5(options)?)]);
+    }
+    let kernel = site.map_or(&Host as &dyn Kernel, Site::kernel);
+    let choice = PmuChoice::new(kernel, options)?;
+    campaign.remarks.clone_from(&choice.remarks);
+    let mut sources: Vec<Box<dyn Source>> = Vec::new();
+    for (pmu, events) in choice.with_events(kernel, &options.event_specs())? {
+        if let Some(pmu) = pmu {
+            sources.push(Box::new(PerfSource::new(site, pmu, events, options.for_perf())?));
+            continue;
+        }
+        let workloads =
+            ChosenWorkloads::new(&options.workload_choice(), options.valgrind.target())?;
+        sources.push(Box::new(Valgrind::open(workloads, events, options.effort())?));
+        let remark = "valgrind: no determinism pass, which is for the kernel's PMUs";
+        campaign.remarks.extend(options.determinism.then(|| remark.to_owned()));
+    }
+    campaign.run(sources)
+}
+
+fn gem5(options: &Options) -> Result<Gem5, Error> {
+    if let Some(flag) = NOT_FOR_GEM5.into_iter().find(|flag| options.given.has(flag)) {
+        return Err(Error::Usage(format!("--{flag} does not apply to --source gem5")));
+    }
+    if options.given.has("preset") && options.preset != Preset::Simulator {
+        return Err(Error::Usage(
+            "--source gem5 runs only the simulator preset; leave --preset out".to_owned(),
+        ));
+    }
+    Gem5::open(options.gem5.machine(), options.for_gem5())
+}

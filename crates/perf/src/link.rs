@@ -1,0 +1,27 @@
+//! The way to a rig.
+
+use std::time::Duration;
+
+use pmuscope_campaign::Error;
+use pmuscope_campaign::worker::{Failure, Service, Worker};
+
+use crate::protocol::{Reply, Request};
+use crate::rig::Rig;
+
+pub(crate) type Outcome = Result<Result<Reply, Failure>, Error>;
+
+pub(crate) trait Link {
+    fn call(&mut self, request: &Request, patience: Duration) -> Outcome;
+}
+
+impl Link for Worker<Rig<'static>> {
+    fn call(&mut self, request: &Request, patience: Duration) -> Outcome {
+        Worker::call(self, request, patience)
+    }
+}
+
+impl Link for Rig<'_> {
+    fn call(&mut self, request: &Request, _: Duration) -> Outcome {
+        self.handle(request.clone()).map(Ok)
+    }
+}
