@@ -108,8 +108,8 @@ fn resuming_another_way_names_the_difference_and_changes_nothing() {
     let mut elsewhere = stored.clone();
     elsewhere["machine"]["cpu_model"] = "Another Processor".into();
     let mut newer = stored;
-    newer["format"] = 2.into();
-    for (metadata, words) in [(elsewhere, "CPU model: \"Another Processor\""), (newer, "format 2")]
+    newer["format"] = 3.into();
+    for (metadata, words) in [(elsewhere, "CPU model: \"Another Processor\""), (newer, "format 3")]
     {
         fs::write(&path, metadata.to_string()).unwrap();
         assert_one_message(&collector.run(&[]), 1, words);

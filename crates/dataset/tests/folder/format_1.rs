@@ -65,9 +65,9 @@ fn the_first_release_s_imports_merges_and_stopped_runs_open_with_nothing_lost() 
 fn a_newer_format_is_refused_whatever_else_it_has_changed() {
     let root = tempfile::tempdir().unwrap();
     let path = record(root.path(), metadata(), &[], &[]).join("dataset.json");
-    fs::write(path, r#"{"format": 2, "machine": []}"#).unwrap();
+    fs::write(path, r#"{"format": 3, "machine": []}"#).unwrap();
     let read = RunFolder::open(root.path()).unwrap().datasets();
-    assert!(matches!(read, Err(Error::NewerFormat { found: 2, .. })));
+    assert!(matches!(read, Err(Error::NewerFormat { found: 3, .. })));
     assert!(matches!(resume(root.path(), metadata()), Err(Error::NewerFormat { .. })));
 }
 
