@@ -7,7 +7,7 @@ mod report_folder;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Finds out what each CPU performance-counter event ID counts.
 #[derive(Parser)]
@@ -53,7 +53,7 @@ fn main() -> ExitCode {
         Command::Workloads(args) => cmd::workloads::run(args),
         Command::Doctor(args) => cmd::doctor::run(args),
         Command::Counters(args) => cmd::counters::run(args),
-        Command::Completions(args) => cmd::completions::run(args),
+        Command::Completions(args) => cmd::completions::run(args, Cli::command()),
     };
     outcome.unwrap_or_else(|error| pmuscope_collect::report_failure(&error))
 }

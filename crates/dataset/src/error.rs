@@ -6,24 +6,12 @@ use crate::metadata::FORMAT;
 /// Why a run folder could not be read, written or merged.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The operating system refused.
+    /// The operating system refused. The action is a verb, such as "read".
     #[error("cannot {action} {}: {cause}{}", path.display(), advice(action, cause))]
-    Io {
-        /// A verb, such as "read".
-        action: &'static str,
-        /// The file or folder.
-        path: PathBuf,
-        /// The system's answer.
-        cause: io::Error,
-    },
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
     /// A file is not as pmuscope wrote it.
     #[error("{} is damaged: {cause}", path.display())]
-    Damaged {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: String,
-    },
+    Damaged { path: PathBuf, cause: String },
     /// A library that the analysis calls has failed.
     #[error("cannot analyse the counts: {0}")]
     Analysis(String),
@@ -32,12 +20,7 @@ pub enum Error {
     NotARunFolder(PathBuf),
     /// The folder to write holds someone else's files.
     #[error("{} holds files that pmuscope did not write ({entry}); choose a new or empty folder", path.display())]
-    Foreign {
-        /// The folder.
-        path: PathBuf,
-        /// The first such file.
-        entry: String,
-    },
+    Foreign { path: PathBuf, entry: String },
     /// Writing would replace a file of the user's.
     #[error("{} has been edited, or pmuscope has no record of writing it, so it is not replaced; move it away, or choose another folder with --out", .0.display())]
     NotOurs(PathBuf),
@@ -46,20 +29,10 @@ pub enum Error {
     OtherResults(PathBuf),
     /// An import never replaces a dataset.
     #[error("{} already holds a dataset named {pmu}, with other contents; choose another folder, or another name with --pmu", path.display())]
-    Exists {
-        /// The run folder.
-        path: PathBuf,
-        /// The dataset's name.
-        pmu: String,
-    },
+    Exists { path: PathBuf, pmu: String },
     /// A later release wrote the dataset, in a format that this one cannot read.
     #[error("{} has format {found}, but this pmuscope reads up to format {FORMAT}; upgrade pmuscope", path.display())]
-    NewerFormat {
-        /// Its `dataset.json`.
-        path: PathBuf,
-        /// Its format.
-        found: u64,
-    },
+    NewerFormat { path: PathBuf, found: u64 },
     /// Another process is writing the dataset.
     #[error("another process is writing {}", .0.display())]
     Locked(PathBuf),
@@ -68,33 +41,16 @@ pub enum Error {
     Claimed(PathBuf),
     /// The dataset to resume was recorded on another CPU or with other settings.
     #[error("{} was recorded differently ({difference}); repeat the first command or choose another folder", path.display())]
-    Mismatch {
-        /// The dataset.
-        path: PathBuf,
-        /// Each thing that differs, with both values.
-        difference: String,
-    },
+    Mismatch { path: PathBuf, difference: String },
     /// Two datasets are not parts of one sweep.
     #[error("cannot merge {} with {}: {difference}", first.display(), second.display())]
-    Unmergeable {
-        /// One dataset.
-        first: PathBuf,
-        /// The other.
-        second: PathBuf,
-        /// Each thing that differs, with both values.
-        difference: String,
-    },
+    Unmergeable { first: PathBuf, second: PathBuf, difference: String },
     /// The name is not fit to be a folder's.
     #[error("{0:?} cannot name a dataset: use letters, digits, `_`, `-` and `.`, but no `.` first")]
     BadPmuName(String),
     /// A dataset states another name than its folder has.
     #[error("{} names the PMU {pmu:?}, which is not its folder's name; make the two the same", path.display())]
-    Misnamed {
-        /// Its `dataset.json`.
-        path: PathBuf,
-        /// The name that it states.
-        pmu: String,
-    },
+    Misnamed { path: PathBuf, pmu: String },
 }
 
 impl Error {

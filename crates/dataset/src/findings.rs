@@ -32,10 +32,34 @@ impl Findings {
         let index = self.events.binary_search_by(|found| found.event.cmp(event)).ok()?;
         self.events.get(index)
     }
+
+    /// The measured size of a structure, if its knee was found.
+    pub fn capacity(&self, structure: Structure) -> Option<u64> {
+        self.capacities
+            .iter()
+            .find(|found| found.structure == structure)
+            .map(|found| found.capacity)
+    }
+
+    /// Every measured size: "l1d 48 KiB, dtlb 64 entries".
+    pub fn describe_capacities(&self) -> String {
+        let size = |&Capacity { structure, capacity, .. }| {
+            format!("{structure} {}", structure.describe(capacity))
+        };
+        self.capacities.iter().map(size).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The number of events with this verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.events.iter().filter(|found| found.verdict == verdict).count()
+    }
 }
 
 /// How far an event was explained.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     /// A sum of behaviours predicts held-out workloads, count for count.
     Identified,
@@ -64,25 +88,12 @@ impl Verdict {
 
     /// The word that reports use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Identified => "identified",
-            Self::Related => "related",
-            Self::Ambiguous => "ambiguous",
-            Self::Unexplained => "unexplained",
-            Self::Silent => "silent",
-            Self::Unmeasured => "unmeasured",
-        }
+        self.into()
     }
 
     /// Whether the event counted anything.
     pub fn is_active(self) -> bool {
         !matches!(self, Self::Silent | Self::Unmeasured)
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }
 
@@ -145,7 +156,8 @@ impl EventFinding {
 }
 
 /// A fine distinction, each settled by a contrast of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Qualifier {
     /// It leaves out work on mispredicted paths.
     Retired,
@@ -154,10 +166,13 @@ pub enum Qualifier {
     /// It leaves out prefetches.
     Demand,
     /// It includes prefetches.
+    #[strum(serialize = "with prefetches")]
     WithPrefetches,
     /// Several accesses to one missing line each count.
+    #[strum(serialize = "per access")]
     PerAccess,
     /// Several accesses to one missing line count once.
+    #[strum(serialize = "per line")]
     PerLine,
     /// It counts how often something happens.
     Occurrences,
@@ -170,17 +185,7 @@ pub enum Qualifier {
 impl Qualifier {
     /// The words that reports use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Retired => "retired",
-            Self::Speculative => "speculative",
-            Self::Demand => "demand",
-            Self::WithPrefetches => "with prefetches",
-            Self::PerAccess => "per access",
-            Self::PerLine => "per line",
-            Self::Occurrences => "occurrences",
-            Self::Cycles => "cycles",
-            Self::Occupancy => "occupancy",
-        }
+        self.into()
     }
 }
 

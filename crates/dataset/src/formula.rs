@@ -2,14 +2,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Behaviour, Workload};
 
 /// A sum of behaviours, written `int_loads + 2*atomics`.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Formula(Vec<Term>);
 
 /// One behaviour of a formula, with its factor.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Term {
     /// The counts for each time that the behaviour happens.
     pub coefficient: f64,
@@ -49,6 +51,13 @@ impl Formula {
             }
         }
         difference.values().all(|left| left.abs() < 1e-9)
+    }
+}
+
+impl Serialize for Term {
+    /// As a pair, which the derived reader takes too.
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.coefficient, &self.behaviour).serialize(serializer)
     }
 }
 

@@ -27,6 +27,7 @@ mod migration;
 pub mod param;
 mod privacy;
 mod question;
+mod sizes;
 mod spreadsheet;
 mod status;
 mod structure;
@@ -47,13 +48,14 @@ pub use findings::{
 };
 pub use folder::{
     BatchFile, Dataset, DatasetWriter, Merged, OutputFile, OutputFolder, RunFolder, Staging,
-    Versions, checksum, numbered_paths, read_stored, write_atomically,
+    Versions, checksum, numbered_paths, read_stored,
 };
 pub use formula::{Formula, FormulaError, Term};
 pub use leads::{Hotspot, Identity, Leads, Likeness, Place, Rise};
 pub use metadata::{Machine, Metadata, PerfPmu, Quality, Source, Timing};
 pub use privacy::{argument_without_folders, last_part, without_last_words};
 pub use question::Question;
+pub use sizes::{parse_size, sysfs_caches};
 pub use spreadsheet::disarmed;
 pub use status::{Caveat, EventStatus, Status};
 pub use structure::Structure;

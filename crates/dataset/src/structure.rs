@@ -1,10 +1,22 @@
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 /// A cache, TLB or branch-target buffer whose capacity can be measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Structure {
     /// A small data cache in front of the L1, on a core with four data levels.
     L0d,
@@ -33,19 +45,7 @@ pub enum Structure {
 impl Structure {
     /// Its name in `dataset.json` and `geometry.csv`.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::L0d => "l0d",
-            Self::L1d => "l1d",
-            Self::L1i => "l1i",
-            Self::L2 => "l2",
-            Self::L3 => "l3",
-            Self::Dtlb => "dtlb",
-            Self::Itlb => "itlb",
-            Self::Stlb => "stlb",
-            Self::DtlbStore => "dtlb_store",
-            Self::StlbFetch => "stlb_fetch",
-            Self::Btb => "btb",
-        }
+        self.into()
     }
 
     /// Whether it holds lines of memory, and not entries.
@@ -65,11 +65,5 @@ impl Structure {
         }
         let (scale, unit) = if capacity < 1 << 20 { (1 << 10, "KiB") } else { (1 << 20, "MiB") };
         format!("{} {unit}", (capacity as f64 / f64::from(scale) * 100.0).round() / 100.0)
-    }
-}
-
-impl fmt::Display for Structure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
     }
 }

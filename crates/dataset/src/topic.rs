@@ -1,9 +1,10 @@
-use std::fmt;
-
 use crate::{Behaviour, Knowledge};
 
 /// The part of a processor that an event or a behaviour is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub enum Topic {
     /// Caches and their prefetchers.
     Cache,
@@ -51,20 +52,6 @@ impl Topic {
 
     /// The word that reports use.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Cache => "cache",
-            Self::Tlb => "tlb",
-            Self::Branch => "branch",
-            Self::Instructions => "instructions",
-            Self::Pipeline => "pipeline",
-            Self::System => "system",
-            Self::Time => "time",
-        }
-    }
-}
-
-impl fmt::Display for Topic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
+        self.into()
     }
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{TABLE_BYTES, set_aside_damaged};
-use crate::{Error, EventId, read_stored, write_atomically};
+use crate::folder::{TABLE_BYTES, set_aside_damaged, to_csv, write_atomically};
+use crate::{Error, EventId, read_stored};
 
 const FILE: &str = "determinism.csv";
 
@@ -52,7 +52,7 @@ pub struct TrialGroup {
     pub trials: Vec<Trial>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredCount {
     group: usize,
     trial: usize,
@@ -112,19 +112,15 @@ impl TrialGroup {
         if Self::load(dataset).is_err() {
             set_aside_damaged(&path)?;
         }
-        let mut writer = csv::Writer::from_writer(Vec::new());
+        let mut rows = Vec::new();
         for (group, Self { events, trials }) in groups.iter().enumerate() {
-            for (trial, &Trial { disturbance, injected, ref counts }) in trials.iter().enumerate() {
-                for (event, &count) in events.iter().cloned().zip(counts) {
-                    let row = StoredCount { group, trial, disturbance, injected, event, count };
-                    writer
-                        .serialize(row)
-                        .map_err(|cause| Error::io("write", &path)(cause.into()))?;
-                }
+            for (trial, Trial { disturbance, injected, counts }) in trials.iter().enumerate() {
+                let row = |(event, count)| (group, trial, disturbance, injected, event, count);
+                rows.extend(events.iter().zip(counts).map(row));
             }
         }
-        let text =
-            writer.into_inner().map_err(|cause| Error::io("write", &path)(cause.into_error()))?;
+        let header = ["group", "trial", "disturbance", "injected", "event", "count"];
+        let text = to_csv(header, rows.into_iter()).map_err(Error::io("write", &path))?;
         write_atomically(&path, &text)
     }
 

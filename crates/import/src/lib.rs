@@ -27,7 +27,6 @@ mod options;
 mod perf_stat;
 mod recording;
 mod table;
-mod text;
 
 pub use cat::read_cat;
 pub use error::Error;

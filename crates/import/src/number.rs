@@ -44,9 +44,10 @@ pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether some locale puts this between groups of digits.
+/// Whether some locale puts this between groups of digits. U+FFFD is what is left of the no-break
+/// space or the apostrophe of Windows-1252.
 pub(crate) fn is_group_mark(letter: char) -> bool {
-    matches!(letter, '.' | ',' | ' ' | '\'' | '_' | '\u{a0}' | '\u{2009}' | '\u{202f}' | '\u{2019}')
+    "., '_\u{a0}\u{2009}\u{202f}\u{2019}\u{fffd}".contains(letter)
 }
 
 pub(crate) fn parse(text: &str) -> Number {

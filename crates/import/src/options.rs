@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Metadata, Source, Structure};
+use pmuscope_dataset::{Metadata, Source, Structure, parse_size};
+use pmuscope_text::quoted;
 
-use crate::error::quoted;
-use crate::{DecimalMark, Error};
+use crate::DecimalMark;
 
 /// What the imported files do not say themselves.
 #[derive(Clone, Debug, Default)]
@@ -32,20 +32,20 @@ pub(crate) const DATA_CACHES: [Structure; 3] = [Structure::L1d, Structure::L2, S
 
 impl Capacities {
     /// Reads `48K,1280K,36M` as the L1 data, L2 and L3 caches. A size may be named: `l1i=32K`.
-    pub fn of_caches(list: &str) -> Result<Self, Error> {
+    pub fn of_caches(list: &str) -> Result<Self, String> {
         const SMALLEST: u64 = 512;
         let sizes = Self::parse(list, &DATA_CACHES, &[Structure::L1i], "48K,1280K,36M")?;
         match sizes.0.iter().find(|(_, bytes)| **bytes < SMALLEST) {
-            Some((cache, bytes)) => Err(Error::Sizes(format!(
+            Some((cache, bytes)) => Err(format!(
                 "{cache} cannot be {bytes} bytes; add a unit, as in {bytes}K or {bytes}M"
-            ))),
+            )),
             None => Ok(sizes),
         }
     }
 
     /// Reads `64,1536` as the entries of the data and second-level TLBs. A size may be named:
     /// `itlb=128`.
-    pub fn of_tlbs(list: &str) -> Result<Self, Error> {
+    pub fn of_tlbs(list: &str) -> Result<Self, String> {
         let others = [Structure::Itlb, Structure::DtlbStore, Structure::StlbFetch];
         Self::parse(list, &[Structure::Dtlb, Structure::Stlb], &others, "64,1536")
     }
@@ -55,8 +55,8 @@ impl Capacities {
         levels: &[Structure],
         others: &[Structure],
         example: &str,
-    ) -> Result<Self, Error> {
-        let invalid = |cause: String| Error::Sizes(format!("{cause}; write a list like {example}"));
+    ) -> Result<Self, String> {
+        let invalid = |cause: String| format!("{cause}; write a list like {example}");
         let known = || levels.iter().chain(others);
         let mut unnamed = levels.iter();
         let mut sizes = BTreeMap::new();
@@ -85,21 +85,6 @@ impl Capacities {
         }
         Ok(Self(sizes))
     }
-}
-
-/// Reads `49152`, `48K`, `48 KiB` or `1.25MB`. Units are powers of two.
-fn parse_size(text: &str) -> Option<u64> {
-    let text = text.trim().to_ascii_lowercase();
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let shift = match unit {
-        "" | "b" => 0,
-        "k" | "kb" | "kib" => 10,
-        "m" | "mb" | "mib" => 20,
-        "g" | "gb" | "gib" => 30,
-        _ => return None,
-    };
-    let size = number.trim().parse::<f64>().ok()? * f64::from(1 << shift);
-    (1.0..1e13).contains(&size).then_some(size.round() as u64)
 }
 
 impl Options {

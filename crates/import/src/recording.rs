@@ -20,7 +20,8 @@ const EVENTS_KEPT_WHOLE: usize = 4096;
 #[derive(Debug)]
 pub struct Import {
     pub(crate) recordings: Vec<Recording>,
-    pub(crate) warnings: Vec<String>,
+    /// What was skipped or is doubtful, as sentences for the user.
+    pub warnings: Vec<String>,
 }
 
 /// One dataset that an import wrote.
@@ -51,11 +52,6 @@ pub(crate) struct Recording {
 }
 
 impl Import {
-    /// What was skipped or is doubtful, as sentences for the user.
-    pub fn warnings(&self) -> &[String] {
-        &self.warnings
-    }
-
     /// Adds the datasets to a run folder, which is created if need be. It never replaces one.
     ///
     /// They appear whole or not at all, and repeating an import is no error.

@@ -1,11 +1,13 @@
 //! The tables of `datasets/mappings`, and which CPU each is for.
 
+use std::path::Path;
 use std::sync::OnceLock;
 
 use pmuscope_dataset::{Metadata, Source};
 
+use crate::Entry;
 use crate::cpu::{Cpu, has_arms_driver, is_core, is_named_after_m1};
-use crate::{Table, format};
+use crate::format::csv;
 
 macro_rules! tables {
     ($($name:literal),*) => {
@@ -27,13 +29,11 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     SOURCES.iter().map(|(name, _)| *name)
 }
 
-pub(crate) fn table(name: &str) -> Option<&'static Table> {
-    static TABLES: [OnceLock<Table>; SOURCES.len()] = [const { OnceLock::new() }; SOURCES.len()];
+pub(crate) fn entries(name: &str) -> Option<&'static [Entry]> {
+    static TABLES: [OnceLock<Vec<Entry>>; SOURCES.len()] = [const { OnceLock::new() }; _];
     let index = names().position(|known| known.eq_ignore_ascii_case(name))?;
-    let (name, text) = SOURCES[index];
-    Some(TABLES[index].get_or_init(|| {
-        Table::new(name, format::csv::parse(text, None).expect("a test reads every built-in table"))
-    }))
+    let parse = || csv::parse(Path::new(name), SOURCES[index].1, None);
+    Some(TABLES[index].get_or_init(|| parse().expect("a test reads every built-in table")))
 }
 
 /// A neighbouring model's table would contradict events that merely moved, so it is never chosen.

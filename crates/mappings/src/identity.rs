@@ -8,7 +8,7 @@ use pmuscope_pmu::syntax::{Encoding, Generic, Layout, Modifiers, PerfEvent, Sele
 
 use crate::built_in;
 use crate::cpu::{Architecture, generic_config, is_core, is_core_name};
-use crate::inference::normalise;
+use crate::entry::normalise;
 
 /// What selects an event. All its spellings have the same one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -117,9 +117,8 @@ impl<'a> Decoder<'a> {
 
     fn published(&self) -> &HashMap<String, Encoding> {
         self.published.get_or_init(|| {
-            let table = built_in::choose(self.metadata).and_then(built_in::table);
-            let entries = table.iter().flat_map(|table| table.entries());
-            let encoded = entries.filter_map(|entry| {
+            let entries = built_in::choose(self.metadata).and_then(built_in::entries);
+            let encoded = entries.into_iter().flatten().filter_map(|entry| {
                 let encoding = Encoding { config: entry.event.config()?, config1: entry.config1 };
                 Some((normalise(&entry.name), encoding))
             });

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use pmuscope_dataset::{Behaviour, Formula, Term};
 
+use crate::entry::normalise;
 use crate::{Entry, Expectation, built_in};
 
 /// Names from other tables, each with the name that a built-in table has for the same thing.
@@ -46,17 +47,11 @@ pub(crate) fn fill(entries: &mut [Entry]) {
     }
 }
 
-/// A name in lower case, with `_` for each mark: tools write `A.B`, `a:b` or `A_B`.
-pub(crate) fn normalise(name: &str) -> String {
-    let plain = |letter: char| if letter.is_alphanumeric() { letter } else { '_' };
-    name.trim().to_lowercase().chars().map(plain).collect()
-}
-
 /// `None` marks a name that two built-in tables use differently.
 fn known_names() -> HashMap<String, Option<Expectation>> {
     let mut known: HashMap<String, Option<Expectation>> = HashMap::new();
-    let tables = built_in::names().filter(|name| *name != "valgrind").filter_map(built_in::table);
-    for entry in tables.flat_map(|table| table.entries()) {
+    let tables = built_in::names().filter(|name| *name != "valgrind").filter_map(built_in::entries);
+    for entry in tables.flatten() {
         let seen = known.entry(normalise(&entry.name)).or_insert_with(|| entry.expected.clone());
         if *seen != entry.expected {
             *seen = None;

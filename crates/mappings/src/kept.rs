@@ -2,53 +2,31 @@
 //!
 //! Only what a comparison uses is kept: no description, comment or path of the user's files.
 
-use pmuscope_dataset::{Behaviour, EventId, Formula, Term};
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Expectation, Table, built_in};
+use crate::{Entry, Table, built_in};
 
 #[derive(Serialize, Deserialize)]
 struct KeptTable {
     name: String,
     /// Absent for a built-in table, so that a later release's corrections reach it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    events: Option<Vec<KeptEntry>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct KeptEntry {
-    name: String,
-    event: EventId,
-    alternatives: Vec<EventId>,
-    config1: u64,
-    pmu: Option<String>,
-    expected: Option<KeptExpectation>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct KeptExpectation {
-    terms: Vec<(f64, Behaviour)>,
-    may_include: Vec<Behaviour>,
-    count_for_count: bool,
-    inferred: bool,
+    events: Option<Vec<Entry>>,
 }
 
 impl Table {
     /// The table as JSON that [`Self::from_kept`] reads.
     pub fn to_kept(&self) -> String {
-        let is_built_in =
-            built_in::table(self.name()).is_some_and(|table| table.entries() == self.entries());
-        let entries = || self.entries().iter().cloned().map(KeptEntry::from).collect();
-        let kept = KeptTable { name: self.name().to_owned(), events: (!is_built_in).then(entries) };
+        let is_built_in = built_in::entries(self.name()) == Some(self.entries());
+        let events = (!is_built_in).then(|| self.entries().to_vec());
+        let kept = KeptTable { name: self.name().to_owned(), events };
         format!("{}\n", serde_json::json!(kept))
     }
 
     /// Reads what [`Self::to_kept`] wrote, or says what is wrong with it.
     pub fn from_kept(json: &[u8]) -> Result<Self, String> {
         match serde_json::from_slice(json).map_err(|cause| cause.to_string())? {
-            KeptTable { name, events: Some(entries) } => {
-                Ok(Self::new(name, entries.into_iter().map(Entry::from).collect()))
-            }
+            KeptTable { name, events: Some(entries) } => Ok(Self::new(name, entries)),
             KeptTable { name, events: None } => {
                 Self::built_in(&name).map_err(|cause| cause.to_string())
             }
@@ -56,36 +34,20 @@ impl Table {
     }
 }
 
-impl From<Entry> for KeptEntry {
-    fn from(Entry { name, event, alternatives, config1, pmu, expected }: Entry) -> Self {
-        let keep = |Expectation { formula, may_include, count_for_count, inferred }| {
-            let terms = formula.terms().iter();
-            let terms = terms.map(|term| (term.coefficient, term.behaviour.clone())).collect();
-            KeptExpectation { terms, may_include, count_for_count, inferred }
-        };
-        Self { name, event, alternatives, config1, pmu, expected: expected.map(keep) }
-    }
-}
-
-impl From<KeptEntry> for Entry {
-    fn from(KeptEntry { name, event, alternatives, config1, pmu, expected }: KeptEntry) -> Self {
-        let restore = |KeptExpectation { terms, may_include, count_for_count, inferred }| {
-            let terms =
-                terms.into_iter().map(|(coefficient, behaviour)| Term { coefficient, behaviour });
-            Expectation {
-                formula: Formula::new(terms.collect()),
-                may_include,
-                count_for_count,
-                inferred,
-            }
-        };
-        Self { name, event, alternatives, config1, pmu, expected: expected.map(restore) }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_stored_form_of_an_entry_stays_the_same() {
+        let stored = r#"{"name": "mine.csv", "events": [{"name": "A", "event": "0x8d",
+            "alternatives": ["0x8e"], "config1": 1, "pmu": null, "expected": {"inferred": false,
+            "terms": [[2.0, "loads"]], "may_include": ["atomics"], "count_for_count": true}}]}"#;
+        let table = Table::from_kept(stored.as_bytes()).unwrap();
+        assert_eq!(table.entries()[0].expected.as_ref().unwrap().to_string(), "2*loads");
+        let json = |text: &str| text.parse::<serde_json::Value>().unwrap();
+        assert_eq!(json(&table.to_kept()), json(stored));
+    }
 
     #[test]
     fn a_kept_table_reads_back_the_same() {

@@ -7,124 +7,49 @@ use crate::Errno;
 pub enum Error {
     /// Sysfs lists no such PMU.
     #[error("there is no PMU named `{name}`; this machine has {}", listed(.present))]
-    UnknownPmu {
-        /// The name that was asked for.
-        name: String,
-        /// The names that it lists.
-        present: Vec<String>,
-    },
+    UnknownPmu { name: String, present: Vec<String> },
     /// The PMU's `format/` has no such file.
     #[error("PMU `{pmu}` has no field `{field}`; it has {}", listed(.present))]
-    UnknownField {
-        /// The name of the PMU.
-        pmu: String,
-        /// The name that was asked for.
-        field: String,
-        /// The fields that it has.
-        present: Vec<String>,
-    },
+    UnknownField { pmu: String, field: String, present: Vec<String> },
     /// A value has more bits than its field.
     #[error("{value:#x} does not fit the {bits}-bit field `{field}` of PMU `{pmu}`")]
-    ValueTooWide {
-        /// The name of the PMU.
-        pmu: String,
-        /// The name of the field.
-        field: String,
-        /// The value that was given.
-        value: u64,
-        /// The width of the field.
-        bits: u32,
-    },
+    ValueTooWide { pmu: String, field: String, value: u64, bits: u32 },
     /// A field lies in `config1` or a later word.
     #[error("field `{field}` of PMU `{pmu}` lies outside `config`, and only `config` is swept")]
-    OutsideConfig {
-        /// The name of the PMU.
-        pmu: String,
-        /// The name of the field.
-        field: String,
-    },
+    OutsideConfig { pmu: String, field: String },
     /// A config has bits that no field names.
     #[error(
         "event {config:#04x} sets bits that PMU `{pmu}` does not have (its mask is {mask:#x}); \
          the kernel would drop them and count another event"
     )]
-    UnknownBits {
-        /// The name of the PMU.
-        pmu: String,
-        /// The raw config.
-        config: u64,
-        /// The bits that the fields name.
-        mask: u64,
-    },
+    UnknownBits { pmu: String, config: u64, mask: u64 },
     /// A config controls a counter instead of selecting an event.
     #[error("event {config:#04x} of PMU `{pmu}` is not an event: {reason}")]
-    Reserved {
-        /// The name of the PMU.
-        pmu: String,
-        /// The raw config.
-        config: u64,
-        /// What it does instead.
-        reason: &'static str,
-    },
+    Reserved { pmu: String, config: u64, reason: &'static str },
     /// The PMU's events cannot be listed, or are too many.
     #[error("PMU `{pmu}` has no default event space: {reason}. Choose events with --events")]
-    NoDefaultSpace {
-        /// The name of the PMU.
-        pmu: String,
-        /// A clause that says which.
-        reason: String,
-    },
+    NoDefaultSpace { pmu: String, reason: String },
     /// The chosen CPU is not the PMU's, or not allowed to this process.
     #[error("CPU {cpu} cannot be used for PMU `{pmu}`; choose one of {usable} with --cpu")]
-    WrongCpu {
-        /// The name of the PMU.
-        pmu: String,
-        /// The CPU that was asked for.
-        cpu: usize,
-        /// Those that would do, as a range list.
-        usable: String,
-    },
+    WrongCpu { pmu: String, cpu: usize, usable: String },
     /// The process's affinity rules out all of the PMU's CPUs.
     #[error(
         "PMU `{pmu}` counts on CPUs {cpus}, and this process may run on none of them; \
          widen its affinity or its cpuset"
     )]
-    NoCpu {
-        /// The name of the PMU.
-        pmu: String,
-        /// Its CPUs, as a range list.
-        cpus: String,
-    },
+    NoCpu { pmu: String, cpus: String },
     /// All of the PMU's CPUs are offline.
     #[error("every CPU of PMU `{pmu}` is offline; bring one online with `sudo chcpu --enable CPU`")]
-    Offline {
-        /// The name of the PMU.
-        pmu: String,
-    },
+    Offline { pmu: String },
     /// The thread could not be confined to a CPU.
     #[error("cannot move to CPU {cpu}: {errno}")]
-    Pin {
-        /// The number of the CPU.
-        cpu: usize,
-        /// What the kernel answered.
-        errno: Errno,
-    },
+    Pin { cpu: usize, errno: Errno },
     /// No event of the PMU can be opened.
     #[error("cannot count events of PMU `{pmu}`: {explanation}")]
-    Denied {
-        /// The name of the PMU.
-        pmu: String,
-        /// The cause and the fix.
-        explanation: String,
-    },
+    Denied { pmu: String, explanation: String },
     /// A system call on an open group failed.
     #[error("cannot {action} a group of events: {errno}")]
-    Group {
-        /// `start`, `stop` or `read`.
-        action: &'static str,
-        /// What the kernel answered.
-        errno: Errno,
-    },
+    Group { action: &'static str, errno: Errno },
 }
 
 /// The kernel would not open one member of a group.

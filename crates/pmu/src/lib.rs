@@ -32,6 +32,7 @@ mod kernel;
 mod machine;
 mod placement;
 mod pmu;
+mod probe;
 mod ranges;
 mod registers;
 mod space;

@@ -9,6 +9,8 @@ use crate::syntax::Layout;
 use crate::{Error, Family, Field, Kernel, ranges};
 
 pub(crate) const DEVICES: &str = "/sys/bus/event_source/devices";
+/// Not an event: it makes a counter the upper half of its neighbour.
+pub(crate) const AMD_MERGE: u64 = 0xfff;
 
 /// A source of events that `perf_event_open` knows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -162,20 +164,15 @@ impl Pmu {
 
     /// The bits of `config` that give field `name` this value. Combine fields with `|`.
     pub fn encode(&self, name: &str, value: u64) -> Result<u64, Error> {
-        let owned = || (self.name.clone(), name.to_owned());
+        let (pmu, field) = (self.name.clone(), name.to_owned());
         let Some(layout) = self.field(name) else {
-            let (pmu, field) = owned();
             let present = self.format.keys().cloned().collect();
             return Err(Error::UnknownField { pmu, field, present });
         };
         if layout.config_mask() == 0 && value != 0 {
-            let (pmu, field) = owned();
             return Err(Error::OutsideConfig { pmu, field });
         }
-        layout.encode(value).ok_or_else(|| {
-            let (pmu, field) = owned();
-            Error::ValueTooWide { pmu, field, value, bits: layout.bits() }
-        })
+        layout.encode(value).ok_or(Error::ValueTooWide { pmu, field, value, bits: layout.bits() })
     }
 
     /// Rejects a config that the kernel would accept but that does not mean what it says.
@@ -185,7 +182,7 @@ impl Pmu {
             return Err(Error::UnknownBits { pmu: self.name.clone(), config, mask });
         }
         let event = self.field("event").map(|field| field.decode(config));
-        if self.family == Family::Amd && event == Some(crate::space::AMD_MERGE) {
+        if self.family == Family::Amd && event == Some(AMD_MERGE) {
             let reason = "0xfff merges a counter with its neighbour, and would corrupt it";
             return Err(Error::Reserved { pmu: self.name.clone(), config, reason });
         }
@@ -194,11 +191,8 @@ impl Pmu {
 
     /// What a run folder records about it.
     pub fn record(&self) -> PerfPmu {
-        let mut record = PerfPmu::default();
-        record.format = self.format.clone();
-        record.cpus = self.cpus().map(ranges::print);
-        record.is_core = self.is_core();
-        record
+        let (format, cpus) = (self.format.clone(), self.cpus().map(ranges::print));
+        PerfPmu { format, cpus, is_core: self.is_core(), ..PerfPmu::default() }
     }
 
     /// Reads a file of `events/`, such as `event=0x3c,umask=0x01,any`.

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::pmu::AMD_MERGE;
 use crate::{Error, Family, Field, Kernel, Pmu, tracepoints};
 
-/// Not an event: it makes a counter the upper half of its neighbour.
-pub(crate) const AMD_MERGE: u64 = 0xfff;
 /// Not an event: it counts the overflows of the neighbouring counter.
 const ARM_CHAIN: u64 = 0x1e;
 /// About a million IDs. Sweeping more on a PMU of which nothing is known should be a choice.

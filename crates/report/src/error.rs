@@ -11,10 +11,5 @@ pub enum Error {
     Layout(#[from] io::Error),
     /// Nothing answers to a query of [`Report::explain`](crate::Report::explain).
     #[error("no event or behaviour in this folder matches \"{query}\". {advice}")]
-    NoMatch {
-        /// What was asked.
-        query: String,
-        /// What to ask instead.
-        advice: String,
-    },
+    NoMatch { query: String, advice: String },
 }

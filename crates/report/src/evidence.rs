@@ -2,14 +2,10 @@
 
 use pmuscope_dataset::{EventFinding, Response, Rival, Workload};
 use pmuscope_mappings::perf_command;
-use serde::Serialize;
 
 use crate::pmu::{self, Pmu};
+pub(crate) use crate::wording::Fact;
 use crate::{leads, wording};
-
-/// A label and its value.
-#[derive(Serialize)]
-pub(crate) struct Fact(pub &'static str, pub String);
 
 pub(crate) fn facts(pmu: &Pmu, event: &EventFinding) -> Vec<Fact> {
     let active = wording::counted(event.workloads, "workload");

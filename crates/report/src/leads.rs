@@ -2,8 +2,7 @@
 
 use pmuscope_dataset::{EventFinding, Hotspot, Identity, Leads, Likeness, Place, Rise, Workload};
 
-use crate::evidence::Fact;
-use crate::wording;
+use crate::wording::{self, Fact};
 
 pub(crate) fn responds_to(leads: &Leads) -> String {
     leads.responds_to.iter().map(|rise| rise.behaviour.name()).collect::<Vec<_>>().join(" ")

@@ -81,15 +81,13 @@ impl<'a> Pmu<'a> {
                 Origin::Hardware
             }
             Source::Perf => Origin::Kernel,
-            _ => Origin::Imported,
+            Source::Import => Origin::Imported,
         }
     }
 
     /// The verdicts that occur, with their numbers of events.
     pub(crate) fn totals(&self) -> Vec<(Verdict, usize)> {
-        let total = |verdict| {
-            (verdict, self.findings.events.iter().filter(|event| event.verdict == verdict).count())
-        };
+        let total = |verdict| (verdict, self.findings.count(verdict));
         Verdict::ALL.into_iter().map(total).filter(|(_, total)| *total > 0).collect()
     }
 

@@ -2,6 +2,12 @@
 
 use std::fmt::Display;
 
+use serde::Serialize;
+
+/// A label and its value.
+#[derive(Serialize)]
+pub(crate) struct Fact(pub &'static str, pub String);
+
 /// `12,345`.
 pub(crate) fn grouped(number: u64) -> String {
     let digits = number.to_string();
@@ -69,11 +75,6 @@ pub(crate) fn sentence(text: &str) -> String {
         sentence.push('.');
     }
     sentence
-}
-
-/// Imported names must not be able to move the cursor or recolour the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! Describes the machine that this process runs on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use pmuscope_dataset::Structure;
+use pmuscope_dataset::{Structure, sysfs_caches};
 
 use crate::scale::well_beyond;
 use crate::{Arch, Feature, Preset, Target};
@@ -17,8 +17,7 @@ impl Target {
         let mut target = Self::new(Arch::HOST, preset);
         target.page_size = page_size();
         target.features = features();
-        let caches = format!("/sys/devices/system/cpu/cpu{cpu}/cache");
-        let (reported, line_size) = read_caches(Path::new(&caches));
+        let (reported, line_size) = sysfs_caches(cpu, |path| read(Path::new(path)));
         if preset == Preset::Hardware {
             target.reported = reported;
             target.line_size = line_size.unwrap_or(target.line_size);
@@ -61,30 +60,6 @@ pub(crate) fn features() -> BTreeSet<Feature> {
     found.filter_map(|(feature, present)| present.then_some(feature)).collect()
 }
 
-/// The capacities in a sysfs `cache` folder, and the line size of the L1 data cache.
-fn read_caches(folder: &Path) -> (BTreeMap<Structure, u64>, Option<u64>) {
-    let mut capacities = BTreeMap::new();
-    let mut line_size = None;
-    for cache in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let field = |name: &str| read(&cache.path().join(name)).unwrap_or_default();
-        let structure = match (field("level").as_str(), field("type").as_str()) {
-            ("1", "Data") => Structure::L1d,
-            ("1", "Instruction") => Structure::L1i,
-            ("2", "Unified" | "Data") => Structure::L2,
-            ("3", "Unified") => Structure::L3,
-            _ => continue,
-        };
-        let kib = field("size").strip_suffix('K').and_then(|kib| kib.parse::<u32>().ok());
-        if let Some(kib) = kib.filter(|kib| (1..1 << 30).contains(kib)) {
-            capacities.insert(structure, u64::from(kib) << 10);
-        }
-        if structure == Structure::L1d {
-            line_size = field("coherency_line_size").parse().ok();
-        }
-    }
-    (capacities, line_size.filter(|size| [32, 64, 128, 256].contains(size)))
-}
-
 /// The tightest memory limit on this process's control group and its ancestors.
 fn cgroup_limit() -> Option<u64> {
     tightest_limit(&read(Path::new("/proc/self/cgroup"))?, Path::new("/sys/fs/cgroup"))
@@ -121,22 +96,6 @@ mod tests {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, format!("{text}\n")).unwrap();
         }
-    }
-
-    #[test]
-    fn a_cache_with_no_size_is_left_out() {
-        let folder = tempfile::tempdir().unwrap();
-        let files = [
-            ("index0/level", "1"),
-            ("index0/type", "Data"),
-            ("index0/size", "48K"),
-            ("index0/coherency_line_size", "128"),
-            ("index2/level", "2"),
-            ("index2/type", "Unified"),
-        ];
-        write(folder.path(), &files);
-        let expected = BTreeMap::from([(Structure::L1d, 48 << 10)]);
-        assert_eq!(read_caches(folder.path()), (expected, Some(128)));
     }
 
     #[test]

@@ -113,18 +113,18 @@ fn line_size(text: &str) -> Result<u64, &'static str> {
 
 impl Target {
     fn options(&self, decimal_mark: Option<Mark>) -> Options {
-        let mut options = Options::default();
-        options.pmu.clone_from(&self.pmu);
-        options.caches = self.caches.clone().unwrap_or_default();
-        options.tlbs = self.tlbs.clone().unwrap_or_default();
-        options.line_size = self.line_size;
-        options.cpuid.clone_from(&self.cpuid);
-        options.decimal_mark = decimal_mark.map(|mark| match mark {
-            Mark::Point => DecimalMark::Point,
-            Mark::Comma => DecimalMark::Comma,
-        });
-        options.command = recorded_command();
-        options
+        Options {
+            pmu: self.pmu.clone(),
+            caches: self.caches.clone().unwrap_or_default(),
+            tlbs: self.tlbs.clone().unwrap_or_default(),
+            line_size: self.line_size,
+            cpuid: self.cpuid.clone(),
+            decimal_mark: decimal_mark.map(|mark| match mark {
+                Mark::Point => DecimalMark::Point,
+                Mark::Comma => DecimalMark::Comma,
+            }),
+            command: recorded_command(),
+        }
     }
 }
 
@@ -156,7 +156,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
             (pmuscope_import::read_perf_stat(&table.workloads, files, &options)?, target)
         }
     };
-    for warning in import.warnings() {
+    for warning in &import.warnings {
         remark(format_args!("warning: {warning}"));
     }
     for written in import.write(&target.out)? {

@@ -1,8 +1,8 @@
-use std::fmt::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
 use pmuscope_dataset::{Structure, Workload};
+use pmuscope_text::layout::columns;
 use pmuscope_workloads::{Catalogue, Entry, Preset, Target};
 
 use crate::console::{print, remark};
@@ -86,15 +86,11 @@ fn list(args: &Args) -> anyhow::Result<String> {
         let rows: Vec<&Workload> = entries.iter().map(Entry::workload).collect();
         return Ok(format!("{:#}\n", serde_json::json!(rows)));
     }
-    let mut table = String::new();
-    let mut line = |[name, family, instructions, data, code, role]: [&str; 6]| {
-        let line = format!("{name:<37}{family:<20}{instructions:>12}  {data:<26}{code:<26}{role}");
-        writeln!(table, "{}", line.trim_end())
-    };
-    line(["workload", "family", "instructions", "data", "code", "role"])?;
+    let mut table =
+        vec![["workload", "family", "instructions", "data", "code", "role"].map(String::from)];
     for entry in entries {
         let row = entry.workload();
-        let instructions = row.count("instructions").unwrap_or_default().to_string();
+        let instructions = format!("{:>12}", row.count("instructions").unwrap_or_default());
         let data = footprint(row.footprint.data_lines, row.footprint.data_pages, &target);
         let code = footprint(row.footprint.code_lines, row.footprint.code_pages, &target);
         let role = match (row.is_confirmation(), entry.is_screening()) {
@@ -102,9 +98,9 @@ fn list(args: &Args) -> anyhow::Result<String> {
             (_, true) => "screening",
             _ => "",
         };
-        line([&row.name, &row.family, &instructions, &data, &code, role])?;
+        table.push([row.name.clone(), row.family.clone(), instructions, data, code, role.into()]);
     }
-    Ok(table)
+    Ok(columns(&table).join("\n") + "\n")
 }
 
 fn footprint(lines: Option<u64>, pages: Option<u64>, target: &Target) -> String {

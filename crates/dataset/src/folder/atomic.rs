@@ -7,7 +7,7 @@ use crate::Error;
 const BUFFER_BYTES: usize = 1 << 18;
 
 /// Makes a file appear whole or not at all, even if the power fails: write, sync, rename.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
+pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), Error> {
     Draft::write(path, contents)?.put_in_place()
 }
 

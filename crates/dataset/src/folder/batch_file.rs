@@ -8,8 +8,10 @@ use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
+use super::cells::parse_cell;
+use super::layout::{COUNTS, TIMES};
 use super::stored::{TABLE_BYTES, read_stored, require_plain};
-use super::{COUNTS, TIMES, parse_cell, write_atomically};
+use super::write_atomically;
 use crate::{Batch, Error, EventId, Metadata, Row, Source, unpack_at_most};
 
 pub(super) const EXTENSION: &str = ".csv.gz";

@@ -3,7 +3,9 @@
 mod aside;
 mod atomic;
 mod batch_file;
+mod cells;
 mod identity;
+mod layout;
 mod lock;
 mod losses;
 mod merge;
@@ -21,8 +23,9 @@ use std::path::{Path, PathBuf};
 
 pub use aside::numbered_paths;
 pub(crate) use aside::set_aside_damaged;
-pub use atomic::write_atomically;
+pub(crate) use atomic::write_atomically;
 pub use batch_file::BatchFile;
+pub(crate) use cells::to_csv;
 pub use merge::{Merged, Versions};
 pub use output::{OutputFile, OutputFolder};
 pub use reader::Dataset;
@@ -32,14 +35,7 @@ pub use stored::{checksum, read_stored};
 pub use writer::DatasetWriter;
 
 use crate::Error;
-
-const DATA: &str = "data";
-const REPORT: &str = "report";
-const METADATA: &str = "dataset.json";
-const WORKLOADS: &str = "workloads.csv";
-const STATUS: &str = "status.csv";
-const COUNTS: &str = "counts";
-const TIMES: &str = "times";
+use layout::{DATA, METADATA, REPORT, STAGE, STUMP, entry_names};
 
 /// A folder with one dataset for each PMU under `data/`, and their report under `report/`.
 #[derive(Clone, Debug)]
@@ -122,9 +118,8 @@ impl RunFolder {
     fn foreign_entry(&self) -> Result<Option<String>, Error> {
         let data = self.root.join(DATA);
         let is_ours = |name: &String| {
-            let is_stump =
-                name.contains(staging::STUMP) && self.root.join(name).join(METADATA).exists();
-            ["lost+found", staging::STAGE].contains(&name.as_str())
+            let is_stump = name.contains(STUMP) && self.root.join(name).join(METADATA).exists();
+            ["lost+found", STAGE].contains(&name.as_str())
                 || (name == DATA && data.is_dir())
                 || is_stump
         };
@@ -139,46 +134,4 @@ impl RunFolder {
         }
         Ok(None)
     }
-}
-
-/// The sorted names in a folder; none if there is no such folder.
-fn entry_names(folder: &Path) -> Result<Vec<String>, Error> {
-    if !folder.is_dir() {
-        return Ok(Vec::new());
-    }
-    let mut names = fs::read_dir(folder)
-        .and_then(|entries| {
-            entries
-                .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-                .collect::<Result<Vec<_>, _>>()
-        })
-        .map_err(Error::io("list", folder))?;
-    names.sort();
-    Ok(names)
-}
-
-fn remove_file(path: &Path) -> Result<(), Error> {
-    fs::remove_file(path).map_err(Error::io("remove", path))
-}
-
-/// Reads a cell that is empty or a finite number.
-fn parse_cell(cell: &str) -> Result<Option<f64>, String> {
-    match cell.parse::<f64>() {
-        Ok(number) if number.is_finite() => Ok(Some(number)),
-        _ if cell.is_empty() => Ok(None),
-        _ => Err(format!("\"{cell}\" is not a number")),
-    }
-}
-
-fn format_cell(cell: Option<impl ToString>) -> String {
-    cell.map(|value| value.to_string()).unwrap_or_default()
-}
-
-/// Writes rows of equal length as CSV.
-fn to_csv(rows: impl IntoIterator<Item = Vec<String>>) -> std::io::Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for row in rows {
-        writer.write_record(row)?;
-    }
-    writer.into_inner().map_err(csv::IntoInnerError::into_error)
 }

@@ -13,9 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use super::aside::{is_taken, set_aside, unused_path};
 use super::atomic::Draft;
+use super::layout::remove_file;
 use super::lock::wait_for_turn;
 use super::stored::{METADATA_BYTES, checksum, checksum_of_file, digits, holds, read_stored};
-use super::{remove_file, write_atomically};
+use super::write_atomically;
 use crate::Error;
 
 const LIST: &str = ".pmuscope-files";

@@ -1,11 +1,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::layout::{COUNTS, METADATA, STATUS, WORKLOADS, entry_names};
 use super::stored::{METADATA_BYTES, TABLE_BYTES, checksum, read_stored};
-use super::{
-    BatchFile, COUNTS, METADATA, STATUS, WORKLOADS, batch_file, entry_names, identity, losses,
-    status_file, workloads_file,
-};
+use super::{BatchFile, batch_file, identity, losses, status_file, workloads_file};
 use crate::metadata::FORMAT;
 use crate::migration::migrate;
 use crate::{Error, EventId, EventStatus, Metadata, Workload};
@@ -24,13 +22,12 @@ pub struct Dataset {
 
 impl Dataset {
     pub(super) fn open(path: PathBuf) -> Result<Self, Error> {
-        let metadata = read_metadata(&path)?;
+        let mut metadata = read_metadata(&path)?;
         let statuses = decode_if_present(&path.join(STATUS), status_file::decode)?;
         let workloads = read_workloads(&path, &metadata)?;
-        let mut dataset = Self { path, metadata, workloads, statuses };
-        dataset.metadata.losses = losses::find(&dataset)?;
-        dataset.metadata.partial |= !dataset.metadata.losses.is_empty();
-        Ok(dataset)
+        metadata.losses = losses::find(&metadata, &statuses, &batches(&path, &metadata)?);
+        metadata.partial |= !metadata.losses.is_empty();
+        Ok(Self { path, metadata, workloads, statuses })
     }
 
     /// Tells this experiment from others. It stays the same when a run is resumed or copied.

@@ -5,9 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use super::aside::set_aside_damaged;
-use super::{
-    BatchFile, COUNTS, STATUS, TIMES, batch_file, entry_names, reader, remove_file, status_file,
-};
+use super::layout::{COUNTS, STATUS, TIMES, entry_names, remove_file};
+use super::{BatchFile, batch_file, reader, status_file};
 use crate::{Batch, Error, EventId, EventStatus, Metadata, Status, Workload};
 
 /// What can be kept of a dataset.

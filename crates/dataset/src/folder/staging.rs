@@ -6,15 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::aside::set_aside;
 use super::atomic::rename_durably;
+use super::layout::{DATA, METADATA, STAGE, STUMP, entry_names};
 use super::lock::{Lock, wait_for_turn};
 use super::stored::{TABLE_BYTES, holds, read_stored};
-use super::{DATA, Dataset, METADATA, RunFolder, entry_names, identity};
+use super::{Dataset, RunFolder, identity};
 use crate::{Error, Metadata, Source};
-
-/// Inside the run folder, so that renaming stays on one file system.
-pub(super) const STAGE: &str = ".staging";
-/// Follows the name of a dataset that was moved aside.
-pub(super) const STUMP: &str = ".incomplete";
 
 /// A hidden run folder to write datasets into. It vanishes unless it is committed.
 #[derive(Debug)]

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+use super::cells::to_csv;
 use crate::privacy::text_without_folders;
 use crate::{Caveat, EventId, EventStatus, Status};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct StoredStatus {
     event: EventId,
     status: Status,
@@ -18,12 +19,10 @@ struct StoredStatus {
 }
 
 pub(super) fn encode(statuses: &BTreeMap<EventId, EventStatus>) -> io::Result<Vec<u8>> {
-    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    writer.write_record(["event", "status", "detail", "caveat"])?;
-    for (event, EventStatus { status, detail, caveat }) in statuses {
-        writer.serialize((event, status, shareable(detail), caveat))?;
-    }
-    writer.into_inner().map_err(csv::IntoInnerError::into_error)
+    let rows = statuses.iter().map(|(event, EventStatus { status, detail, caveat })| {
+        (event, status, shareable(detail), caveat)
+    });
+    to_csv(["event", "status", "detail", "caveat"], rows)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> csv::Result<BTreeMap<EventId, EventStatus>> {

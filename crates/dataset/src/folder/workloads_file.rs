@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::{format_cell, parse_cell, to_csv};
+use super::cells::{format_cell, parse_cell, to_csv};
 use crate::{Behaviour, Footprint, Workload};
 
 const PARAM_PREFIX: &str = "param_";
@@ -26,7 +26,7 @@ pub(super) fn encode(workloads: &[Workload]) -> io::Result<Vec<u8>> {
         row.extend(behaviours.iter().map(|name| format_cell(workload.count(name.name()))));
         row
     });
-    to_csv([header].into_iter().chain(rows))
+    to_csv(header, rows)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Vec<Workload>, String> {

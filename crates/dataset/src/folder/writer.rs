@@ -3,11 +3,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::aside::{is_taken, set_aside_damaged};
+use super::layout::{METADATA, STATUS, WORKLOADS};
 use super::lock::Lock;
 use super::stored::holds;
 use super::{
-    BatchFile, METADATA, RunFolder, STATUS, WORKLOADS, batch_file, identity, reader, resume,
-    status_file, workloads_file, write_atomically,
+    BatchFile, RunFolder, batch_file, identity, reader, resume, status_file, workloads_file,
+    write_atomically,
 };
 use crate::{Batch, Error, EventId, EventStatus, Metadata, Status, Workload};
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use pmuscope_dataset::Structure;
+use pmuscope_text::{InputError, quoted};
 
-use crate::error::quoted;
+use crate::limits;
 use crate::number::parse_ungrouped;
 use crate::options::DATA_CACHES;
-use crate::{Error, limits, text};
 
 /// PAPI 6 wrote no headings, and always these patterns in this order.
 const UNLABELLED_PATTERNS: [Pattern; 6] = [
@@ -54,8 +54,8 @@ pub(super) struct CatFile {
 
 impl CatFile {
     /// A summary (`.stat`) has the minimum, mean and maximum in place of a column for each thread.
-    pub(super) fn read(path: &Path, is_summary: bool) -> Result<Self, Error> {
-        let text = text::read(path, limits::OTHER_BYTES)?;
+    pub(super) fn read(path: &Path, is_summary: bool) -> Result<Self, InputError> {
+        let text = limits::read(path, limits::OTHER_BYTES)?;
         let is_labelled = text.to_ascii_uppercase().contains("PTRN");
         let mut file = Self::default();
         for (number, line) in (1..).zip(text.lines()) {
@@ -67,14 +67,14 @@ impl CatFile {
                 None if file.blocks.is_empty() && !line.starts_with(char::is_numeric) => Ok(()),
                 None => file.read_row(line, is_summary, is_labelled),
             };
-            outcome.map_err(|cause| Error::line(path, number, cause))?;
+            outcome.map_err(|cause| InputError::line(path, number, cause))?;
         }
         file.blocks.retain(|block| !block.rows.is_empty());
         if file.blocks.is_empty() {
-            return Err(Error::file(path, "it holds no rows of a buffer size and its counts"));
+            return Err(InputError::file(path, "it holds no rows of a buffer size and its counts"));
         }
         if !is_labelled && file.blocks.len() != UNLABELLED_PATTERNS.len() {
-            return Err(Error::file(path, NO_HEADING));
+            return Err(InputError::file(path, NO_HEADING));
         }
         file.blocks.iter_mut().for_each(Block::divide_summed_sizes);
         Ok(file)

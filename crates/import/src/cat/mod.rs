@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::{EventId, Metadata};
+use pmuscope_text::InputError;
 
 use crate::counts::Counts;
 use crate::recording::Recording;
@@ -52,7 +53,7 @@ pub fn read_cat(files: &[PathBuf], options: &Options) -> Result<Import, Error> {
     let mut counts = Counts::default();
     let mut column = 0;
     for (index, (path, file, name)) in read.iter().enumerate() {
-        let refuse = |cause| Error::file(path, cause);
+        let refuse = |cause| InputError::file(path, cause);
         if index == 0 || read[index - 1].2.event != name.event {
             column = counts.add_column().map_err(refuse)?;
         }
@@ -83,11 +84,11 @@ pub fn read_cat(files: &[PathBuf], options: &Options) -> Result<Import, Error> {
 fn choose_files<'a>(
     files: &'a [PathBuf],
     warnings: &mut Vec<String>,
-) -> Result<Vec<(&'a Path, Name)>, Error> {
+) -> Result<Vec<(&'a Path, Name)>, InputError> {
     let mut named = files
         .iter()
         .map(|path| Ok((path.as_path(), parse_name(path)?)))
-        .collect::<Result<Vec<_>, Error>>()?;
+        .collect::<Result<Vec<_>, InputError>>()?;
     named.sort_by_key(|(_, name)| (name.event.clone(), name.access, name.is_summary));
     let mut chosen: Vec<(&Path, Name)> = Vec::new();
     for (path, name) in named {
@@ -99,7 +100,7 @@ fn choose_files<'a>(
             }
             Some((other, last)) if last.is_summary == name.is_summary => {
                 let cause = format!("{} holds the same event; give only one", other.display());
-                return Err(Error::file(path, cause));
+                return Err(InputError::file(path, cause));
             }
             Some((raw, _)) => {
                 warnings.push(format!(
@@ -114,7 +115,7 @@ fn choose_files<'a>(
     Ok(chosen)
 }
 
-fn parse_name(path: &Path) -> Result<Name, Error> {
+fn parse_name(path: &Path) -> Result<Name, InputError> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let lower_case = name.to_ascii_lowercase();
     let parsed = lower_case.rfind(".data.").filter(|&at| at > 0).and_then(|at| {
@@ -127,11 +128,11 @@ fn parse_name(path: &Path) -> Result<Name, Error> {
         let is_summary = endings.any(|ending| ending == "stat");
         Some(Name { event: EventId::new(&name[..at]), access, is_summary })
     });
-    limits::check_name(&name).map_err(|cause| Error::file(path, cause))?;
+    limits::check_name(&name).map_err(|cause| InputError::file(path, cause))?;
     parsed.ok_or_else(|| {
         let cause = "its name must give the event, as in EVENT.data.reads or \
             EVENT.data.writes.stat; only CAT's data-cache files can be imported";
-        Error::file(path, cause)
+        InputError::file(path, cause)
     })
 }
 
@@ -139,7 +140,7 @@ fn adopt_stated_caches(
     read: &[(&Path, CatFile, Name)],
     metadata: &mut Metadata,
     warnings: &mut Vec<String>,
-) -> Result<(), Error> {
+) -> Result<(), InputError> {
     let mut stating = read.iter().filter(|(_, file, _)| !file.caches.is_empty());
     let Some((first_path, first, _)) = stating.next() else {
         warnings.push(
@@ -154,7 +155,7 @@ fn adopt_stated_caches(
             "its cache sizes differ from those of {}; import each machine's files apart",
             first_path.display()
         );
-        return Err(Error::file(path, cause));
+        return Err(InputError::file(path, cause));
     }
     metadata.reported.extend(&first.caches);
     Ok(())

@@ -6,13 +6,13 @@ use std::path::Path;
 use pmuscope_dataset::{Caveat, EventId, EventStatus, Metadata, PerfPmu, Status, Workload};
 use pmuscope_mappings::{Decoder, Key};
 use pmuscope_pmu::syntax::PerfEvent;
+use pmuscope_text::{InputError, quoted};
 
-use super::DEFAULT_NAME;
 use super::total::{LEAST_PERCENT, Outcome, Total};
-use crate::Error;
 use crate::counts::Counts;
-use crate::error::quoted;
 use crate::recording::Recording;
+
+pub(super) const DEFAULT_NAME: &str = "cpu";
 
 /// A total, with where it came from.
 pub(super) struct Sample<'a> {
@@ -38,10 +38,9 @@ pub(super) fn recording(
     mut metadata: Metadata,
     workloads: &[Workload],
     samples: &[Sample],
-) -> Result<Recording, Error> {
-    let mut perf = PerfPmu::default();
-    perf.name = samples.iter().find_map(Sample::pmu).map(str::to_owned);
-    metadata.perf = Some(perf);
+) -> Result<Recording, InputError> {
+    let name = samples.iter().find_map(Sample::pmu).map(str::to_owned);
+    metadata.perf = Some(PerfPmu { name, ..PerfPmu::default() });
     // An event that counts only the kernel says nothing of the modes of the others.
     metadata.includes_kernel = samples.iter().any(|sample| {
         sample
@@ -54,10 +53,10 @@ pub(super) fn recording(
     let mut statuses = BTreeMap::new();
     for (event, samples) in by_event(samples, &metadata) {
         let first = samples[0];
-        let column = counts.add_column().map_err(|cause| Error::file(first.path, cause))?;
+        let column = counts.add_column().map_err(|cause| InputError::file(first.path, cause))?;
         let mut repeats = HashMap::new();
         for Sample { path, workload, total, .. } in &samples {
-            let refuse = |cause| Error::line(path, total.line, cause);
+            let refuse = |cause| InputError::line(path, total.line, cause);
             if total.unit != first.total.unit {
                 let (unit, other) = (quoted(&total.unit), quoted(&first.total.unit));
                 return Err(refuse(format!(

@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use pmuscope_pmu::syntax::PerfEvent;
+use pmuscope_text::{InputError, quoted};
 
 use super::reading::{Parsed, Reading, Scope, is_likely_event, is_plainly_event};
 use super::total::{self, Outcome, Total};
 use super::{json, plain, separated};
-use crate::error::{quoted, some_of};
-use crate::{Error, limits, text};
+use crate::error::some_of;
+use crate::limits;
 
 /// A warning gives the numbers of this many further lines.
 const LINES_SHOWN: usize = 20;
@@ -23,8 +24,8 @@ const OTHER_TOOLS: [(&str, &str); 5] = [
     ("Event,Counter,", "LIKWID"),
 ];
 
-pub(super) fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Total>, Error> {
-    let text = without_styling(&text::read(path, limits::OTHER_BYTES)?);
+pub(super) fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Total>, InputError> {
+    let text = without_styling(&limits::read(path, limits::OTHER_BYTES)?);
     let lines: Vec<_> = text.lines().collect();
     let Parsed { mut readings, mut tentative, doubtful } = in_all_formats(&text);
     let mut skipped = BTreeSet::from_iter(doubtful.iter().copied());
@@ -48,7 +49,7 @@ pub(super) fn read(path: &Path, warnings: &mut Vec<String>) -> Result<Vec<Total>
         ));
     }
     for reading in &readings {
-        check(reading).map_err(|cause| Error::line(path, reading.line, cause))?;
+        check(reading).map_err(|cause| InputError::line(path, reading.line, cause))?;
     }
     refuse_several_commands(path, &lines)?;
     warnings.extend(warn_of_skipped(path, &lines, &skipped));
@@ -120,7 +121,7 @@ fn why_empty(
     other_tool: Option<&str>,
     doubtful: Option<usize>,
     tentative: Option<usize>,
-) -> Error {
+) -> InputError {
     let has = |words: &str| lines.iter().any(|line| line.contains(words));
     let show = |line: usize| quoted(lines[line - 1].trim());
     let is_perfs = has(plain::OPENING) || has("# started on") || has("#           time");
@@ -135,14 +136,14 @@ fn why_empty(
     } else if lines.iter().all(|line| line.trim().is_empty()) {
         "it is empty; `perf stat` prints to standard error, unless it is given `-o FILE`".to_owned()
     } else if let Some(line) = doubtful.filter(|_| !has_metrics) {
-        return Error::line(path, line, format!("{} is not a whole counter line", show(line)));
+        return InputError::line(path, line, format!("{} is not a whole counter line", show(line)));
     } else if let Some(line) = tentative.filter(|_| !is_perfs) {
         let cause = format!(
             "{} may be a counter line, but perf's line \"{} ...\" is missing above it; copy that too",
             show(line),
             plain::OPENING
         );
-        return Error::line(path, line, cause);
+        return InputError::line(path, line, cause);
     } else if has_metrics || is_perfs && has("%") {
         "it holds metrics, not counts; record events with -e, and without --metric-only or --topdown"
             .to_owned()
@@ -154,10 +155,10 @@ fn why_empty(
             with `perf stat -o FILE`"
             .to_owned()
     };
-    Error::file(path, cause)
+    InputError::file(path, cause)
 }
 
-fn refuse_several_commands(path: &Path, lines: &[&str]) -> Result<(), Error> {
+fn refuse_several_commands(path: &Path, lines: &[&str]) -> Result<(), InputError> {
     let mut seen = HashSet::new();
     let mut commands: Vec<_> = lines.iter().filter_map(|line| total::command(line)).collect();
     commands.retain(|command| seen.insert(*command));
@@ -169,7 +170,7 @@ fn refuse_several_commands(path: &Path, lines: &[&str]) -> Result<(), Error> {
         file for each workload",
         some_of(&commands)
     );
-    Err(Error::file(path, cause))
+    Err(InputError::file(path, cause))
 }
 
 fn warn_of_skipped(path: &Path, lines: &[&str], skipped: &BTreeSet<usize>) -> Option<String> {

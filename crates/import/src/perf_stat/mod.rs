@@ -12,12 +12,12 @@ mod total;
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use pmuscope_text::InputError;
+
 use crate::event_name::folder_name;
 use crate::table::WorkloadTable;
 use crate::{Error, Import, Options};
-use dataset::Sample;
-
-const DEFAULT_NAME: &str = "cpu";
+use dataset::{DEFAULT_NAME, Sample};
 
 /// Reads `perf stat` output as plain text, `-x` or `-j`, into one dataset for each PMU.
 ///
@@ -57,11 +57,11 @@ pub fn read_perf_stat(
 }
 
 /// The workload that the file's stem names. A name with dots in it may also stand alone.
-fn workload_of(path: &Path, table: &WorkloadTable) -> Result<usize, Error> {
+fn workload_of(path: &Path, table: &WorkloadTable) -> Result<usize, InputError> {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     table.find(name).or_else(|_| table.find(stem)).map_err(|cause| {
-        Error::file(path, format!("a file's stem names its workload, but {cause}"))
+        InputError::file(path, format!("a file's stem names its workload, but {cause}"))
     })
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use pmuscope_text::{InputError, quoted};
+
 use super::dataset::Sample;
-use crate::Error;
-use crate::error::quoted;
 
 /// Smaller counts may be all noise.
 const LARGE_COUNT: f64 = 1e5;
@@ -14,7 +14,7 @@ const OTHER_WORK: f64 = 10.0;
 const OTHER_COMMAND: f64 = 2.0;
 
 /// `-x` and `-j` do not print the command, so only the counts can show that it changed.
-pub(super) fn check(samples: &[Sample]) -> Result<(), Error> {
+pub(super) fn check(samples: &[Sample]) -> Result<(), InputError> {
     let mut firsts = HashMap::new();
     let mut runs: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for sample in samples {
@@ -45,7 +45,7 @@ pub(super) fn check(samples: &[Sample]) -> Result<(), Error> {
                 first.total.line,
                 quoted(&sample.total.event)
             );
-            return Err(Error::line(sample.path, sample.total.line, cause));
+            return Err(InputError::line(sample.path, sample.total.line, cause));
         }
     }
     Ok(())

@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use csv::StringRecord;
 use pmuscope_dataset::EventId;
+use pmuscope_text::sheet::{StringRecord, unpadded};
+use pmuscope_text::{InputError, quoted};
 
 use super::WorkloadTable;
 use super::other_columns::{OtherColumns, REPEAT_HEADINGS};
-use super::sheet::{BadCell, Sheet, unpadded};
+use super::sheet::{BadCell, Sheet};
 use crate::counts::Counts;
-use crate::error::{quoted, some_of};
+use crate::error::some_of;
 use crate::event_name::{events_of, folder_name, spelling_key};
 use crate::number::is_digits;
-use crate::{Error, Options, limits};
+use crate::{Options, limits};
 
 /// One PMU's events and counts.
 pub(super) struct Part {
@@ -36,8 +37,9 @@ pub(super) fn read(
     workloads: &WorkloadTable,
     options: &Options,
     warnings: &mut Vec<String>,
-) -> Result<Vec<Part>, Error> {
-    let sheet = Sheet::open(path, limits::COUNTS_BYTES, options)?;
+) -> Result<Vec<Part>, InputError> {
+    let text = limits::read(path, limits::COUNTS_BYTES)?;
+    let sheet = Sheet::new(path, &text, options)?;
     let (workload_column, pmu_column) = (sheet.workload_column()?, sheet.column("pmu")?);
     let repeats = REPEAT_HEADINGS.iter().find_map(|name| sheet.column(name).transpose());
     let long_columns = (sheet.column("event")?, sheet.column("count")?);
@@ -49,9 +51,8 @@ pub(super) fn read(
         let (events, counts) = match long_columns {
             (Some(event), Some(count)) => table.read_long(pmu.as_deref(), event, count)?,
             (Some(_), None) => {
-                return Err(table
-                    .sheet
-                    .header_error("there is a column `event`, but none `count`"));
+                let cause = "there is a column `event`, but none `count`";
+                return Err(table.sheet.csv.header_error(cause));
             }
             (None, _) => table.read_wide(pmu.as_deref(), &mut remarks)?,
         };
@@ -62,7 +63,7 @@ pub(super) fn read(
     }
     if parts.iter().all(|part| (0..part.events.len()).all(|column| part.counts.is_unknown(column)))
     {
-        return Err(Error::file(path, "it holds no counts: every cell is empty or text"));
+        return Err(InputError::file(path, "it holds no counts: every cell is empty or text"));
     }
     remarks.sort();
     remarks.dedup();
@@ -73,7 +74,7 @@ pub(super) fn read(
             "there is a column `count`, but none `event`; is that {}? Rename it",
             quoted(name)
         );
-        return Err(table.sheet.header_error(cause));
+        return Err(table.sheet.csv.header_error(cause));
     }
     let events = parts.iter().flat_map(|part| &part.events);
     if !remarks.is_empty() {
@@ -93,7 +94,7 @@ pub(super) fn read(
 
 impl CountTable<'_> {
     /// The datasets that the column `pmu` names, or one with no name.
-    fn pmus(&self) -> Result<BTreeSet<Option<String>>, Error> {
+    fn pmus(&self) -> Result<BTreeSet<Option<String>>, InputError> {
         if self.pmu_column.is_none() {
             return Ok([None].into());
         }
@@ -120,7 +121,7 @@ impl CountTable<'_> {
         &self,
         pmu: Option<&str>,
         mut visit: impl FnMut(&StringRecord) -> Result<(), String>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), InputError> {
         self.sheet.for_each_row(|record| {
             if self.pmu(record).as_deref() == pmu { visit(record) } else { Ok(()) }
         })
@@ -131,20 +132,20 @@ impl CountTable<'_> {
         &self,
         pmu: Option<&str>,
         remarks: &mut Vec<String>,
-    ) -> Result<(Vec<EventId>, Counts), Error> {
+    ) -> Result<(Vec<EventId>, Counts), InputError> {
         let sheet = &self.sheet;
-        let columns: Vec<_> = (0..sheet.header.len())
-            .filter(|&at| !self.is_key(at) && !sheet.header[at].is_empty())
+        let columns: Vec<_> = (0..sheet.csv.header.len())
+            .filter(|&at| !self.is_key(at) && !sheet.csv.header[at].is_empty())
             .collect();
         if columns.is_empty() {
-            return Err(sheet.header_error("the header names no events"));
+            return Err(sheet.csv.header_error("the header names no events"));
         }
-        let names: Vec<_> = columns.iter().map(|&at| sheet.header[at].clone()).collect();
+        let names: Vec<_> = columns.iter().map(|&at| sheet.csv.header[at].clone()).collect();
         let mut events = events_of(&names);
         let mut counts = Counts::default();
         let mut seen = HashMap::new();
         for (event, &at) in events.iter().zip(&columns) {
-            counts.add_column().map_err(|cause| sheet.header_error(cause))?;
+            counts.add_column().map_err(|cause| sheet.csv.header_error(cause))?;
             if let Some(first) = seen.insert(event, at) {
                 return Err(sheet.duplicate_columns(first, at, &format!("event {event}")));
             }
@@ -178,24 +179,30 @@ impl CountTable<'_> {
         })?;
         for (column, (position, cause)) in first_texts.into_iter().rev() {
             if !counts.is_unknown(column) {
-                return Err(sheet.row_error(position.as_ref(), cause));
+                return Err(sheet.csv.row_error(position.as_ref(), cause));
             }
             counts.remove_column(column);
             remarks.push(events.remove(column).to_string());
+        }
+        for event in &events {
+            limits::check_name(&event.to_string())
+                .map_err(|cause| sheet.csv.header_error(cause))?;
         }
         Ok((events, counts))
     }
 
     fn unread(&self, long_columns: [usize; 2]) -> Vec<usize> {
         let is_unread = |at: &usize| {
-            !self.sheet.header[*at].is_empty() && !self.is_key(*at) && !long_columns.contains(at)
+            !self.sheet.csv.header[*at].is_empty()
+                && !self.is_key(*at)
+                && !long_columns.contains(at)
         };
-        (0..self.sheet.header.len()).filter(is_unread).collect()
+        (0..self.sheet.csv.header.len()).filter(is_unread).collect()
     }
 
     fn warn_of_unread(&self, path: &Path, long_columns: [usize; 2]) -> Option<String> {
         let names: Vec<_> =
-            self.unread(long_columns).iter().map(|&at| &self.sheet.header[at]).collect();
+            self.unread(long_columns).iter().map(|&at| &self.sheet.csv.header[at]).collect();
         (!names.is_empty()).then(|| {
             format!(
                 "{}: a long table has only workload, pmu, event, repeat and count: skipped {}",
@@ -214,7 +221,7 @@ impl CountTable<'_> {
         pmu: Option<&str>,
         event_at: usize,
         count_at: usize,
-    ) -> Result<(Vec<EventId>, Counts), Error> {
+    ) -> Result<(Vec<EventId>, Counts), InputError> {
         let mut counts = Counts::default();
         let mut names = Vec::new();
         let mut by_spelling: HashMap<String, usize> = HashMap::new();
@@ -255,7 +262,7 @@ impl CountTable<'_> {
             if let Some(other) = seen.insert(event, name) {
                 let (name, other) = (quoted(name), quoted(other));
                 let cause = format!("{other} and {name} may be one event; spell it in one way");
-                return Err(self.sheet.header_error(cause));
+                return Err(self.sheet.csv.header_error(cause));
             }
         }
         Ok((events, counts))

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use csv::StringRecord;
+use pmuscope_text::quoted;
+use pmuscope_text::sheet::{StringRecord, unpadded};
 
-use super::sheet::{BadCell, Sheet, identifier, unpadded};
-use crate::error::quoted;
+use super::sheet::{BadCell, Sheet, identifier};
 
 /// Headings of the column that numbers the repeats.
 pub(super) const REPEAT_HEADINGS: [&str; 6] =
@@ -42,7 +42,7 @@ impl<'a> OtherColumns<'a> {
     }
 
     fn new(sheet: &'a Sheet, columns: &[usize], is_label: fn(&str) -> bool) -> Self {
-        let headings = columns.iter().map(|&at| (at, identifier(&sheet.header[at])));
+        let headings = columns.iter().map(|&at| (at, identifier(&sheet.csv.header[at])));
         let columns = headings
             .filter(|(_, heading)| {
                 !REMARKS.contains(&heading.as_str()) && !heading.starts_with("0x")
@@ -71,7 +71,7 @@ impl<'a> OtherColumns<'a> {
             !cell.eq_ignore_ascii_case(label) && !is_count
         });
         let Some((at, label)) = differing else { return Ok(()) };
-        let heading = &self.sheet.header[*at];
+        let heading = &self.sheet.csv.header[*at];
         let advice = match (identifier(heading).contains("event"), key.2) {
             (true, _) => "if it names the event, call it `event`",
             (false, Some(_)) => "give each its own workload, or add them up",

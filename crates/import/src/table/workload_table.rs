@@ -3,12 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use csv::StringRecord;
 use pmuscope_dataset::{Behaviour, Footprint, Workload, param};
+use pmuscope_text::sheet::{StringRecord, unpadded};
+use pmuscope_text::{InputError, quoted, require_utf8};
 
-use super::sheet::{BadCell, Sheet, WORKLOAD, identifier, unpadded};
-use crate::error::{quoted, some_of};
-use crate::{Error, Options, limits};
+use super::sheet::{BadCell, Sheet, WORKLOAD, identifier};
+use crate::error::some_of;
+use crate::{Options, limits};
 
 pub(crate) struct WorkloadTable {
     path: PathBuf,
@@ -44,8 +45,9 @@ impl WorkloadTable {
         path: &Path,
         options: &Options,
         warnings: &mut Vec<String>,
-    ) -> Result<Self, Error> {
-        let sheet = Sheet::open(path, limits::OTHER_BYTES, options)?;
+    ) -> Result<Self, InputError> {
+        let text = limits::read(path, limits::OTHER_BYTES)?;
+        let sheet = Sheet::new(path, &text, options)?;
         sheet.workload_column()?;
         let roles = roles(&sheet)?;
         let mut table = Self {
@@ -56,7 +58,7 @@ impl WorkloadTable {
         };
         sheet.for_each_row(|record| table.add(read_row(&sheet, &roles, record)?))?;
 
-        let ignored = roles.iter().zip(&sheet.header);
+        let ignored = roles.iter().zip(&sheet.csv.header);
         let ignored =
             ignored.filter(|(role, name)| matches!(role, Role::Ignored) && !name.is_empty());
         let ignored: Vec<_> = ignored.map(|(_, name)| name).collect();
@@ -121,14 +123,14 @@ impl WorkloadTable {
     }
 }
 
-fn roles(sheet: &Sheet) -> Result<Vec<Role>, Error> {
-    if sheet.header.iter().filter(|name| !name.is_empty()).count() > limits::WORKLOAD_COLUMNS {
-        return Err(sheet.header_error(limits::exceeded(limits::WORKLOAD_COLUMNS, "columns")));
+fn roles(sheet: &Sheet) -> Result<Vec<Role>, InputError> {
+    if sheet.csv.header.iter().filter(|name| !name.is_empty()).count() > limits::WORKLOAD_COLUMNS {
+        return Err(sheet.csv.header_error(limits::exceeded(limits::WORKLOAD_COLUMNS, "columns")));
     }
-    let names: Vec<_> = sheet.header.iter().map(|heading| identifier(heading)).collect();
+    let names: Vec<_> = sheet.csv.header.iter().map(|heading| identifier(heading)).collect();
     let is_counts = |name: &String| name == "event" || name.starts_with("0x");
     if names.iter().any(is_counts) {
-        return Err(sheet.header_error(
+        return Err(sheet.csv.header_error(
             "this header names events, so it belongs to counts; are the two files swapped?",
         ));
     }
@@ -139,11 +141,17 @@ fn roles(sheet: &Sheet) -> Result<Vec<Role>, Error> {
         }
     }
     let census = take_census(sheet)?;
-    Ok(names.iter().zip(census).map(|(name, census)| role(name, census)).collect())
+    let roles: Vec<_> = names.iter().zip(census).map(|(name, census)| role(name, census)).collect();
+    for (role, heading) in roles.iter().zip(&sheet.csv.header) {
+        if !matches!(role, Role::Ignored) {
+            limits::check_name(heading).map_err(|cause| sheet.csv.header_error(cause))?;
+        }
+    }
+    Ok(roles)
 }
 
-fn take_census(sheet: &Sheet) -> Result<Vec<Census>, Error> {
-    let mut census = vec![Census::default(); sheet.header.len()];
+fn take_census(sheet: &Sheet) -> Result<Vec<Census>, InputError> {
+    let mut census = vec![Census::default(); sheet.csv.header.len()];
     let mut rows = 0;
     sheet.for_each_row(|record| {
         rows += 1;
@@ -196,7 +204,7 @@ fn read_row(sheet: &Sheet, roles: &[Role], record: &StringRecord) -> Result<Work
             format!(
                 "{} in column {} is not {expected}",
                 quoted(cell),
-                quoted(&sheet.header[column])
+                quoted(&sheet.csv.header[column])
             )
         };
         match role {
@@ -229,6 +237,7 @@ fn read_row(sheet: &Sheet, roles: &[Role], record: &StringRecord) -> Result<Work
         return Err("the row names no workload".to_owned());
     }
     limits::check_name(&workload.name)?;
+    require_utf8(&workload.family)?;
     workload.footprint = Footprint::from_values(footprint);
     Ok(workload)
 }

@@ -63,7 +63,7 @@ pub(crate) fn refusal(outcome: Result<Imported, String>) -> String {
 impl Imported {
     pub(crate) fn new(import: Result<Import, Error>) -> Result<Self, String> {
         let import = import.map_err(|error| error.to_string())?;
-        let warnings = import.warnings().join("\n");
+        let warnings = import.warnings.join("\n");
         let folder = TempDir::new().unwrap();
         import.write(folder.path()).unwrap();
         let datasets = RunFolder::open(folder.path()).unwrap().datasets().unwrap();

@@ -41,6 +41,7 @@ fn counts_as_people_save_them_read_as_clean_ones() {
         "workload,0x02,0xbf,note\nhit,12345,0,\nhit,1.5,,\nmiss,1234567,-3,\"two\nlines\"\n".into(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         gzip(COUNTS.as_bytes()),
+        b"workload;0x02;0xbf;R\xe9sum\xe9\nhit;12\xa0345;0;d\xe9j\xe0\nhit;1,5;\x96;d\xe9j\xe0\nmiss;1\x92234\x92567;-3;\n".into(),
     ];
     for (index, counts) in saved.iter().enumerate() {
         assert_eq!(table(WORKLOADS, counts).unwrap().counts, clean, "file {index}");
@@ -147,6 +148,19 @@ fn a_column_of_pmus_gives_a_dataset_for_each() {
         let imported = table(WORKLOADS, counts).unwrap();
         assert_eq!(imported.sizes(), [("cpu_atom", 1), ("cpu_core", 1)]);
         assert_eq!(imported.repeats("0x02", "hit"), [Some(7000.0), Some(5.0)]);
+    }
+}
+
+#[test]
+fn a_name_that_is_not_utf_8_is_refused_and_not_changed() {
+    let (workloads, counts) = (WORKLOADS.as_bytes(), COUNTS.as_bytes());
+    for (workloads, counts) in [
+        (&b"workload,loads\ncaf\xe9,1\n"[..], counts),
+        (b"workload,gr\xf6\xdfe\nhit,1\n", counts),
+        (workloads, b"workload,d\xe9fauts\nhit,1\n"),
+        (workloads, b"workload,event,count\nhit,d\xe9fauts,1\n"),
+    ] {
+        assert!(refusal(table(workloads, counts)).contains("save the file as UTF-8"));
     }
 }
 

@@ -6,8 +6,8 @@ use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 use pmuscope_pmu::syntax::{Encoding, Modifiers};
 
 use crate::Entry;
+use crate::entry::normalise;
 use crate::identity::{Decoder, Key};
-use crate::inference::normalise;
 
 /// An event of the run, and the modes in which it was counted.
 #[derive(Clone)]

@@ -1,12 +1,13 @@
 //! Findings against a published table.
 
+mod choice;
 mod footprints;
 mod judgement;
 mod lookup;
+mod outcome;
 mod trend;
 
 use std::collections::BTreeSet;
-use std::fmt;
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
@@ -14,57 +15,7 @@ use crate::{Entry, Table, UnitMasks};
 use judgement::Judge;
 pub(crate) use lookup::Lookup;
 use lookup::Match;
-
-/// How a run bears on what a table says of an event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Outcome {
-    /// Identified, with a formula that predicts the same counts as the published meaning.
-    Reproduced,
-    /// It follows the right behaviour, but was not shown to count it.
-    Consistent,
-    /// The expected behaviour was exercised, and the event counts something else.
-    Contradicted,
-    /// The expected behaviour was exercised, yet the event was silent.
-    Missing,
-    /// No workload is known to do what the event is said to count.
-    NotExercised,
-    /// The run did not sweep it, or could not count it.
-    NotMeasured,
-    /// Active, but not in the table.
-    Undocumented,
-}
-
-impl Outcome {
-    /// Every outcome, in the order in which reports list them.
-    pub const ALL: [Self; 7] = [
-        Self::Reproduced,
-        Self::Consistent,
-        Self::Contradicted,
-        Self::Missing,
-        Self::NotExercised,
-        Self::NotMeasured,
-        Self::Undocumented,
-    ];
-
-    /// The words that reports use.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Reproduced => "reproduced",
-            Self::Consistent => "consistent",
-            Self::Contradicted => "contradicted",
-            Self::Missing => "missing",
-            Self::NotExercised => "not exercised",
-            Self::NotMeasured => "not measured",
-            Self::Undocumented => "undocumented",
-        }
-    }
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
+pub use outcome::Outcome;
 
 /// One PMU's findings against one table.
 #[derive(Clone, Debug)]
@@ -118,11 +69,6 @@ pub fn compare(findings: &Findings, table: &Table) -> Comparison {
         }
     }
     Comparison { pmu: findings.metadata.pmu.clone(), mapping: table.name().to_owned(), rows }
-}
-
-pub(crate) fn shares_events(findings: &Findings, table: &Table) -> bool {
-    let lookup = Lookup::new(findings);
-    table.entries_for(&findings.metadata.pmu).any(|entry| !lookup.find(entry).is_empty())
 }
 
 fn published_row(entry: &Entry, matched: Option<&Match>, judge: &Judge) -> ComparisonRow {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pmuscope_dataset::{Findings, Structure};
+use pmuscope_dataset::Findings;
 
 /// Ladders have four steps an octave, so the same capacity can land one step away.
 const CAPACITY_STEP: f64 = 1.3;
@@ -27,7 +27,7 @@ pub(super) fn conditions(runs: &[&Findings]) -> Vec<Condition> {
     }
     let all = runs.iter().flat_map(|run| &run.capacities);
     for structure in all.map(|found| found.structure).collect::<BTreeSet<_>>() {
-        let sizes = runs.iter().map(|run| capacity(run, structure));
+        let sizes = runs.iter().map(|run| run.capacity(structure));
         let is_close = matches!((sizes.clone().min(), sizes.clone().max()),
             (Some(Some(least)), Some(Some(most))) if most as f64 <= CAPACITY_STEP * least as f64);
         if !is_close {
@@ -58,8 +58,4 @@ fn facts(run: &Findings) -> [(&'static str, String); 9] {
         ("counts kernel mode", yes_or_no(metadata.includes_kernel)),
         ("partial", yes_or_no(metadata.partial)),
     ]
-}
-
-fn capacity(run: &Findings, structure: Structure) -> Option<u64> {
-    run.capacities.iter().find(|found| found.structure == structure).map(|found| found.capacity)
 }

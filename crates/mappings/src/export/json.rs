@@ -4,8 +4,8 @@ use pmuscope_dataset::{EventFinding, EventId, Findings, Metadata, Verdict};
 use pmuscope_pmu::syntax::{Encoding, Layout};
 use serde_json::{Map, Value, json};
 
-use super::Exported;
 use super::ratio::Ratio;
+use super::selection::Exported;
 use crate::cpu::{HYBRID_PMUS, is_x86_import};
 use crate::format::pmu_events::{COUNTS, FIELDS, FOLLOWS};
 

@@ -6,8 +6,7 @@ mod ratio;
 mod selection;
 mod summary;
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
-use pmuscope_pmu::syntax::Encoding;
+use pmuscope_dataset::{EventId, Findings, Verdict};
 
 use crate::cpu::{Cpu, is_uncore};
 use crate::{Error, Table};
@@ -35,15 +34,6 @@ pub struct ExportOptions<'a> {
     pub names: Option<&'a Table>,
     /// Leaves out the related events, and the metrics that need them.
     pub identified_only: bool,
-}
-
-/// One exported event.
-struct Exported<'a> {
-    name: String,
-    encoding: Encoding,
-    found: &'a EventFinding,
-    /// Why it does not have its published name.
-    withheld: Option<String>,
 }
 
 impl PerfJson {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pmuscope_dataset::{Findings, Verdict};
 use pmuscope_pmu::syntax::Encoding;
 
-use super::Exported;
+use super::selection::Exported;
 use crate::{ComparisonRow, Outcome, Table, compare};
 
 /// Gives each event the name that `table` has for it if the run bears that name out, or else a

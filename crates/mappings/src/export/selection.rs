@@ -5,9 +5,17 @@ use std::collections::{BTreeMap, HashMap};
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 use pmuscope_pmu::syntax::Encoding;
 
-use super::Exported;
 use crate::comparison::Lookup;
 use crate::{Decoder, Table, UnitMasks};
+
+/// One exported event.
+pub(super) struct Exported<'a> {
+    pub name: String,
+    pub encoding: Encoding,
+    pub found: &'a EventFinding,
+    /// Why it does not have its published name.
+    pub withheld: Option<String>,
+}
 
 /// The code of every event that counted user-mode work and has one. An event that is known only by
 /// name has the code that a table gives it.

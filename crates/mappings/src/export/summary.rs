@@ -1,9 +1,10 @@
 //! The evidence for an exported table, as plain text for a mailing list.
 
 use pmuscope_dataset::{Findings, Source, Verdict};
+use pmuscope_text::layout::wrapping;
 
-use super::Exported;
 use super::json::ascii;
+use super::selection::Exported;
 
 /// The width that kernel mailing lists ask for.
 const WIDTH: usize = 72;
@@ -15,12 +16,7 @@ pub(super) fn write(
 ) -> String {
     let metadata = &findings.metadata;
     let count = |verdict| exported.iter().filter(|event| event.found.verdict == verdict).count();
-    let tally = |verdict| {
-        format!(
-            "{} {verdict}",
-            findings.events.iter().filter(|found| found.verdict == verdict).count()
-        )
-    };
+    let tally = |verdict| format!("{} {verdict}", findings.count(verdict));
     let verb = if metadata.source == Source::Import { "imported counts of" } else { "counted" };
     let mut paragraphs = vec![
         format!("PMU events for {}, found by measurement", ascii(&metadata.pmu)),
@@ -71,16 +67,13 @@ pub(super) fn write(
 fn conditions(findings: &Findings) -> String {
     let metadata = &findings.metadata;
     let machine = &metadata.machine;
-    let sizes = findings.capacities.iter();
-    let sizes = sizes
-        .map(|found| format!("{} {}", found.structure, found.structure.describe(found.capacity)));
     let facts = [
         ("CPU", &machine.cpu_model),
         ("CPU ID", &machine.cpuid),
         ("Microcode", &machine.microcode),
         ("Kernel", &machine.kernel),
         ("Hypervisor", &machine.hypervisor),
-        ("Measured sizes", &sizes.collect::<Vec<_>>().join(", ")),
+        ("Measured sizes", &findings.describe_capacities()),
         ("pmuscope", &metadata.tool_version),
         ("Command", &metadata.command),
     ];
@@ -113,13 +106,6 @@ fn evidence(event: &Exported) -> String {
 }
 
 fn wrap(indent: &str, text: &str) -> String {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        let word: String = word.chars().filter(|letter| !letter.is_control()).collect();
-        match lines.last_mut() {
-            Some(line) if line.len() + 1 + word.len() <= WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(format!("{indent}{word}")),
-        }
-    }
-    lines.join("\n")
+    let words: Vec<_> = text.split_whitespace().collect();
+    textwrap::fill(&words.join(" ").replace(char::is_control, ""), wrapping(WIDTH, indent, indent))
 }

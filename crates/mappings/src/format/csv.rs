@@ -1,11 +1,14 @@
 //! `code,name[,formula]`, as a person or a spreadsheet saves it.
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use std::path::Path;
+
 use pmuscope_dataset::{Behaviour, EventId, Formula};
 use pmuscope_pmu::syntax::{Layout, PerfEvent, Selection, parse_number};
+use pmuscope_text::InputError;
+use pmuscope_text::sheet::{Sheet, StringRecord, unpadded};
 
 use crate::cpu::Architecture;
-use crate::inference::normalise;
+use crate::entry::normalise;
 use crate::{Entry, Expectation};
 
 /// Every subset of `may_include` is tried, so the list must stay short.
@@ -40,80 +43,40 @@ const UNHEADED: Columns = Columns {
     width: 3,
 };
 
-pub(crate) fn parse(text: &str, architecture: Option<Architecture>) -> Result<Vec<Entry>, String> {
+pub(crate) fn parse(
+    path: &Path,
+    text: &str,
+    architecture: Option<Architecture>,
+) -> Result<Vec<Entry>, InputError> {
     let layout = architecture.map(Architecture::layout).unwrap_or_default();
-    let (columns, rows) = split(text)?;
+    let is_header = |row: &StringRecord| !is_comment(row) && Columns::from_header(row).is_some();
+    let expected = "expected the header `code,name,formula`, or rows like `0x8d,INST_BRANCH`";
+    let sheet = Sheet::headed(path, text, is_header, starts_with_code)
+        .or_else(|| Sheet::unheaded(path, text, starts_with_code))
+        .ok_or_else(|| InputError::file(path, expected))?;
+    let columns = Columns::from_header(sheet.header.iter().map(String::as_str));
+    let columns = columns.unwrap_or(Ok(UNHEADED)).map_err(|cause| sheet.header_error(cause))?;
+    sheet.titles().for_each_row(|row| match starts_with_code(row) {
+        true => Err("an event stands above the header".to_owned()),
+        false => Ok(()),
+    })?;
     let mut entries = Vec::new();
-    for (line, row) in rows {
-        if has_swallowed_rows(text, &row) {
-            return Err(format!("line {line}: a quote is never closed; close or remove it"));
-        }
-        let entry =
-            columns.entry(&row, &layout).map_err(|cause| format!("line {line}: {cause}"))?;
-        // A header is repeated where two files were joined.
-        entries.extend(entry);
-    }
+    sheet.for_each_row(|row| columns.entry(row, &layout).map(|entry| entries.extend(entry)))?;
     Ok(entries)
 }
 
-/// Whether a cell beyond the name runs to the end of the file, which the CSV reader lets pass.
-fn has_swallowed_rows(text: &str, row: &StringRecord) -> bool {
-    row.iter().skip(2).last().is_some_and(|last| {
-        last.contains('\n') && text.trim_end().ends_with(&last.replace('"', "\"\""))
-    })
-}
-
-type Rows = Vec<(usize, StringRecord)>;
-
-/// Finds the separator by the header, or in a file with none, by the first row.
-fn split(text: &str) -> Result<(Columns, Rows), String> {
-    let separators = [b',', b';', b'\t', b'|'];
-    for separator in separators {
-        let mut rows = rows(text, separator);
-        let header = rows
-            .iter()
-            .enumerate()
-            .find_map(|(index, (line, row))| Some((index, *line, Columns::from_header(row)?)));
-        if let Some((index, line, columns)) = header {
-            let columns = columns.map_err(|cause| format!("line {line}: {cause}"))?;
-            if let Some((line, _)) = rows[..index].iter().find(|(_, row)| starts_with_code(row)) {
-                return Err(format!("line {line}: an event stands above the header"));
-            }
-            return Ok((columns, rows.split_off(index + 1)));
-        }
-    }
-    let mut readings = separators.into_iter().map(|separator| rows(text, separator));
-    let rows = readings.find(|rows| rows.first().is_some_and(|(_, row)| starts_with_code(row)));
-    let rows =
-        rows.ok_or("expected the header `code,name,formula`, or rows like `0x8d,INST_BRANCH`")?;
-    Ok((UNHEADED, rows))
+fn is_comment(row: &StringRecord) -> bool {
+    unpadded(&row[0]).starts_with('#')
 }
 
 fn starts_with_code(row: &StringRecord) -> bool {
-    row.len() > 1
-        && parse_code(&row[0], &Layout::default()).is_ok_and(|entry| entry.event.config().is_some())
-}
-
-/// The rows that are neither blank nor comments, each with its line number.
-fn rows(text: &str, separator: u8) -> Rows {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true).trim(Trim::All);
-    let mut reader = builder.from_reader(text.as_bytes());
-    let mut rows = Vec::new();
-    for row in reader.records().map_while(Result::ok) {
-        let position = row.position().cloned().unwrap_or_else(csv::Position::new);
-        // The position is that of the empty lines before the row.
-        let skipped = text.bytes().skip(position.byte() as usize).take_while(|byte| *byte == b'\n');
-        if row.iter().any(|cell| !cell.is_empty()) && !row[0].starts_with('#') {
-            rows.push((position.line() as usize + skipped.count(), row));
-        }
-    }
-    rows
+    let first = || parse_code(unpadded(&row[0]), &Layout::default());
+    row.len() > 1 && first().is_ok_and(|entry| entry.event.config().is_some())
 }
 
 impl Columns {
-    fn from_header(row: &StringRecord) -> Option<Result<Self, String>> {
-        let titles: Vec<_> = row.iter().map(normalise).collect();
+    fn from_header<'a>(row: impl IntoIterator<Item = &'a str>) -> Option<Result<Self, String>> {
+        let titles: Vec<_> = row.into_iter().map(|cell| normalise(unpadded(cell))).collect();
         let find = |names: &[&str]| {
             names.iter().find_map(|name| titles.iter().position(|title| title == name))
         };
@@ -140,20 +103,25 @@ impl Columns {
         })
     }
 
+    /// `None` for a comment, and for the header, which is repeated where two files were joined.
     fn entry(&self, row: &StringRecord, layout: &Layout) -> Result<Option<Entry>, String> {
-        if Self::from_header(row).is_some_and(|again| {
-            again.is_ok_and(|again| (again.code, again.name) == (self.code, self.name))
-        }) {
-            return Ok(None);
+        match Self::from_header(row) {
+            _ if is_comment(row) => return Ok(None),
+            Some(Ok(again)) if (again.code, again.name) == (self.code, self.name) => {
+                return Ok(None);
+            }
+            Some(_) => return Err("this header has other columns than the rows above".to_owned()),
+            None => {}
         }
-        if row.iter().skip(self.width).any(|cell| !cell.is_empty()) {
+        if row.iter().skip(self.width).any(|cell| !unpadded(cell).is_empty()) {
             return Err(format!("more than {} cells; quote a cell that holds commas", self.width));
         }
         let cell =
-            |index: Option<usize>| index.and_then(|index| row.get(index)).unwrap_or_default();
+            |index: Option<usize>| index.and_then(|index| row.get(index)).map_or("", unpadded);
         let coded = parse_code(cell(Some(self.code)), layout)?;
-        let name = row.get(self.name).ok_or("it has no name")?;
-        if name.contains('\n') || name.contains('=') && cell(Some(self.code)).contains('=') {
+        let name = unpadded(row.get(self.name).ok_or("it has no name")?);
+        if name.contains(['\n', '\0']) || name.contains('=') && cell(Some(self.code)).contains('=')
+        {
             return Err(format!("the name {name:?} holds part of another cell; check the quotes"));
         }
         let expected = match cell(self.formula) {
@@ -190,7 +158,7 @@ fn parse_code(code: &str, layout: &Layout) -> Result<Entry, String> {
     match code {
         "" => Err("it has no code".to_owned()),
         _ if is_hex => Err(format!("write the code {code} as 0x{code} if it is hex")),
-        _ if code.starts_with(char::is_alphabetic) && !code.contains('\n') => {
+        _ if code.starts_with(char::is_alphabetic) && !code.contains(['\n', '\0']) => {
             Ok(Entry::new("", EventId::new(code)))
         }
         _ => Err(format!("the code \"{code}\" is neither a 64-bit number nor a name")),

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use pmuscope_text::InputError;
 // The full `regex` crate is too large for the static collector.
 use regex_lite::Regex;
 
-use super::read_text;
-use crate::Error;
+use super::files::read_text;
 use crate::cpu::Cpu;
 
 const NAME: &str = "mapfile.csv";
@@ -17,7 +17,7 @@ pub(super) fn is_index(folder: &Path) -> bool {
 }
 
 /// The CPU's own folder, if `folder` is an architecture's.
-pub(crate) fn folder_for(folder: &Path, cpuid: &str) -> Result<Option<PathBuf>, Error> {
+pub(crate) fn folder_for(folder: &Path, cpuid: &str) -> Result<Option<PathBuf>, InputError> {
     if !is_index(folder) {
         return Ok(None);
     }
@@ -32,7 +32,7 @@ pub(crate) fn folder_for(folder: &Path, cpuid: &str) -> Result<Option<PathBuf>, 
             } else {
                 format!("it has no line for {cpuid}; name one CPU's folder instead")
             };
-            Err(Error::malformed(&folder.join(NAME), cause))
+            Err(InputError::file(&folder.join(NAME), cause))
         }
     }
 }

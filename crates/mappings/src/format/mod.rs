@@ -2,37 +2,44 @@
 
 mod arm;
 pub(crate) mod csv;
+mod files;
 mod json;
+mod json_table;
 mod kpep;
 pub(crate) mod mapfile;
 pub(crate) mod pmu_events;
 mod sysfs;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use pmuscope_dataset::read_at_most;
+use pmuscope_text::{InputError, decode, read_bytes, require_utf8};
 
+use crate::Entry;
 use crate::cpu::Architecture;
-use crate::{Entry, Error};
-
-/// The largest table that Linux ships is about 1 MiB.
-const MAX_BYTES: u64 = 64 << 20;
 
 /// `architecture` is that of the run's CPU, where it is known.
-pub(crate) fn read(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
+pub(crate) fn read(
+    path: &Path,
+    architecture: Option<Architecture>,
+) -> Result<Vec<Entry>, InputError> {
     let entries = if path.is_dir() {
         read_folder(path, architecture)?
     } else {
         read_file(path, architecture)?
     };
     if entries.is_empty() {
-        return Err(Error::malformed(path, "it lists no core events"));
+        return Err(InputError::file(path, "it lists no core events"));
+    }
+    for name in entries.iter().flat_map(|entry| [entry.name.clone(), entry.event.to_string()]) {
+        require_utf8(&name).map_err(|cause| InputError::file(path, cause))?;
     }
     Ok(entries)
 }
 
-fn read_folder(folder: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
+fn read_folder(
+    folder: &Path,
+    architecture: Option<Architecture>,
+) -> Result<Vec<Entry>, InputError> {
     if let Some(events) = sysfs::events_folder(folder) {
         return sysfs::read(&events, architecture);
     }
@@ -40,56 +47,26 @@ fn read_folder(folder: &Path, architecture: Option<Architecture>) -> Result<Vec<
     if files.is_empty() || mapfile::is_index(folder) {
         let cause = "it holds no table of its own; name one CPU's folder of JSON files, \
                      a PMU's folder in sysfs, or a file";
-        return Err(Error::malformed(folder, cause));
+        return Err(InputError::file(folder, cause));
     }
-    json::read_folder(folder, &files, architecture)
+    let contents: Vec<_> = files.iter().map(|file| json::load(file)).collect::<Result<_, _>>()?;
+    json_table::read(folder, &files, &contents, architecture)
 }
 
-fn read_file(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
-    let bytes = read_bytes(path)?;
-    let malformed = |cause| Error::malformed(path, cause);
+fn read_file(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, InputError> {
+    let bytes = read_bytes(path, files::MAX_BYTES)?;
+    let malformed = |cause| InputError::file(path, cause);
     if bytes.starts_with(b"bplist") {
         return kpep::parse(&bytes).map_err(malformed);
     }
-    let text = decode(&bytes).map_err(malformed)?;
-    match text.trim_start().chars().next() {
-        Some('<') => kpep::parse(text.trim_start().as_bytes()).map_err(malformed),
-        Some('[' | '{') => json::read_text(path, &text, architecture),
-        _ if json::has_extension(path) => json::read_text(path, &text, architecture),
-        _ => csv::parse(&text, architecture).map_err(malformed),
+    let text = decode(&bytes).map_err(|cause| InputError::file(path, cause))?;
+    let start = text.trim_start();
+    if start.starts_with('<') {
+        kpep::parse(start.as_bytes()).map_err(malformed)
+    } else if start.starts_with(['[', '{']) || json::has_extension(path) {
+        let (folder, json) = (path.parent().unwrap_or(path), json::parse(path, &text)?);
+        json_table::read(folder, &[path.to_owned()], &[json], architecture)
+    } else {
+        csv::parse(path, &text, architecture)
     }
-}
-
-fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
-    read_at_most(path, MAX_BYTES).map_err(Error::io(path))
-}
-
-fn read_text(path: &Path) -> Result<String, Error> {
-    decode(&read_bytes(path)?).map_err(|cause| Error::malformed(path, cause))
-}
-
-/// Takes UTF-8, UTF-16 with a byte order mark, or Windows-1252, as spreadsheets save them.
-fn decode(bytes: &[u8]) -> Result<String, String> {
-    let guess = match std::str::from_utf8(bytes) {
-        Ok(_) => encoding_rs::UTF_8,
-        Err(_) => encoding_rs::WINDOWS_1252,
-    };
-    let (text, _, damaged) = guess.decode(bytes);
-    if damaged || text.contains('\0') {
-        return Err("it is not text; expected JSON, a plist or CSV, uncompressed".to_owned());
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-/// The visible files of a folder, sorted.
-fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder).map_err(Error::io(folder))? {
-        let entry = entry.map_err(Error::io(folder))?;
-        if entry.path().is_file() && !entry.file_name().to_string_lossy().starts_with('.') {
-            files.push(entry.path());
-        }
-    }
-    files.sort();
-    Ok(files)
 }

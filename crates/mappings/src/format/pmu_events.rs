@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::EventId;
 use pmuscope_pmu::syntax::Layout;
+use pmuscope_text::InputError;
 use serde_json::Value;
 
 use super::json::{self, Object, number, numbers, text};
@@ -167,8 +168,8 @@ impl Standard {
         })
     }
 
-    fn load(&self) -> Result<HashMap<String, Object>, crate::Error> {
-        let folder = self.folder.canonicalize().map_err(crate::Error::io(&self.folder))?;
+    fn load(&self) -> Result<HashMap<String, Object>, InputError> {
+        let folder = self.folder.canonicalize().map_err(InputError::read(&self.folder))?;
         let is_root = |folder: &&Path| {
             ["mapfile.csv", "common-and-microarch.json", "recommended.json"]
                 .iter()
@@ -192,7 +193,7 @@ impl Standard {
 
 /// Serves a core's folder that was copied out of Linux's tree.
 fn architectural(name: &str) -> Option<Object> {
-    let entries = built_in::table("arm-pmuv3")?.entries();
+    let entries = built_in::entries("arm-pmuv3")?;
     let entry = entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name))?;
     let fields = [("EventName", entry.name.clone()), ("EventCode", entry.event.to_string())];
     Some(fields.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect())

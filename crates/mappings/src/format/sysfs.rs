@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_dataset::EventId;
 use pmuscope_pmu::syntax::Layout;
+use pmuscope_text::InputError;
 
-use super::{list, read_text};
+use super::files::{list, read_text};
+use crate::Entry;
 use crate::cpu::Architecture;
-use crate::{Entry, Error};
 
 /// Files that describe the event beside them.
 const ATTRIBUTES: [&str; 4] = [".scale", ".unit", ".per-pkg", ".snapshot"];
@@ -23,7 +24,10 @@ pub(super) fn events_folder(folder: &Path) -> Option<PathBuf> {
     })
 }
 
-pub(super) fn read(events: &Path, architecture: Option<Architecture>) -> Result<Vec<Entry>, Error> {
+pub(super) fn read(
+    events: &Path,
+    architecture: Option<Architecture>,
+) -> Result<Vec<Entry>, InputError> {
     let own = read_layout(&events.join("../format"))?;
     let layout = architecture.filter(|_| own.is_empty()).map_or(own, Architecture::layout);
     let mut entries = Vec::new();
@@ -34,20 +38,20 @@ pub(super) fn read(events: &Path, architecture: Option<Architecture>) -> Result<
             continue;
         }
         let encoding =
-            layout.encode_terms(&terms).map_err(|cause| Error::malformed(&file, cause))?;
+            layout.encode_terms(&terms).map_err(|cause| InputError::file(&file, cause))?;
         let entry = Entry::new(file_name(&file), EventId::raw(encoding.config));
         entries.push(Entry { config1: encoding.config1, ..entry });
     }
     Ok(entries)
 }
 
-fn event_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+fn event_files(folder: &Path) -> Result<Vec<PathBuf>, InputError> {
     let mut files = list(folder)?;
     files.retain(|file| !ATTRIBUTES.iter().any(|end| file_name(file).ends_with(end)));
     Ok(files)
 }
 
-fn read_layout(folder: &Path) -> Result<Layout, Error> {
+fn read_layout(folder: &Path) -> Result<Layout, InputError> {
     let mut fields = Vec::new();
     if folder.is_dir() {
         for file in list(folder)? {

@@ -8,12 +8,56 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
-use super::{Combination, Fold, MaskBit, MaskedCode};
+use super::fold::Fold;
 use crate::agreement::agree;
 use crate::responses::{Counts, Scale};
 
 /// A bit that counts only beside others may have many partners, and its phrase must stay short.
 const PARTNERS_NAMED: usize = 4;
+
+/// One event code, over all its measured masks.
+#[derive(Clone, Debug)]
+pub struct MaskedCode {
+    /// The config with no mask bit set.
+    pub code: EventId,
+    /// Each bit that some measured mask has.
+    pub bits: Vec<MaskBit>,
+    /// What setting several of them does.
+    pub combination: Combination,
+    /// The events that all the code's other active events are folded under.
+    pub basis: Vec<EventId>,
+    /// The number of those others.
+    pub folded: usize,
+}
+
+/// One bit of a unit mask.
+#[derive(Clone, Debug)]
+pub struct MaskBit {
+    /// The bit within the mask, such as 0x04.
+    pub mask: u64,
+    /// A phrase: what it counts alone, or what part it plays with other bits.
+    pub selects: String,
+}
+
+/// What setting several bits at once does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Combination {
+    /// Every mask counts the sum of the basis events that it contains.
+    #[strum(to_string = "masks add up")]
+    Adds,
+    /// Every mask counts the same.
+    #[strum(to_string = "the mask is ignored")]
+    Ignored,
+    /// Some mask counts less than the sum of its parts, but no less than any one of them.
+    #[strum(to_string = "masks overlap: together they count less than their sum")]
+    Overlaps,
+    /// Some mask counts something other than its parts.
+    #[strum(to_string = "masks do not add up")]
+    DoesNotAdd,
+    /// No measured mask contains two basis events.
+    #[strum(to_string = "no measured mask combines two events")]
+    Unknown,
+}
 
 struct Member<'a> {
     mask: u64,

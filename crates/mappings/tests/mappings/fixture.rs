@@ -113,3 +113,8 @@ pub(crate) fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
     }
     folder
 }
+
+/// Whether a message is about the file of [`read`].
+pub(crate) fn names_the_file(message: &str) -> bool {
+    message.contains("table: ") || message.contains("table, line ")
+}

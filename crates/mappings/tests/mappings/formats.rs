@@ -1,7 +1,7 @@
 use pmuscope_dataset::{EventId, Metadata};
 use pmuscope_mappings::Table;
 
-use crate::fixture::{codes, folder_of, read};
+use crate::fixture::{codes, folder_of, names_the_file, read};
 
 #[test]
 fn a_csv_reads_the_same_however_it_was_saved() {
@@ -17,6 +17,14 @@ fn a_csv_reads_the_same_however_it_was_saved() {
     }
     let utf16 = "\u{feff}0x8d,A,branches\n0xbf,B\n".encode_utf16().flat_map(u16::to_le_bytes);
     assert_eq!(read(utf16.collect::<Vec<_>>()).unwrap().entries(), clean.entries());
+}
+
+#[test]
+fn windows_1252_may_stand_in_a_remark_but_not_in_a_name() {
+    let table = read(b"Caf\xe9\ncode,name,remark\n# \xe9,,\n0x8d,A,d\xe9j\xe0\n").unwrap();
+    assert_eq!(codes(&table), ["A=0x8d"]);
+    let message = read(b"0x8d,CAF\xc9\n").unwrap_err().to_string();
+    assert!(message.contains("save the file as UTF-8"), "{message}");
 }
 
 #[test]
@@ -42,13 +50,14 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
         ("code,name\n0x1ffffffffffffffff,A\n", "line 2: the code"),
         ("code,name\n,A\n", "line 2: it has no code"),
         ("code,name,formula\nevent=1,umask=2,A\n", "line 2: the name"),
-        ("code,name\n1,\"A\n2,B\n", "line 2: the name"),
+        ("code,name\n1,\"A\n2,B\n", "line 2: a quote that opens here"),
         ("code,name,formula\n1,A,loads - stores\n", "line 2: cannot read the term"),
-        ("code,name,remark\n1,A,\"odd\n2,B,\n", "line 2: a quote is never closed"),
+        ("code,name,remark\n1,A,\"odd\n2,B,\n", "line 2: a quote that opens here"),
         ("code,name,umask\n0x24,A,1\n", "line 1: put umask in the code"),
         ("code,name,Invert\n0x24,A,1\n", "line 1: put invert in the code"),
         ("code,name,code\n1,A,2\n", "two columns are called code"),
         ("0x01,A\ncode,name\n0x02,B\n", "line 1: an event stands above the header"),
+        ("code,name\n1,A\nname,code\nB,2\n", "line 3: this header has other columns"),
         ("code,name\n", "it lists no core events"),
         ("", "expected the header"),
         ("\u{1f}\0\0", "it is not text"),
@@ -61,7 +70,7 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
         ("<plist><dict/></plist>", "no system.cpu.events"),
     ] {
         let message = read(text).unwrap_err().to_string();
-        assert!(message.contains("table: ") && message.contains(cause), "{text}: {message}");
+        assert!(names_the_file(&message) && message.contains(cause), "{text}: {message}");
     }
 }
 

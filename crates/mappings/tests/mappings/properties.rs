@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::fixture::{AMD, INTEL, add, codes, make_core, read, run};
+use crate::fixture::{AMD, INTEL, add, codes, make_core, names_the_file, read, run};
 
 const SAMPLES: [&str; 4] = [
     "code,name,formula\n0x8d,A,2*loads + stores\n\"event=1,umask=2\",B,\n",
@@ -38,7 +38,7 @@ proptest! {
         }
         match read(bytes) {
             Ok(table) => prop_assert!(!table.entries().is_empty()),
-            Err(error) => prop_assert!(error.to_string().contains("table: "), "{}", error),
+            Err(error) => prop_assert!(names_the_file(&error.to_string()), "{}", error),
         }
     }
 

@@ -1,9 +1,9 @@
 //! From facts to problems and their smallest fixes.
 
 use super::{Diagnosis, PmuReport, Problem, Severity};
-use crate::access::try_open;
 use crate::machine::Platform;
 use crate::pmu::DEVICES;
+use crate::probe::try_open;
 use crate::{Family, Kernel, Pmu, Privilege};
 
 pub(super) fn problems(

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Problem, Severity};
-use crate::access::try_open;
+use crate::probe::try_open;
 use crate::{Errno, Kernel, Pmu, Privilege, Refusal};
 
 const CAP_SYS_ADMIN: u32 = 21;

@@ -18,8 +18,9 @@ pub struct Problem {
 }
 
 /// How much a [`Problem`] matters. The most serious sorts first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Severity {
     /// A PMU cannot be swept.
     Error,
@@ -37,16 +38,6 @@ impl Severity {
         fix: impl Into<String>,
     ) -> Problem {
         Problem { id, severity: self, cause: cause.into(), fix: fix.into() }
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Note => "note",
-        })
     }
 }
 

@@ -5,7 +5,8 @@ use std::hint::black_box;
 use serde::Serialize;
 
 use super::{Permissions, Problem, Severity};
-use crate::access::{check_read_mode, group_limit, known_event, try_open};
+use crate::access::{check_read_mode, group_limit};
+use crate::probe::{known_event, try_open};
 use crate::{
     EventSpace, Family, Group, GroupOptions, Kernel, Pinned, Pmu, Privilege, ReadMode, Request,
     ranges, tracepoints,

@@ -2,6 +2,11 @@
 
 use crate::{Descriptor, Errno, Error, Kernel, Refusal, Request, Target};
 
+/// A group read starts with the member count, the time enabled and the time running.
+pub(super) const HEADER: usize = 3;
+pub(super) const ENABLED: usize = 1;
+pub(super) const RUNNING: usize = 2;
+
 /// Open events, the leader first.
 pub(super) struct Members<'k> {
     kernel: &'k dyn Kernel,

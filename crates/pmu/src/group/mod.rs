@@ -12,14 +12,9 @@ pub use ring::Samples;
 
 use crate::registers::FaultGuard;
 use crate::{Error, Family, Kernel, Pmu, Refusal, Request};
-use members::Members;
+use members::{ENABLED, HEADER, Members, RUNNING};
 use ring::Ring;
 use user_page::UserPages;
-
-/// A group read starts with the member count, the time enabled and the time running.
-const HEADER: usize = 3;
-const ENABLED: usize = 1;
-const RUNNING: usize = 2;
 
 /// Events that the kernel schedules all at once or not at all.
 ///

@@ -1,7 +1,5 @@
 //! How a group is opened and read.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::{Pmu, Request, Target};
@@ -21,8 +19,9 @@ pub enum Privilege {
 }
 
 /// How counts get from the PMU to the program.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum ReadMode {
     /// `User` where it proves to work, otherwise `Syscall`. [`Access`](crate::Access) decides; a
     /// group that is opened with `Auto` itself uses `Syscall`.
@@ -34,17 +33,6 @@ pub enum ReadMode {
     User,
     /// The leader writes snapshots of the group to a ring buffer; a last `read` gives the total.
     Sample,
-}
-
-impl fmt::Display for ReadMode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Auto => "auto",
-            Self::Syscall => "syscall",
-            Self::User => "user",
-            Self::Sample => "sample",
-        })
-    }
 }
 
 /// What all members of a group share.

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use perf_event_open_sys::bindings::{self, perf_event_mmap_page as Page};
 
-use super::HEADER;
+use super::members::HEADER;
 use crate::kernel::page_size;
 use crate::{Descriptor, Errno, Kernel, Mapping};
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use perf_event_open_sys::bindings::perf_event_mmap_page as Page;
 
-use super::{ENABLED, HEADER, RUNNING};
+use super::members::{ENABLED, HEADER, RUNNING};
 use crate::{Descriptor, Errno, Kernel, Mapping, registers};
 
 const LOCK: usize = offset_of!(Page, lock);

@@ -76,7 +76,7 @@ impl Kernel for Host {
     }
 
     fn map(&self, event: Descriptor, data_pages: usize) -> Result<Mapping, Errno> {
-        Mapping::of_event(event, data_pages).map_err(|error| errno_of(&error))
+        Mapping::of_event(event.0, data_pages).map_err(|error| errno_of(&error))
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -84,13 +84,6 @@ impl Kernel for Host {
         let result = std::arch::x86_64::__cpuid_count(leaf, subleaf);
         Some([result.eax, result.ebx, result.ecx, result.edx])
     }
-}
-
-/// Not rustix's, which crashes under Valgrind from Linux 6.4 on: it asks the kernel for the auxiliary
-/// vector, gets Valgrind's own, and follows it to a vDSO that has been unmapped.
-pub(crate) fn page_size() -> usize {
-    // SAFETY: the call has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 fn attributes(request: &Request) -> bindings::perf_event_attr {

@@ -1,11 +1,10 @@
 //! The memory that an event shares with the kernel.
 
 use std::io;
+use std::os::fd::RawFd;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use memmap2::{MmapOptions, MmapRaw};
-
-use super::{Descriptor, page_size};
 
 /// An event's control page and ring buffer. The kernel writes to it at any time, so it is only
 /// ever seen as atomics.
@@ -16,9 +15,9 @@ pub struct Mapping {
 }
 
 impl Mapping {
-    pub(super) fn of_event(event: Descriptor, data_pages: usize) -> io::Result<Self> {
+    pub(super) fn of_event(event: RawFd, data_pages: usize) -> io::Result<Self> {
         let page_size = page_size();
-        let memory = MmapOptions::new().len((1 + data_pages) * page_size).map_raw(event.0)?;
+        let memory = MmapOptions::new().len((1 + data_pages) * page_size).map_raw(event)?;
         Ok(Self { memory, page_size })
     }
 
@@ -54,4 +53,11 @@ impl Mapping {
         // anything but atomics.
         unsafe { std::slice::from_raw_parts(self.memory.as_ptr().cast(), self.memory.len() / 8) }
     }
+}
+
+/// Not rustix's, which crashes under Valgrind from Linux 6.4 on: it asks the kernel for the auxiliary
+/// vector, gets Valgrind's own, and follows it to a vDSO that has been unmapped.
+pub(crate) fn page_size() -> usize {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }

@@ -6,8 +6,8 @@ mod mapping;
 use std::io;
 
 pub use host::Host;
-pub(crate) use host::page_size;
 pub use mapping::Mapping;
+pub(crate) use mapping::page_size;
 pub use rustix::io::Errno;
 
 /// Everything this crate asks of the operating system. [`Host`] is the real one; tests stand in

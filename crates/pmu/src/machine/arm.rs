@@ -1,12 +1,13 @@
 //! Arm's main ID register.
 
-use super::{CPUS, Cpu};
+use super::Cpu;
 use crate::Kernel;
+use crate::syntax::parse_number;
 
 pub(super) fn midr(kernel: &dyn Kernel, cpu: usize, info: &Cpu) -> Option<u64> {
     let from_sysfs = kernel
-        .value(&format!("{CPUS}/cpu{cpu}/regs/identification/midr_el1"))
-        .and_then(|text| u64::from_str_radix(text.strip_prefix("0x")?, 16).ok());
+        .value(&format!("/sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"))
+        .and_then(|text| parse_number(&text));
     from_sysfs.or_else(|| {
         let field = |key, shift: u32| Some(info.number(key)? << shift);
         let model = field("CPU implementer", 24)? | 0xf << 16 | field("CPU part", 4)?;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::Structure;
+use pmuscope_dataset::{Structure, sysfs_caches};
+use raw_cpuid::{CpuId, CpuIdReader, CpuIdResult, DatType};
 
-use super::{CPUS, CpuInfo, arm};
+use super::{CpuInfo, arm};
 use crate::{Kernel, Pinned};
 
 /// Caches in bytes and, on x86, TLBs in entries for the smallest pages, as seen from `cpu`.
@@ -12,40 +13,18 @@ pub(super) fn reported_capacities(kernel: &dyn Kernel, cpu: usize) -> BTreeMap<S
     let info = CpuInfo::read(kernel).cpu(Some(cpu));
     let mut sizes = BTreeMap::new();
     sizes.extend(arm::midr(kernel, cpu, &info).into_iter().flat_map(apple_caches));
-    sizes.extend(sysfs_caches(kernel, cpu));
+    sizes.extend(sysfs_caches(cpu, |path| kernel.value(path)).0);
     // The cores of a hybrid processor answer `cpuid` differently.
     if let Ok(_pinned) = Pinned::to(kernel, cpu) {
-        sizes.extend(match info.get("vendor_id") {
-            "GenuineIntel" => intel_tlbs(kernel),
-            "AuthenticAMD" | "HygonGenuine" => amd_tlbs(kernel).unwrap_or_default(),
-            _ => Vec::new(),
+        let cpuid = CpuId::with_cpuid_reader(|leaf, subleaf| {
+            let [eax, ebx, ecx, edx] = kernel.cpuid(leaf, subleaf).unwrap_or_default();
+            CpuIdResult { eax, ebx, ecx, edx }
         });
+        sizes.extend(intel_tlbs(&cpuid));
+        sizes.extend(amd_tlbs(&cpuid, kernel).into_iter().flatten());
     }
     sizes.retain(|_, size| *size > 0);
     sizes
-}
-
-pub(super) fn line_size(kernel: &dyn Kernel, cpu: usize) -> Option<u64> {
-    let size = kernel.number(&format!("{CPUS}/cpu{cpu}/cache/index0/coherency_line_size"));
-    size.filter(|size: &u64| size.is_power_of_two())
-}
-
-fn sysfs_caches(kernel: &dyn Kernel, cpu: usize) -> Vec<(Structure, u64)> {
-    let folder = format!("{CPUS}/cpu{cpu}/cache");
-    let cache = |index: String| {
-        let value = |file| kernel.value(&format!("{folder}/{index}/{file}"));
-        let structure = match (value("level")?.as_str(), value("type")?.as_str()) {
-            ("1", "Instruction") => Structure::L1i,
-            (_, "Instruction") => return None,
-            ("1", _) => Structure::L1d,
-            ("2", _) => Structure::L2,
-            ("3", _) => Structure::L3,
-            _ => return None,
-        };
-        let kibibytes: u64 = value("size")?.strip_suffix('K')?.parse().ok()?;
-        Some((structure, kibibytes.checked_mul(1024)?))
-    };
-    kernel.names(&folder).into_iter().filter_map(cache).collect()
 }
 
 /// Older device trees leave Apple's caches out of sysfs. These are the sizes of the newer ones.
@@ -59,46 +38,38 @@ fn apple_caches(midr: u64) -> Vec<(Structure, u64)> {
     vec![(Structure::L1i, l1i << 10), (Structure::L1d, l1d << 10), (Structure::L2, l2 << 20)]
 }
 
-/// Leaf 0x18 lists one TLB per subleaf. Cores before Ice Lake do not have it.
-fn intel_tlbs(kernel: &dyn Kernel) -> Vec<(Structure, u64)> {
-    const LEAF: u32 = 0x18;
-    if kernel.cpuid(0, 0).is_none_or(|[highest, ..]| highest < LEAF) {
-        return Vec::new();
-    }
-    let last = kernel.cpuid(LEAF, 0).map_or(0, |[last, ..]| last.min(64));
+/// Cores before Ice Lake do not list them.
+fn intel_tlbs(cpuid: &CpuId<impl CpuIdReader>) -> BTreeMap<Structure, u64> {
     let mut sizes = BTreeMap::new();
-    for [_, ebx, sets, edx] in (0..=last).filter_map(|subleaf| kernel.cpuid(LEAF, subleaf)) {
-        let (holds_4k_pages, ways) = (ebx & 1 == 1, ebx >> 16);
-        let structure = match (edx >> 5 & 7, edx & 0x1f) {
-            (1, 1 | 4) => Structure::Dtlb,
-            (1, 2) => Structure::Itlb,
-            (1, 5) => Structure::DtlbStore,
-            (2, 1 | 3) => Structure::Stlb,
+    let tlbs = cpuid.get_deterministic_address_translation_info().into_iter().flatten();
+    // A second-level TLB comes in two halves, both of which hold small pages.
+    for tlb in tlbs.filter(|tlb| tlb.has_4k_entries()) {
+        let structure = match (tlb.cache_level(), tlb.cache_type()) {
+            (1, DatType::DataTLB | DatType::LoadOnly) => Structure::Dtlb,
+            (1, DatType::InstructionTLB) => Structure::Itlb,
+            (1, DatType::StoreOnly) => Structure::DtlbStore,
+            (2, DatType::DataTLB | DatType::UnifiedTLB) => Structure::Stlb,
             _ => continue,
         };
-        // A second-level TLB comes in two halves, both of which hold small pages.
-        if holds_4k_pages {
-            *sizes.entry(structure).or_default() += u64::from(ways) * u64::from(sets);
-        }
+        *sizes.entry(structure).or_default() += u64::from(tlb.ways()) * u64::from(tlb.sets());
     }
-    sizes.into_iter().collect()
+    sizes
 }
 
-fn amd_tlbs(kernel: &dyn Kernel) -> Option<Vec<(Structure, u64)>> {
-    let [highest, ..] = kernel.cpuid(0x8000_0000, 0)?;
-    let leaf = |leaf| kernel.cpuid(leaf, 0).filter(|_| leaf <= highest);
-    let (first, second) = (leaf(0x8000_0005)?[1], leaf(0x8000_0006)?[1]);
-    // From Zen 5 on, a flag says that the second level is stated in units of 32 entries. A
-    // hypervisor may hide the flag, but no second level is smaller than its first.
-    let flagged = leaf(0x8000_0021).is_some_and(|[eax, ..]| eax >> 14 & 1 == 1);
-    let (dtlb, itlb) = (first >> 16 & 0xff, first & 0xff);
-    let (stlb, stlb_fetch) = (second >> 16 & 0xfff, second & 0xfff);
+fn amd_tlbs(cpuid: &CpuId<impl CpuIdReader>, kernel: &dyn Kernel) -> Option<[(Structure, u64); 4]> {
+    let (first, second) =
+        (cpuid.get_l1_cache_and_tlb_info()?, cpuid.get_l2_l3_cache_and_tlb_info()?);
+    let (dtlb, itlb) = (first.dtlb_4k_size().into(), first.itlb_4k_size().into());
+    let (stlb, stlb_fetch) = (u64::from(second.dtlb_4k_size()), u64::from(second.itlb_4k_size()));
+    // From Zen 5 on, a flag that raw-cpuid lacks says that the second level is stated in units of 32
+    // entries. A hypervisor may hide the flag, but no second level is smaller than its first.
+    let flagged = cpuid.get_extended_feature_identification_2().is_some()
+        && kernel.cpuid(0x8000_0021, 0).is_some_and(|[eax, ..]| eax >> 14 & 1 == 1);
     let unit = if flagged || (stlb <= 2 * dtlb && stlb_fetch <= itlb) { 32 } else { 1 };
-    let sizes = [
+    Some([
         (Structure::Dtlb, dtlb),
         (Structure::Itlb, itlb),
         (Structure::Stlb, stlb * unit),
         (Structure::StlbFetch, stlb_fetch * unit),
-    ];
-    Some(sizes.into_iter().map(|(structure, entries)| (structure, entries.into())).collect())
+    ])
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::Kernel;
+use crate::syntax::parse_number;
 
 pub(crate) struct CpuInfo(Vec<Cpu>);
 
@@ -35,8 +36,7 @@ impl Cpu {
 
     /// A decimal or `0x` number.
     pub(crate) fn number(&self, key: &str) -> Option<u64> {
-        let text = self.get(key);
-        text.strip_prefix("0x").map_or(text.parse(), |hex| u64::from_str_radix(hex, 16)).ok()
+        parse_number(self.get(key))
     }
 
     pub(crate) fn has_feature(&self, feature: &str) -> bool {

@@ -5,20 +5,17 @@ mod capacities;
 mod cpuinfo;
 mod platform;
 
-use pmuscope_dataset::{Machine, Metadata, Source};
+use pmuscope_dataset::{Machine, Metadata, Source, sysfs_caches};
 
 pub(crate) use cpuinfo::{Cpu, CpuInfo};
 pub(crate) use platform::Platform;
 
 use crate::{Kernel, Pmu};
 
-const CPUS: &str = "/sys/devices/system/cpu";
-
 /// The identity of the machine, as seen from one CPU.
 pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
     let info = CpuInfo::read(kernel).cpu(Some(cpu));
-    let mut machine = Machine::default();
-    machine.arch = std::env::consts::ARCH.to_owned();
+    let mut machine = Machine { arch: std::env::consts::ARCH.to_owned(), ..Machine::default() };
     if let Some(midr) = arm::midr(kernel, cpu, &info) {
         machine.arch = "aarch64".to_owned();
         machine.cpuid = format!("{midr:#018x}");
@@ -33,7 +30,7 @@ pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
     machine.kernel = kernel.value("/proc/sys/kernel/osrelease").unwrap_or_default();
     machine.hypervisor = Platform::detect(kernel).name().to_owned();
     machine.page_size = Some(kernel.page_size());
-    machine.line_size = capacities::line_size(kernel, cpu);
+    machine.line_size = sysfs_caches(cpu, |path| kernel.value(path)).1;
     machine
 }
 

@@ -36,6 +36,8 @@ fn apple_caches_are_known_without_sysfs_but_sysfs_wins() {
 fn amd_tlbs_are_read_in_the_units_of_their_generation() {
     let tlbs = |first: u32, second: u32| {
         let mut machine = machines::zen3();
+        let [auth, enti, camd] = [b"Auth", b"enti", b"cAMD"].map(|part| u32::from_le_bytes(*part));
+        machine.cpuid.insert((0, 0), [0x10, auth, camd, enti]);
         machine.cpuid.insert((0x8000_0000, 0), [0x8000_0020, 0, 0, 0]);
         machine.cpuid.insert((0x8000_0005, 0), [0, first, 0, 0]);
         machine.cpuid.insert((0x8000_0006, 0), [0, second, 0, 0]);

@@ -6,8 +6,9 @@ mod row;
 use std::fmt::Write;
 
 use pmuscope_dataset::{Difference, Findings, Sides, Status, Strictness};
+use pmuscope_text::layout::{columns, printable};
 
-use crate::wording::{counted, decimal, printable};
+use crate::wording::{counted, decimal};
 use row::Row;
 
 /// The terminal shows this many differences; the files hold all.
@@ -106,16 +107,13 @@ fn table(rows: &[&Row]) -> String {
         let (pmu, event) = (row.pmu.to_owned(), row.difference.event.to_string());
         [pmu, event, a, b, row.change(), row.score(), row.published.clone(), row.label.clone()]
     }));
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
-    let is_filled = |column: &usize| lines[1..].iter().any(|line| !line[*column].is_empty());
-    let columns: Vec<_> =
-        (0..HEADINGS.len()).filter(is_filled).map(|at| (at, width(at).unwrap_or(0))).collect();
-    let aligned = lines.iter().map(|line| {
-        let cells = columns.iter().map(|&(at, width)| match NUMBERS.contains(&at) {
-            true => format!("{:>width$}", line[at]),
-            false => format!("{:<width$}", line[at]),
-        });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    });
-    aligned.collect()
+    for at in 0..HEADINGS.len() {
+        if lines[1..].iter().all(|line| line[at].is_empty()) {
+            lines[0][at].clear();
+        } else if NUMBERS.contains(&at) {
+            let width = lines.iter().map(|line| line[at].len()).max().unwrap_or(0);
+            lines.iter_mut().for_each(|line| line[at] = format!("{:>width$}", line[at]));
+        }
+    }
+    columns(&lines).join("\n") + "\n"
 }

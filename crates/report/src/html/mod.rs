@@ -1,5 +1,6 @@
 //! The HTML page: static tables from templates, and compressed data for its scripts.
 
+mod anchor;
 mod curves;
 mod data;
 mod listing;
@@ -12,10 +13,11 @@ mod sweeps;
 use std::io;
 
 use askama::Template;
-use pmuscope_dataset::{EventId, Verdict};
+use pmuscope_dataset::Verdict;
 
 use crate::pmu::Pmu;
 use crate::{evidence, pmu, wording};
+use anchor::anchor;
 use listing::Listing;
 use side_by_side::SideBySide;
 
@@ -66,20 +68,6 @@ pub(crate) fn render(pmus: &[Pmu]) -> io::Result<String> {
     html += &curves::elements(pmus, &plotted, room)?;
     html += &format!("<script type=\"module\">\n{SCRIPT}</script>\n</body>\n</html>\n");
     Ok(html)
-}
-
-/// The fragment of an event's own link: `event/cpu/0x02`.
-fn anchor(pmu: &Pmu, event: &EventId) -> String {
-    let encode = |text: &str| -> String {
-        let piece = |byte: u8| match byte {
-            _ if byte.is_ascii_alphanumeric() || b"-_.".contains(&byte) => {
-                char::from(byte).to_string()
-            }
-            _ => format!("%{byte:02X}"),
-        };
-        text.bytes().map(piece).collect()
-    };
-    format!("event/{}/{}", encode(pmu.name()), encode(&event.to_string()))
 }
 
 fn verdict_meaning(verdict: &Verdict) -> &'static str {

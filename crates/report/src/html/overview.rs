@@ -3,7 +3,7 @@
 use pmuscope_dataset::{Behaviour, Metadata, Recipe, Source, Topic};
 use pmuscope_mappings::Measurement;
 
-use super::anchor;
+use super::anchor::anchor;
 use crate::evidence::Fact;
 use crate::pmu::Pmu;
 use crate::topic;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pmuscope_dataset::{EventFinding, Response, Workload};
 
-use super::query::Events;
+use super::spelling::Events;
 use super::text::Text;
 use crate::evidence::{self, Fact};
 use crate::pmu::{self, Pmu};

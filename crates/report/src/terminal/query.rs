@@ -2,16 +2,15 @@
 
 use pmuscope_dataset::{Behaviour, EventFinding, EventId, Source, Topic};
 use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_number};
+use pmuscope_text::layout::printable;
 
-use super::spelling;
+use super::spelling::{self, Events};
 use crate::pmu::Pmu;
-use crate::wording::printable;
 use crate::{Error, topic, wording};
 
 const SUGGESTIONS: usize = 6;
 
 type Pmus<'a> = Vec<&'a Pmu<'a>>;
-pub(super) type Events<'a> = Vec<(&'a Pmu<'a>, &'a EventFinding)>;
 
 pub(super) enum Subject<'a> {
     /// The same event, on each PMU that has it.

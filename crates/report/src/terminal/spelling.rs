@@ -4,8 +4,9 @@ use pmuscope_dataset::{Behaviour, EventFinding};
 use pmuscope_mappings::Decoder;
 use pmuscope_pmu::syntax::{Generic, Layout, PerfEvent, Selection};
 
-use super::query::Events;
 use crate::pmu::Pmu;
+
+pub(super) type Events<'a> = Vec<(&'a Pmu<'a>, &'a EventFinding)>;
 
 const MISPREDICTS: &str =
     "mispredicts mispredicts_conditional mispredicts_indirect mispredicts_return";

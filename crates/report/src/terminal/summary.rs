@@ -22,7 +22,7 @@ pub(crate) fn summary(pmus: &[Pmu]) -> String {
             text.gap();
         }
         text.list("Events", &totals(pmu));
-        text.list("Capacities", &capacities(pmu));
+        text.list("Capacities", &pmu.findings.describe_capacities());
         text.list("Published", &comparison(pmu));
         for warning in pmu.warnings() {
             text.field("Warning", warning);
@@ -51,14 +51,6 @@ fn totals(pmu: &Pmu) -> String {
     let events = wording::grouped(pmu.findings.events.len() as u64);
     let workloads = wording::counted(pmu.findings.workloads.len(), "workload");
     format!("{events} over {workloads}: {}", totals.join(", "))
-}
-
-fn capacities(pmu: &Pmu) -> String {
-    let sizes = pmu.findings.capacities.iter();
-    let sizes: Vec<_> = sizes
-        .map(|found| format!("{} {}", found.structure, found.structure.describe(found.capacity)))
-        .collect();
-    sizes.join(", ")
 }
 
 fn comparison(pmu: &Pmu) -> String {

@@ -1,11 +1,10 @@
 //! Lines, paragraphs and aligned columns.
 
-use crate::pmu::Pmu;
-use crate::wording::printable;
+use pmuscope_text::layout::{WIDTH, columns, printable, wrapping};
+use textwrap::WordSeparator;
+use textwrap::core::Word;
 
-const WIDTH: usize = 100;
-/// A longer cell pushes the rest of its own row aside, not the whole column.
-const WIDEST_COLUMN: usize = 44;
+use crate::pmu::Pmu;
 
 #[derive(Default)]
 pub(super) struct Text(String);
@@ -26,27 +25,22 @@ impl Text {
 
     /// Adds a wrapped paragraph whose later lines are indented as far as `lead` is long.
     pub(crate) fn paragraph(&mut self, lead: &str, paragraph: &str) {
-        self.wrap(lead, paragraph.split_whitespace());
+        let words: Vec<_> = paragraph.split_whitespace().collect();
+        self.wrap(lead, &words.join(" "), WordSeparator::AsciiSpace);
     }
 
-    fn wrap<'a>(&mut self, lead: &str, pieces: impl Iterator<Item = &'a str>) {
-        let indent = lead.chars().count();
-        let mut line = lead.to_owned();
-        for piece in pieces {
-            let length = line.chars().count();
-            if length > indent && length + piece.chars().count() > WIDTH {
-                self.line(std::mem::replace(&mut line, " ".repeat(indent)));
-            }
-            line.push_str(piece);
-            line.push(' ');
-        }
-        self.line(line);
+    fn wrap(&mut self, lead: &str, text: &str, separator: WordSeparator) {
+        let indent = " ".repeat(lead.chars().count());
+        let options = wrapping(WIDTH, lead, &indent).word_separator(separator);
+        textwrap::wrap(&printable(text), options).into_iter().for_each(|line| self.line(line));
     }
 
     /// Adds a labelled list that wraps only after its commas, unless it is empty.
     pub(crate) fn list(&mut self, label: &str, list: &str) {
         if !list.is_empty() {
-            self.wrap(&format!("  {label:<14}"), list.split_inclusive(", ").map(str::trim_end));
+            let items =
+                WordSeparator::Custom(|list| Box::new(list.split_inclusive(", ").map(Word::from)));
+            self.wrap(&format!("  {label:<14}"), list, items);
         }
     }
 
@@ -58,17 +52,7 @@ impl Text {
     }
 
     pub(crate) fn columns(&mut self, indent: usize, rows: &[Vec<String>]) {
-        let width = |column: usize| {
-            let lengths = rows.iter().filter_map(|row| Some(row.get(column)?.chars().count()));
-            lengths.filter(|length| *length <= WIDEST_COLUMN).max().unwrap_or(0)
-        };
-        let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-        for row in rows {
-            let cells =
-                row.iter().zip(&widths).filter(|(cell, width)| **width > 0 || !cell.is_empty());
-            let cells: Vec<_> = cells.map(|(cell, width)| format!("{cell:<width$}")).collect();
-            self.line(" ".repeat(indent) + &cells.join("  "));
-        }
+        columns(rows).iter().for_each(|line| self.line(" ".repeat(indent) + line));
     }
 
     /// Opens a PMU's section with its name and the origin of its counts.

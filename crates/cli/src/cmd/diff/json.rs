@@ -3,7 +3,7 @@
 use pmuscope_dataset::EventFinding;
 use serde_json::{Value, json};
 
-use super::{Section, pmu};
+use super::section::{Section, pmu};
 
 pub(super) fn describe(sections: &[Section], paths: &[String], differs: bool) -> String {
     let tables: Vec<_> = sections.iter().map(|section| table(section, paths)).collect();

@@ -2,14 +2,13 @@
 
 use pmuscope_dataset::{EventFinding, Verdict};
 use pmuscope_mappings::DiffRow;
+use pmuscope_text::layout;
 
-use super::{Section, pmu};
+use super::section::{Section, pmu};
 use crate::console::printable;
 
 /// Of the events that only one of two runs has, this many are named.
 const SHOWN: usize = 8;
-/// A longer cell pushes the rest of its own line along, not the whole column.
-const WIDEST: usize = 40;
 
 pub(super) fn describe(sections: &[Section], paths: &[String]) -> String {
     let describe = |section: &Section| {
@@ -111,13 +110,5 @@ fn note(row: &DiffRow) -> String {
 }
 
 fn aligned(table: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| table.iter().map(|row| row[column].chars().count()).max();
-    let widths: Vec<_> = (0..table.first().map_or(0, Vec::len)).filter_map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths);
-        let line: String =
-            cells.map(|(cell, width)| format!("  {cell:0$}", WIDEST.min(*width))).collect();
-        line.trim_end().to_owned()
-    };
-    table.iter().map(line).collect()
+    layout::columns(table).iter().map(|line| format!("  {line}")).collect()
 }
