@@ -62,7 +62,7 @@ fn a_claim_of_misses_fails_alone_if_and_only_if_it_fails_in_a_full_sweep() {
         let path = scratch.path().join("claims.csv");
         let rows = CLAIMS.map(|claim| format!("{event},{claim},{claim}\n"));
         fs::write(&path, format!("code,name,formula\n{}", rows.concat())).unwrap();
-        let table = Table::open(&path).unwrap();
+        let table = Table::open_for(&path, &full.metadata).unwrap();
         let [together, apart] =
             [&full, &alone(&dataset, &EventId::new(event))].map(|run| compare(run, &table).rows);
         assert!(together.iter().any(|row| row.outcome == Outcome::Contradicted));

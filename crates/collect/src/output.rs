@@ -5,6 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use pmuscope_campaign::{Error, Progress};
+use pmuscope_text::layout::{WIDTH, wrapping};
+use textwrap::WordSeparator;
+use textwrap::core::Word;
 
 /// Prints a command's result as JSON or as text.
 pub(crate) fn print_as<T: serde::Serialize>(
@@ -42,22 +45,15 @@ pub fn report_failure(error: &anyhow::Error) -> ExitCode {
 
 /// Fills lines of at most 100 columns, never breaking a `command` that may be copied.
 pub(crate) fn wrap(text: &str, indent: usize) -> String {
-    const WIDTH: usize = 100;
-    let mut in_command = false;
-    let words = text.split(|letter| {
-        in_command ^= letter == '`';
-        letter == ' ' && !in_command
+    let words = WordSeparator::Custom(|text| {
+        let mut in_command = false;
+        let ends_word = move |letter| {
+            in_command ^= letter == '`';
+            letter == ' ' && !in_command
+        };
+        Box::new(text.split_inclusive(ends_word).map(Word::from))
     });
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut() {
-            Some(line) if indent + line.len() + 1 + word.len() <= WIDTH => {
-                line.push(' ');
-                line.push_str(word);
-            }
-            _ => lines.push(word.to_owned()),
-        }
-    }
+    let lines = textwrap::wrap(text, wrapping(WIDTH - indent, "", "").word_separator(words));
     lines.join(&format!("\n{:indent$}", ""))
 }
 

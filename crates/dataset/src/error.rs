@@ -9,46 +9,34 @@ pub enum Error {
     /// The operating system refused. The action is a verb, such as "read".
     #[error("cannot {action} {}: {cause}{}", path.display(), advice(action, cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
-    /// A file is not as pmuscope wrote it.
     #[error("{} is damaged: {cause}", path.display())]
     Damaged { path: PathBuf, cause: String },
     /// A library that the analysis calls has failed.
     #[error("cannot analyse the counts: {0}")]
     Analysis(String),
-    /// The folder holds no dataset.
     #[error("{} is not a run folder: it has no data/<pmu>/dataset.json", .0.display())]
     NotARunFolder(PathBuf),
-    /// The folder to write holds someone else's files.
     #[error("{} holds files that pmuscope did not write ({entry}); choose a new or empty folder", path.display())]
     Foreign { path: PathBuf, entry: String },
-    /// Writing would replace a file of the user's.
     #[error("{} has been edited, or pmuscope has no record of writing it, so it is not replaced; move it away, or choose another folder with --out", .0.display())]
     NotOurs(PathBuf),
-    /// Writing would replace the results of another experiment.
     #[error("{} holds the results of another experiment, so they are not replaced; move them away, or choose another folder with --out", .0.display())]
     OtherResults(PathBuf),
     /// An import never replaces a dataset.
     #[error("{} already holds a dataset named {pmu}, with other contents; choose another folder, or another name with --pmu", path.display())]
     Exists { path: PathBuf, pmu: String },
-    /// A later release wrote the dataset, in a format that this one cannot read.
     #[error("{} has format {found}, but this pmuscope reads up to format {FORMAT}; upgrade pmuscope", path.display())]
     NewerFormat { path: PathBuf, found: u64 },
-    /// Another process is writing the dataset.
     #[error("another process is writing {}", .0.display())]
     Locked(PathBuf),
-    /// Another machine may be writing the dataset, on a file system without shared locks.
     #[error("another process has claimed this dataset, and the file system cannot tell whether it still runs; if it has ended, remove {}", .0.display())]
     Claimed(PathBuf),
-    /// The dataset to resume was recorded on another CPU or with other settings.
     #[error("{} was recorded differently ({difference}); repeat the first command or choose another folder", path.display())]
     Mismatch { path: PathBuf, difference: String },
-    /// Two datasets are not parts of one sweep.
     #[error("cannot merge {} with {}: {difference}", first.display(), second.display())]
     Unmergeable { first: PathBuf, second: PathBuf, difference: String },
-    /// The name is not fit to be a folder's.
     #[error("{0:?} cannot name a dataset: use letters, digits, `_`, `-` and `.`, but no `.` first")]
     BadPmuName(String),
-    /// A dataset states another name than its folder has.
     #[error("{} names the PMU {pmu:?}, which is not its folder's name; make the two the same", path.display())]
     Misnamed { path: PathBuf, pmu: String },
 }

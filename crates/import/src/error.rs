@@ -13,10 +13,5 @@ pub enum Error {
 
 /// The first few of many names, for a message.
 pub(crate) fn some_of<T: AsRef<str>>(names: &[T]) -> String {
-    const SHOWN: usize = 3;
-    let shown: Vec<_> = names.iter().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
-    match names.len().saturating_sub(SHOWN) {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    pmuscope_text::some_of(names.iter().map(|name| quoted(name.as_ref())), 3)
 }

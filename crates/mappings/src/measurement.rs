@@ -1,6 +1,7 @@
 //! What to type to measure a behaviour.
 
 use pmuscope_dataset::{Behaviour, EventId, Findings, Metadata, Recipe};
+use pmuscope_text::distinct;
 
 use crate::group::Group;
 use crate::perf_string::{quote, unquoted};
@@ -31,22 +32,17 @@ impl Measurement {
         let (fits_one_group, command) =
             (group(recipe).fits(), perf_command(metadata, &events(&recipe.terms)));
         let note = match fits_one_group {
-            None if command.is_some() => {
-                "these events may need the same counter; if perf cannot count them, remove the braces"
-            }
-            None | Some(true) => "",
-            Some(false) => {
-                "as far as this run found, these events do not fit one group, so perf may estimate them"
-            }
+            None if command.is_some() => Some(
+                "these events may need the same counter; if perf cannot count them, remove the braces",
+            ),
+            None | Some(true) => None,
+            Some(false) => Some(
+                "as far as this run found, these events do not fit one group, so perf may estimate them",
+            ),
         };
         let approximation =
             recipe.approximation.as_ref().map(|text| format!("approximate: {text}"));
-        let notes: Vec<_> = approximation
-            .as_deref()
-            .into_iter()
-            .chain([note])
-            .filter(|note| !note.is_empty())
-            .collect();
+        let notes: Vec<_> = approximation.into_iter().chain(note.map(str::to_owned)).collect();
         let label =
             |event: &EventId| unquoted(metadata, event).unwrap_or_else(|| event.to_string());
         Some(Self {
@@ -75,13 +71,7 @@ pub fn perf_command(metadata: &Metadata, events: &[EventId]) -> Option<String> {
 
 /// Each event of a signed sum, once.
 pub(crate) fn events<'a>(terms: impl IntoIterator<Item = &'a (f64, EventId)>) -> Vec<EventId> {
-    let mut events = Vec::new();
-    for (_, event) in terms {
-        if !events.contains(event) {
-            events.push(event.clone());
-        }
-    }
-    events
+    distinct(terms.into_iter().map(|(_, event)| event.clone()))
 }
 
 /// Writes `a - 0.5 * b`, with a positive term first because perf's metrics have no unary minus.

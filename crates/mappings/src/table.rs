@@ -38,11 +38,6 @@ impl Table {
         Self::built_in(built_in::choose(metadata)?).ok()
     }
 
-    /// Opens a built-in table by name, or else a file or folder in any known format.
-    pub fn open(name_or_path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::read(name_or_path.as_ref(), None)
-    }
-
     fn read(path: &Path, architecture: Option<Architecture>) -> Result<Self, Error> {
         let name = path.to_string_lossy();
         if built_in::entries(&name).is_some() || !path.exists() && !name.contains(['/', '.']) {
@@ -53,8 +48,8 @@ impl Table {
         Ok(Self::new(last_part(path), entries))
     }
 
-    /// Like [`Self::open`], but encodes events as the recorded CPU does, and in a folder of Linux's
-    /// tables picks that CPU's own.
+    /// Opens a built-in table by name, or else a file or folder in any known format. It encodes
+    /// events as the recorded CPU does, and in a folder of Linux's tables picks that CPU's own.
     pub fn open_for(name_or_path: impl AsRef<Path>, metadata: &Metadata) -> Result<Self, Error> {
         let path = name_or_path.as_ref();
         let chosen = format::mapfile::folder_for(path, &metadata.machine.cpuid)?;

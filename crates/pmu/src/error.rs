@@ -5,49 +5,36 @@ use crate::Errno;
 /// Why events cannot be found, encoded or counted.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// Sysfs lists no such PMU.
     #[error("there is no PMU named `{name}`; this machine has {}", listed(.present))]
     UnknownPmu { name: String, present: Vec<String> },
-    /// The PMU's `format/` has no such file.
     #[error("PMU `{pmu}` has no field `{field}`; it has {}", listed(.present))]
     UnknownField { pmu: String, field: String, present: Vec<String> },
-    /// A value has more bits than its field.
     #[error("{value:#x} does not fit the {bits}-bit field `{field}` of PMU `{pmu}`")]
     ValueTooWide { pmu: String, field: String, value: u64, bits: u32 },
-    /// A field lies in `config1` or a later word.
     #[error("field `{field}` of PMU `{pmu}` lies outside `config`, and only `config` is swept")]
     OutsideConfig { pmu: String, field: String },
-    /// A config has bits that no field names.
     #[error(
         "event {config:#04x} sets bits that PMU `{pmu}` does not have (its mask is {mask:#x}); \
          the kernel would drop them and count another event"
     )]
     UnknownBits { pmu: String, config: u64, mask: u64 },
-    /// A config controls a counter instead of selecting an event.
     #[error("event {config:#04x} of PMU `{pmu}` is not an event: {reason}")]
     Reserved { pmu: String, config: u64, reason: &'static str },
-    /// The PMU's events cannot be listed, or are too many.
     #[error("PMU `{pmu}` has no default event space: {reason}. Choose events with --events")]
     NoDefaultSpace { pmu: String, reason: String },
-    /// The chosen CPU is not the PMU's, or not allowed to this process.
     #[error("CPU {cpu} cannot be used for PMU `{pmu}`; choose one of {usable} with --cpu")]
     WrongCpu { pmu: String, cpu: usize, usable: String },
-    /// The process's affinity rules out all of the PMU's CPUs.
     #[error(
         "PMU `{pmu}` counts on CPUs {cpus}, and this process may run on none of them; \
          widen its affinity or its cpuset"
     )]
     NoCpu { pmu: String, cpus: String },
-    /// All of the PMU's CPUs are offline.
     #[error("every CPU of PMU `{pmu}` is offline; bring one online with `sudo chcpu --enable CPU`")]
     Offline { pmu: String },
-    /// The thread could not be confined to a CPU.
     #[error("cannot move to CPU {cpu}: {errno}")]
     Pin { cpu: usize, errno: Errno },
-    /// No event of the PMU can be opened.
     #[error("cannot count events of PMU `{pmu}`: {explanation}")]
     Denied { pmu: String, explanation: String },
-    /// A system call on an open group failed.
     #[error("cannot {action} a group of events: {errno}")]
     Group { action: &'static str, errno: Errno },
 }
@@ -63,8 +50,6 @@ pub struct Refusal {
 }
 
 impl Refusal {
-    /// Whether the cause is this process or this moment (descriptors, memory, a dead
-    /// target), so that it says nothing about the event.
     pub fn is_environmental(&self) -> bool {
         [Errno::MFILE, Errno::NFILE, Errno::NOMEM, Errno::INTR, Errno::NOSYS, Errno::SRCH]
             .contains(&self.errno)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use pmuscope_dataset::{Behaviour, EventFinding, Findings, Knowledge, Nearest, Recipe, Verdict};
 use pmuscope_mappings::Measurement;
+use pmuscope_text::distinct;
 
 use crate::wording;
 
@@ -25,13 +26,9 @@ pub(crate) struct Answer<'a> {
 impl<'a> Answer<'a> {
     /// One for every built-in behaviour, then for those that an imported table brought.
     pub(crate) fn all(findings: &'a Findings) -> Vec<Self> {
-        let mut behaviours: Vec<_> = Behaviour::built_in().collect();
         let with_recipe = findings.recipes.iter().map(|recipe| &recipe.behaviour);
-        for behaviour in findings.exercised.iter().chain(with_recipe) {
-            if !behaviours.contains(behaviour) {
-                behaviours.push(behaviour.clone());
-            }
-        }
+        let own = findings.exercised.iter().chain(with_recipe).cloned();
+        let behaviours = distinct(Behaviour::built_in().chain(own));
         let mut followers: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for event in &findings.events {
             if let Some(behaviour) = &event.behaviour {

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Source, Verdict};
 use pmuscope_mappings::{Comparison, ComparisonRow, UnitMasks};
+use pmuscope_text::distinct;
 
 use crate::answer::Answer;
 use crate::wording;
@@ -127,14 +128,8 @@ impl<'a> Pmu<'a> {
 
     /// What the collection and the analysis said about their own limits.
     pub(crate) fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
-        for note in self.findings.metadata.notes.iter().chain(&self.findings.notes) {
-            let note = wording::sentence(note);
-            if !notes.contains(&note) {
-                notes.push(note);
-            }
-        }
-        notes
+        let notes = self.findings.metadata.notes.iter().chain(&self.findings.notes);
+        distinct(notes.map(|note| wording::sentence(note)))
     }
 }
 

@@ -1,25 +1,11 @@
 //! Numbers and lists as people write them.
 
-use std::fmt::Display;
-
+pub(crate) use pmuscope_text::{grouped, some_of};
 use serde::Serialize;
 
 /// A label and its value.
 #[derive(Serialize)]
 pub(crate) struct Fact(pub &'static str, pub String);
-
-/// `12,345`.
-pub(crate) fn grouped(number: u64) -> String {
-    let digits = number.to_string();
-    let mut text = String::new();
-    for (index, digit) in digits.chars().enumerate() {
-        if index > 0 && (digits.len() - index).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
-}
 
 /// `1 event`, `1,024 events`.
 pub(crate) fn counted(number: usize, noun: &str) -> String {
@@ -52,16 +38,6 @@ pub(crate) fn count(value: f64) -> String {
 pub(crate) fn decimal(value: f64, places: i32) -> String {
     let scale = 10_f64.powi(places);
     ((value * scale).round() / scale + 0.0).to_string()
-}
-
-/// `a, b and 3 more`.
-pub(crate) fn some_of(items: impl IntoIterator<Item = impl Display>, limit: usize) -> String {
-    let mut items = items.into_iter();
-    let named: Vec<_> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => named.join(", "),
-        more => format!("{} and {} more", named.join(", "), grouped(more as u64)),
-    }
 }
 
 /// Gives a fragment a capital and a full stop. A leading name such as `l1d` or `cache.Ir` keeps its case.

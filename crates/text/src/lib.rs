@@ -9,7 +9,9 @@
 mod error;
 mod file;
 pub mod layout;
+mod list;
 pub mod sheet;
 
 pub use error::{InputError, quoted, require_utf8};
 pub use file::{decode, read_bytes, read_text};
+pub use list::{distinct, grouped, some_of};

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use pmuscope_pmu::syntax::{PerfEvent, parse_number, split_list};
+use pmuscope_text::read_text;
 
 /// Four times AMD's space, the largest there is. More is a typing mistake.
 pub(super) const MOST_EVENTS: u64 = 1 << 22;
@@ -85,16 +86,13 @@ const MOST_FILE_BYTES: u64 = 16 << 20;
 
 /// Each line is a SPEC, and `#` begins a comment.
 fn read_file(flag: &str, path: &str, items: &mut Vec<Item>) -> Result<(), String> {
-    let bytes = pmuscope_dataset::read_at_most(path.as_ref(), MOST_FILE_BYTES)
-        .map_err(|cause| format!("{flag}: cannot read {path}: {cause}"))?;
-    // A comment may be in any encoding.
-    let text = String::from_utf8_lossy(&bytes);
+    let text =
+        read_text(path.as_ref(), MOST_FILE_BYTES).map_err(|cause| format!("{flag}: {cause}"))?;
     if text.contains('\0') {
         return Err(format!("{flag}: {path} is not plain text; save it as UTF-8"));
     }
     let before = items.len();
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
+    for (number, line) in (1..).zip(text.lines()) {
         let list = line.split('#').next().unwrap_or_default().trim().trim_end_matches(',');
         if !list.is_empty() {
             read_list(&format!("{flag}: {path}, line {number}"), list, false, items)?;
@@ -194,6 +192,9 @@ mod tests {
         let spec = format!("@{}", path.display());
         fs::write(&path, b"\xef\xbb\xbf1,\r\n\r\n# caf\xe9\r2 # two\n").unwrap();
         assert_eq!(selectors(&spec).unwrap(), [Selector::Configs(1..=1), Selector::Configs(2..=2)]);
+        let utf16 = "\u{feff}7\r\n".encode_utf16().flat_map(u16::to_le_bytes);
+        fs::write(&path, utf16.collect::<Vec<_>>()).unwrap();
+        assert_eq!(selectors(&spec).unwrap(), [Selector::Configs(7..=7)]);
         fs::write(&path, format!("1\r\n\r\n{spec}\r\n")).unwrap();
         assert!(selectors(&spec).unwrap_err().contains("line 3: a file cannot name another"));
     }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use pmuscope_dataset::read_at_most;
+use pmuscope_text::{read_text, require_utf8};
 use toml::{Table, Value};
 
 use super::flags::{is_switch, parser, usage};
@@ -14,11 +14,9 @@ use pmuscope_campaign::Error;
 const MOST_BYTES: u64 = 16 << 20;
 
 pub(super) fn read(path: &Path) -> Result<Given, Error> {
-    let shown = path.display();
-    let text = read_at_most(path, MOST_BYTES)
-        .and_then(|bytes| String::from_utf8(bytes).map_err(std::io::Error::other))
-        .map_err(|cause| Error::Usage(format!("cannot read --config {shown}: {cause}")))?;
-    parse(&text).map_err(|cause| Error::Usage(format!("{shown}: {}", cause.trim_end())))
+    let text =
+        read_text(path, MOST_BYTES).map_err(|cause| Error::Usage(format!("--config: {cause}")))?;
+    parse(&text).map_err(|cause| Error::Usage(format!("{}: {}", path.display(), cause.trim_end())))
 }
 
 fn parse(text: &str) -> Result<Given, String> {
@@ -58,7 +56,7 @@ fn parse(text: &str) -> Result<Given, String> {
 
 fn word(key: &str, value: &Value) -> Result<OsString, String> {
     match value {
-        Value::String(text) => Ok(text.into()),
+        Value::String(text) => require_utf8(text).map(|()| text.into()),
         Value::Integer(number) => Ok(number.to_string().into()),
         other => Err(format!("`{key}` must be text or a whole number, not {}", other.type_str())),
     }
@@ -93,6 +91,7 @@ mod tests {
         for (text, expected) in [
             ("repeat = 3", "`repeat` is not an option"),
             ("config = 'other.toml'", "`config` is not an option"),
+            ("out = 'caf\u{fffd}'", "save the file as UTF-8"),
             ("repeats = 0", "--repeats"),
             ("repeats = 1.5", "`repeats` must be text or a whole number"),
             ("seed = [1, 2]", "--seed"),

@@ -47,9 +47,8 @@ fn entries() -> clap::builder::RangedU64ValueParser {
 }
 
 pub(crate) fn parse_size(text: &str) -> Result<u64, String> {
-    // A cache's `KB` is 1,024 bytes too, and no cache is sized in fractions.
-    let whole = text.to_ascii_uppercase().replace("KB", "K").replace("MB", "M");
-    (parse_size::Config::new().with_binary().parse_size(whole).ok())
+    // No cache is sized in fractions.
+    pmuscope_dataset::parse_size(text)
         .filter(|_| !text.contains('.'))
         .filter(|bytes| (4 << 10..=64 << 20).contains(bytes) && bytes.is_multiple_of(1 << 10))
         .ok_or_else(|| "write a whole number of KiB from 4K to 64M, such as 48K".to_owned())
@@ -61,7 +60,7 @@ mod tests {
 
     #[test]
     fn sizes_take_a_unit_and_must_be_sensible() {
-        assert_eq!(["48K", "48KiB", "49152"].map(parse_size), [Ok(49152), Ok(49152), Ok(49152)]);
+        assert!(["48K", "48KB", "48KiB", "49152"].iter().all(|text| parse_size(text) == Ok(49152)));
         for text in ["", "K", "0", "1K", "5000", "1G", "1.5M", "-4K", "99999999999999999M"] {
             assert!(parse_size(text).is_err(), "{text}");
         }

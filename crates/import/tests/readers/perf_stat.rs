@@ -156,8 +156,7 @@ fn a_file_s_stem_names_its_workload() {
 #[test]
 fn the_spellings_of_one_event_are_joined_and_its_modes_kept_apart() {
     let scratch = Scratch::new();
-    let mut options = Options::default();
-    options.cpuid = Some("GenuineIntel-6-5E".to_owned());
+    let options = Options { cpuid: Some("GenuineIntel-6-5E".to_owned()), ..Options::default() };
     let lines =
         ["r5381d0:u", "cpu/event=0xd0,umask=0x81/u", "cpu/r81d0:uH/", "r81d0:k", "A.b:u", "a.B:u"];
     let text: String =

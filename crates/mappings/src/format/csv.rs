@@ -120,8 +120,7 @@ impl Columns {
             |index: Option<usize>| index.and_then(|index| row.get(index)).map_or("", unpadded);
         let coded = parse_code(cell(Some(self.code)), layout)?;
         let name = unpadded(row.get(self.name).ok_or("it has no name")?);
-        if name.contains(['\n', '\0']) || name.contains('=') && cell(Some(self.code)).contains('=')
-        {
+        if name.contains('\n') || name.contains('=') && cell(Some(self.code)).contains('=') {
             return Err(format!("the name {name:?} holds part of another cell; check the quotes"));
         }
         let expected = match cell(self.formula) {
@@ -158,7 +157,7 @@ fn parse_code(code: &str, layout: &Layout) -> Result<Entry, String> {
     match code {
         "" => Err("it has no code".to_owned()),
         _ if is_hex => Err(format!("write the code {code} as 0x{code} if it is hex")),
-        _ if code.starts_with(char::is_alphabetic) && !code.contains(['\n', '\0']) => {
+        _ if code.starts_with(char::is_alphabetic) && !code.contains('\n') => {
             Ok(Entry::new("", EventId::new(code)))
         }
         _ => Err(format!("the code \"{code}\" is neither a 64-bit number nor a name")),

@@ -61,7 +61,9 @@ fn read_file(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entr
     }
     let text = decode(&bytes).map_err(|cause| InputError::file(path, cause))?;
     let start = text.trim_start();
-    if start.starts_with('<') {
+    if text.contains('\0') {
+        Err(malformed("it is not text; expected JSON, a plist or CSV".to_owned()))
+    } else if start.starts_with('<') {
         kpep::parse(start.as_bytes()).map_err(malformed)
     } else if start.starts_with(['[', '{']) || json::has_extension(path) {
         let (folder, json) = (path.parent().unwrap_or(path), json::parse(path, &text)?);

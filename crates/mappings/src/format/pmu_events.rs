@@ -101,16 +101,10 @@ fn configs(object: &Object, name: &str, is_x86: bool) -> Result<Vec<u64>, String
     for (key, field) in &FIELDS[2..] {
         flags.extend(number(object, key)?.filter(|value| *value != 0).map(|value| (*field, value)));
     }
-    flags.extend(
-        number(object, "UMaskExt")?
-            .filter(|high| *high != 0)
-            .map(|high| ("umask", high.saturating_mul(0x100))),
-    );
-    flags.extend(
-        number(object, "ExtSel")?
-            .filter(|high| *high != 0)
-            .map(|high| ("event", high.saturating_mul(0x100))),
-    );
+    for (key, field) in [("UMaskExt", "umask"), ("ExtSel", "event")] {
+        let high = number(object, key)?.filter(|high| *high != 0);
+        flags.extend(high.map(|high| (field, high.saturating_mul(0x100))));
+    }
     if let Some(config) = number(object, "ConfigCode")? {
         flags.extend(masks.first().map(|mask| ("umask", *mask)));
         return Ok(vec![config | Layout::x86().encode(flags)?.config]);

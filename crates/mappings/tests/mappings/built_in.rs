@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use pmuscope_dataset::Behaviour;
 use pmuscope_mappings::Table;
 
-use crate::fixture::{make_core, read, run};
+use crate::fixture::{make_core, open, read, run};
 
 #[test]
 fn built_in_formulas_use_only_the_vocabulary_and_agree_between_aliases() {
@@ -86,6 +86,6 @@ fn only_whole_known_names_imply_a_behaviour() {
 
 #[test]
 fn an_unknown_name_lists_the_tables_that_exist() {
-    let message = Table::open("apple-m9").unwrap_err().to_string();
+    let message = open("apple-m9").unwrap_err().to_string();
     assert!(message.contains("apple-m9") && message.contains("intel-goldencove"), "{message}");
 }

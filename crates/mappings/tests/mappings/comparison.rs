@@ -3,7 +3,7 @@ use pmuscope_dataset::{Findings, Rival};
 use pmuscope_mappings::Outcome::{self, *};
 use pmuscope_mappings::{Comparison, Table, compare};
 
-use crate::fixture::{INTEL, add, derive, imported, make_core, read, run};
+use crate::fixture::{INTEL, add, derive, imported, make_core, open, read, run};
 
 fn basic_run() -> Findings {
     let mut findings = run(&["int_loads", "simd_loads", "stores", "atomics", "branches", "calls"]);
@@ -279,5 +279,5 @@ fn a_table_that_does_not_say_its_core_type_is_not_held_against_both() {
         file,
         r#"{"Events": [{"EventName": "A", "EventCode": "1"}]}"#,
     )]);
-    assert_eq!(chosen(Table::open(intel.path().join(file)).unwrap()).unwrap(), ["cpu_atom"]);
+    assert_eq!(chosen(open(intel.path().join(file)).unwrap()).unwrap(), ["cpu_atom"]);
 }

@@ -96,7 +96,7 @@ pub(crate) fn read(contents: impl AsRef<[u8]>) -> Result<Table, Error> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("table");
     fs::write(&path, contents).unwrap();
-    Table::open(path)
+    open(path)
 }
 
 /// Each entry as `name=code`.
@@ -117,4 +117,9 @@ pub(crate) fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
 /// Whether a message is about the file of [`read`].
 pub(crate) fn names_the_file(message: &str) -> bool {
     message.contains("table: ") || message.contains("table, line ")
+}
+
+/// Opens a table for a run that says nothing of its CPU.
+pub(crate) fn open(path: impl AsRef<std::path::Path>) -> Result<Table, pmuscope_mappings::Error> {
+    Table::open_for(path, &pmuscope_dataset::Metadata::new("cpu", pmuscope_dataset::Source::Gem5))
 }

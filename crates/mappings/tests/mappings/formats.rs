@@ -1,7 +1,7 @@
 use pmuscope_dataset::{EventId, Metadata};
 use pmuscope_mappings::Table;
 
-use crate::fixture::{codes, folder_of, names_the_file, read};
+use crate::fixture::{codes, folder_of, names_the_file, open, read};
 
 #[test]
 fn a_csv_reads_the_same_however_it_was_saved() {
@@ -76,7 +76,7 @@ fn a_doubtful_file_is_refused_with_its_place_and_cause() {
 
 #[test]
 fn an_endless_file_is_refused() {
-    assert!(Table::open("/dev/zero").unwrap_err().to_string().contains("limit of 64 MiB"));
+    assert!(open("/dev/zero").unwrap_err().to_string().contains("limit of 64 MiB"));
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_wide_code_is_split_on_x86_and_whole_on_arm() {
         ("amdzen9/a.json", wide),
         ("arm/a.json", wide),
     ]);
-    let first = |path: &str| codes(&Table::open(tree.path().join(path)).unwrap()).remove(0);
+    let first = |path: &str| codes(&open(tree.path().join(path)).unwrap()).remove(0);
     assert_eq!(first("x"), "WIDE=0x1000000c7");
     assert_eq!(first("amdzen9/a.json"), "WIDE=0x1000000c7");
     assert_eq!(first("arm"), "WIDE=0x1c7");
@@ -130,15 +130,12 @@ fn sysfs_events_are_encoded_by_the_pmus_own_format() {
         ("events/open", "event=0x1,umask=?\n"),
     ]);
     for path in [pmu.path().to_owned(), pmu.path().join("events")] {
-        let table = Table::open(path).unwrap();
+        let table = open(path).unwrap();
         assert_eq!(codes(&table), ["mem-loads=0x1cd", "wide=0x1008000c7"]);
         assert_eq!(table.events(), [EventId::raw(0x1_0080_00c7)]);
     }
     let copy = folder_of(&[("copy/stall_backend_mem", "event=0x4005\n")]);
-    assert_eq!(
-        codes(&Table::open(copy.path().join("copy")).unwrap()),
-        ["stall_backend_mem=0x4005"]
-    );
+    assert_eq!(codes(&open(copy.path().join("copy")).unwrap()), ["stall_backend_mem=0x4005"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use crate::fixture::{AMD, INTEL, add, codes, make_core, names_the_file, read, run};
+use crate::fixture::{AMD, INTEL, add, codes, make_core, names_the_file, open, read, run};
 
 const SAMPLES: [&str; 4] = [
     "code,name,formula\n0x8d,A,2*loads + stores\n\"event=1,umask=2\",B,\n",
@@ -94,6 +94,6 @@ proptest! {
         files.extend(format.iter().map(|(name, bits)| (format!("format/{name}"), *bits)));
         let files: Vec<_> = files.iter().map(|(path, text)| (path.as_str(), *text)).collect();
         let pmu = crate::fixture::folder_of(&files);
-        prop_assert_eq!(pmuscope_mappings::Table::open(pmu.path()).unwrap().events(), [id]);
+        prop_assert_eq!(open(pmu.path()).unwrap().events(), [id]);
     }
 }

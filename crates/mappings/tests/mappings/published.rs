@@ -6,6 +6,8 @@ use pmuscope_dataset::{EventId, Metadata};
 use pmuscope_mappings::Table;
 use pmuscope_prerequisites::reference_data;
 
+use crate::fixture::open;
+
 /// A name, its config and its config1.
 type Sample = (&'static str, u64, u64);
 
@@ -83,7 +85,7 @@ const FILES: &[(&str, &[usize])] = &[
 fn each_published_table_has_its_events_under_their_whole_encodings() {
     let Some(root) = reference_data("mappings") else { return };
     for (path, count, samples) in TABLES {
-        let table = Table::open(root.join(path)).unwrap();
+        let table = open(root.join(path)).unwrap();
         assert_eq!(table.entries().len(), *count, "{path}");
         for (name, config, config1) in *samples {
             let id = EventId::raw(*config);
@@ -99,7 +101,7 @@ fn each_published_table_has_its_events_under_their_whole_encodings() {
 #[test]
 fn each_file_reads_alone_or_says_that_it_has_no_core_events() {
     let Some(root) = reference_data("mappings") else { return };
-    let count = |file| match Table::open(file) {
+    let count = |file| match open(file) {
         Ok(table) => table.entries().len(),
         Err(error) if error.to_string().ends_with("it lists no core events") => 0,
         Err(error) => panic!("{error}"),
@@ -126,7 +128,7 @@ fn what_is_not_one_cores_table_is_refused() {
         ("linux/arch/x86/mapfile.csv", "expected the header"),
         ("linux/arch/arm64/mapfile.csv", "more than 3 cells"),
     ] {
-        let message = Table::open(root.join(path)).unwrap_err().to_string();
+        let message = open(root.join(path)).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
 }
@@ -161,8 +163,7 @@ fn the_built_in_codes_are_the_published_ones() {
             ],
         ),
     ] {
-        let published: Vec<_> =
-            paths.iter().map(|path| Table::open(root.join(path)).unwrap()).collect();
+        let published: Vec<_> = paths.iter().map(|path| open(root.join(path)).unwrap()).collect();
         for ours in Table::built_in(name).unwrap().entries() {
             let mut theirs = published.iter().flat_map(Table::entries);
             assert!(

@@ -2,6 +2,7 @@
 
 use pmuscope_dataset::{Behaviour, Metadata, Recipe, Source, Topic};
 use pmuscope_mappings::Measurement;
+use pmuscope_text::distinct;
 
 use super::anchor::anchor;
 use crate::evidence::Fact;
@@ -128,14 +129,4 @@ pub(super) fn heading(behaviour: &Behaviour) -> String {
         phrase.get_mut(..1).map(str::make_ascii_uppercase);
     }
     phrase
-}
-
-pub(super) fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
-    let mut distinct = Vec::new();
-    for item in items {
-        if !distinct.contains(&item) {
-            distinct.push(item);
-        }
-    }
-    distinct
 }

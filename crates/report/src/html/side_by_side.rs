@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use pmuscope_dataset::{EventFinding, EventId, Recipe, Structure, Verdict};
+use pmuscope_text::distinct;
 
 use super::listing::SHORT_ROWS;
-use super::overview::distinct;
 use crate::pmu::{Origin, Pmu};
 
 pub(super) struct SideBySide<'a> {

@@ -2,6 +2,7 @@
 
 use pmuscope_dataset::{Behaviour, EventFinding, EventId, Source, Topic};
 use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_number};
+use pmuscope_text::distinct;
 use pmuscope_text::layout::printable;
 
 use super::spelling::{self, Events};
@@ -30,7 +31,8 @@ pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>
     let spelled = PerfEvent::parse_list(unquoted.unwrap_or(whole)).unwrap_or_default();
     let (pmus, query) = narrow(all, whole);
     let lower = query.to_lowercase();
-    let behaviours = behaviours(&pmus);
+    let answers = pmus.iter().flat_map(|pmu| &pmu.answers);
+    let behaviours = distinct(answers.map(|answer| answer.behaviour.clone()));
     let behaviour = behaviours.iter().find(|behaviour| behaviour.name().to_lowercase() == lower);
 
     let id = EventId::new(query);
@@ -104,16 +106,6 @@ fn events_where<'a>(
     let all =
         pmus.iter().flat_map(|pmu| pmu.findings.events.iter().map(move |event| (*pmu, event)));
     all.filter(|(pmu, event)| wanted(pmu, event)).collect()
-}
-
-fn behaviours(pmus: &[&Pmu]) -> Vec<Behaviour> {
-    let mut behaviours = Vec::new();
-    for answer in pmus.iter().flat_map(|pmu| &pmu.answers) {
-        if !behaviours.contains(&answer.behaviour) {
-            behaviours.push(answer.behaviour.clone());
-        }
-    }
-    behaviours
 }
 
 /// The event's own name and its published one, in lower case.

@@ -4,7 +4,7 @@ use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{Aes, Avx2, Fma, HugePages};
 use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
-use super::{Core, DATA, DEMAND_DATA, EVERYONE, Identity};
+use super::description::{Core, DATA, DEMAND_DATA, EVERYONE, Identity};
 use crate::Event;
 use crate::Part::*;
 use crate::Question::*;

@@ -7,7 +7,7 @@ use pmuscope_workloads::Feature::{Aes, Fma, HugePages, Lse};
 use pmuscope_workloads::trace::Branch::{Call, Conditional, IndirectCall, IndirectJump, Return};
 use pmuscope_workloads::trace::Unit;
 
-use super::{Core, DATA, Identity, LOADS, TRANSLATED};
+use super::description::{Core, DATA, Identity, LOADS, TRANSLATED};
 use crate::Event;
 use crate::Part::*;
 use crate::Question::*;

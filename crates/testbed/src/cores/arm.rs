@@ -6,7 +6,7 @@ use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{self, Aes, Fma, HugePages, Lse};
 use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
-use super::{Core, DATA, EVERYONE, Identity, TRANSLATED};
+use super::description::{Core, DATA, EVERYONE, Identity, TRANSLATED};
 use crate::Event;
 use crate::Part::*;
 use crate::Question::*;

@@ -6,7 +6,7 @@ use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{Aes, Avx2, Avx512, Fma, HugePages};
 use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
-use super::{Core, EVERYONE, Identity, LOADS};
+use super::description::{Core, EVERYONE, Identity, LOADS};
 use crate::Part::{self, *};
 use crate::Question::*;
 use crate::model::Origin::{self, *};

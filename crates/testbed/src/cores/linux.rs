@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use pmuscope_dataset::Structure::{self, *};
 
-use super::{Core, Identity};
+use super::description::{Core, Identity};
 use crate::kernel::{CPUS, StandIn, Unit};
 use crate::machines::{self, AMD, APPLE, ARM, INTEL};
 use crate::silicon::Silicon;

@@ -7,53 +7,11 @@
 mod amd;
 mod apple;
 mod arm;
+mod description;
 mod intel;
 mod linux;
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use pmuscope_dataset::Structure;
-use pmuscope_workloads::{Arch, Feature, Preset, Target};
-
-use crate::model::Origin::{self, *};
-use crate::model::design::Design;
-use crate::{Event, Question};
-
-/// Loads as an event sees them that does not wait for retirement.
-const LOADS: &[Origin] = &[Load, WrongPathLoad];
-const DEMAND_DATA: &[Origin] = &[Load, WrongPathLoad, Store];
-/// All that the program's own instructions ask of the data side.
-const DATA: &[Origin] = &[Load, WrongPathLoad, Store, SoftwarePrefetch, Flush];
-const TRANSLATED: &[Origin] = &[Load, WrongPathLoad, Store, SoftwarePrefetch, Flush, Fetch];
-const EVERYONE: &[Origin] =
-    &[Load, WrongPathLoad, Store, SoftwarePrefetch, Fetch, Walk, DataPrefetcher, CodePrefetcher];
-
-/// A model of one kind of core.
-#[derive(Clone, Debug)]
-pub struct Core {
-    /// Such as `golden-cove`.
-    pub name: &'static str,
-    /// The name of its PMU in sysfs.
-    pub pmu: &'static str,
-    /// Every event that counts anything.
-    pub events: Vec<Event>,
-    pub(crate) design: Design,
-    pub(crate) identity: Identity,
-    /// What Linux says of its sizes, which is not always the truth or the whole of it.
-    pub(crate) stated: BTreeMap<Structure, u64>,
-    pub(crate) features: &'static [Feature],
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Identity {
-    /// The model number within family 6.
-    Intel(u32),
-    /// The model number within family 25.
-    Amd(u32),
-    /// The part number.
-    Apple(u32),
-    Arm(u32),
-}
+pub use description::Core;
 
 impl Core {
     /// Every model core.
@@ -73,28 +31,5 @@ impl Core {
     /// The core with this name.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().into_iter().find(|core| core.name == name)
-    }
-
-    /// The event with this config.
-    pub fn event(&self, config: u64) -> Option<&Event> {
-        self.events.iter().find(|event| event.config == config)
-    }
-
-    /// The questions that it has events for.
-    pub fn questions(&self) -> BTreeSet<Question> {
-        self.events.iter().flat_map(|event| event.answers).copied().collect()
-    }
-
-    /// The machine that its workloads are for.
-    pub fn target(&self) -> Target {
-        let arch = match self.identity {
-            Identity::Intel(_) | Identity::Amd(_) => Arch::X86_64,
-            Identity::Apple(_) | Identity::Arm(_) => Arch::Aarch64,
-        };
-        let mut target = Target::new(arch, Preset::Hardware);
-        target.page_size = self.design.page_size;
-        target.features.extend(self.features);
-        target.reported.extend(self.stated.iter().filter(|(structure, _)| structure.is_cache()));
-        target
     }
 }

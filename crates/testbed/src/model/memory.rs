@@ -1,7 +1,5 @@
 //! The way of a load, a store or a fetch through the TLBs, the prefetchers and the caches.
 
-use std::collections::BTreeSet;
-
 use pmuscope_workloads::trace::{Access, SystemCall};
 
 use super::caches::{CODE, DATA};
@@ -20,18 +18,6 @@ const SLEEP_CYCLES: u64 = 9000;
 /// The kernel's own code and data, and the lines of each that a system call and a sleep touch.
 const KERNEL: u64 = 0x60_0000_0000;
 const KERNEL_LINES: [u64; 2] = [12, 300];
-
-/// What the load and store unit remembers from one access to the next.
-#[derive(Default)]
-pub(super) struct Recent {
-    fetched_line: u64,
-    /// The latest store's address and length.
-    store: (u64, u32),
-    /// The latest line to miss, and when it comes.
-    fill: (u64, u64),
-    /// The pages that will fault.
-    discarded: BTreeSet<u64>,
-}
 
 impl Model {
     /// Fetches the line that holds `address`, unless the last fetch brought it.

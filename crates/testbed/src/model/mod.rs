@@ -6,6 +6,7 @@ mod memory;
 mod pipeline;
 mod predictors;
 mod prefetchers;
+mod recent;
 mod sets;
 mod tally;
 mod translation;
@@ -38,7 +39,7 @@ pub(crate) struct Model {
     caches: Caches,
     streams: Streams,
     temporal: Option<Temporal>,
-    recent: memory::Recent,
+    recent: recent::Recent,
     /// The index of the L2 among the caches.
     l2: usize,
     /// The latency of the L1D. Whatever takes longer needs a fill buffer.
@@ -56,7 +57,7 @@ impl Model {
             translation: Translation::new(design, &caches),
             streams: Streams::default(),
             temporal: design.prefetchers.temporal.map(Temporal::new),
-            recent: memory::Recent::default(),
+            recent: recent::Recent::default(),
             l2: caches.index_of(Part::L2),
             slowest_hit: caches.latency(caches.index_of(Part::L1d)),
             caches,
