@@ -4,10 +4,13 @@
 //! `/collect` and executes it. It is not `pmuscope-collect` itself so that the checkpoint outlives
 //! new builds of that program.
 
+use std::io::Cursor;
+
+use cpio::NewcBuilder;
 use dynasmrt::aarch64::Aarch64Relocation;
 use dynasmrt::{DynasmApi, DynasmLabelApi, VecAssembler, dynasm};
 
-use super::elf::Executable;
+use super::elf;
 use super::m5op::{self, Op};
 
 /// The name under which `/init` runs the program that it fetched.
@@ -21,26 +24,13 @@ const CHUNK: u32 = 0x8000;
 
 /// The archive, in the `newc` format that Linux unpacks.
 pub(super) fn build() -> Vec<u8> {
-    let mut archive = Vec::new();
-    append(&mut archive, "dev", 0o040_755, (0, 0), &[]);
-    append(&mut archive, "dev/console", 0o020_600, (5, 1), &[]);
-    append(&mut archive, "init", 0o100_755, (0, 0), &init());
-    append(&mut archive, "TRAILER!!!", 0, (0, 0), &[]);
-    archive
-}
-
-fn append(archive: &mut Vec<u8>, name: &str, mode: usize, device: (usize, usize), data: &[u8]) {
-    let inode = archive.len() + 1;
-    let (size, name_size) = (data.len(), name.len() + 1);
-    let fields = [inode, mode, 0, 0, 1, 0, size, 0, 0, device.0, device.1, name_size, 0];
-    archive.extend(b"070701");
-    for field in fields {
-        archive.extend(format!("{field:08x}").bytes());
-    }
-    archive.extend(name.bytes().chain([0]));
-    archive.resize(archive.len().next_multiple_of(4), 0);
-    archive.extend(data);
-    archive.resize(archive.len().next_multiple_of(4), 0);
+    let files = [
+        (NewcBuilder::new("dev").mode(0o040_755), Vec::new()),
+        (NewcBuilder::new("dev/console").mode(0o020_600).rdev_major(5).rdev_minor(1), Vec::new()),
+        (NewcBuilder::new("init").mode(0o100_755), init()),
+    ];
+    let files = files.into_iter().map(|(header, contents)| (header, Cursor::new(contents)));
+    cpio::write_cpio(files, Vec::new()).expect("it is all in memory")
 }
 
 fn init() -> Vec<u8> {
@@ -108,7 +98,5 @@ fn init() -> Vec<u8> {
         ; path:
         ; .bytes PROGRAM.bytes().chain([0])
     );
-    let code = code.finalize().expect("every label above is defined");
-    Executable { address: BASE, image: &code, memory_size: code.len() as u64, symbols: &[] }
-        .to_bytes()
+    elf::executable(BASE, &code.finalize().expect("every label above is defined"), 0, &[])
 }

@@ -42,10 +42,10 @@ impl Installation {
         let (loader, program) = (bootloader.read()?, collect.read()?);
         let image = kernel::to_elf(kernel.read()?)
             .ok_or_else(|| kernel.refuse("is not an AArch64 vmlinux, Image or Image.gz"))?;
-        if !elf::is_aarch64(&loader) {
+        if elf::aarch64_header(&loader).is_none() {
             return Err(bootloader.refuse("is not an AArch64 ELF file; use gem5's boot.arm64"));
         }
-        if !elf::is_aarch64(&program) || elf::is_dynamic(&program) {
+        if !elf::is_static(&program) {
             return Err(collect.refuse(
                 "is not a static AArch64 program; `scripts/build-static aarch64` builds one",
             ));

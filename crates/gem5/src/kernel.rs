@@ -2,7 +2,7 @@
 
 use pmuscope_dataset::unpack_at_most;
 
-use super::elf::{self, Executable};
+use super::elf;
 
 /// The simulated machine has no more memory than this.
 const MOST_BYTES: u64 = 512 << 20;
@@ -16,7 +16,7 @@ const REQUIRED_SYMBOLS: [(&str, u64); 3] =
 
 /// Accepts an AArch64 `vmlinux`, `Image` or `Image.gz`; anything else gives `None`.
 pub(super) fn to_elf(kernel: Vec<u8>) -> Option<Vec<u8>> {
-    if elf::is_aarch64(&kernel) {
+    if elf::aarch64_header(&kernel).is_some() {
         return Some(kernel);
     }
     if kernel.starts_with(b"\x1f\x8b") {
@@ -27,18 +27,9 @@ pub(super) fn to_elf(kernel: Vec<u8>) -> Option<Vec<u8>> {
 
 /// The header's layout is in Linux's `Documentation/arch/arm64/booting.rst`.
 fn wrap(image: &[u8]) -> Option<Vec<u8>> {
-    if elf::field(image, 56) != Some(*b"ARMd") {
-        return None;
-    }
-    let text_offset = u64::from_le_bytes(elf::field(image, 8)?);
-    let image_size = u64::from_le_bytes(elf::field(image, 16)?);
-    let executable = Executable {
-        address: BASE.checked_add(text_offset)?,
-        image,
-        memory_size: image_size.max(image.len() as u64),
-        symbols: &REQUIRED_SYMBOLS,
-    };
-    Some(executable.to_bytes())
+    let word = |offset| Some(u64::from_le_bytes(*image.get(offset..)?.first_chunk()?));
+    let (start, size) = (BASE.checked_add(word(8)?)?, word(16)?);
+    (image.get(56..60)? == b"ARMd").then(|| elf::executable(start, image, size, &REQUIRED_SYMBOLS))
 }
 
 #[cfg(test)]
@@ -47,6 +38,8 @@ mod tests {
 
     use flate2::Compression;
     use flate2::write::GzEncoder;
+    use object::read::elf::ElfFile64;
+    use object::{LittleEndian, Object, ObjectSymbol};
     use proptest::prelude::*;
 
     use super::*;
@@ -62,12 +55,20 @@ mod tests {
     #[test]
     fn an_image_is_loaded_whole_at_its_text_offset_with_room_for_its_zeroed_data() {
         let file = to_elf(image()).unwrap();
-        let word = |offset| u64::from_le_bytes(elf::field(&file, offset).unwrap());
+        let word = |offset: usize| u64::from_le_bytes(*file[offset..].first_chunk().unwrap());
         let (entry, segment) = (word(24), word(32) as usize);
         assert_eq!((entry, word(segment + 16)), (BASE + 0x8_0000, BASE + 0x8_0000));
         assert_eq!(file[word(segment + 8) as usize..][..word(segment + 32) as usize], image());
         assert_eq!(word(segment + 40), 0x1000);
-        assert!(!elf::is_dynamic(&file));
+        assert!(elf::is_static(&file));
+    }
+
+    #[test]
+    fn the_kernel_has_the_symbols_that_gem5_looks_for() {
+        let file = to_elf(image()).unwrap();
+        let file = ElfFile64::<LittleEndian>::parse(&*file).unwrap();
+        let symbols = file.symbols().map(|symbol| (symbol.name().unwrap(), symbol.address()));
+        assert_eq!(symbols.collect::<Vec<_>>(), REQUIRED_SYMBOLS);
     }
 
     #[test]
@@ -85,8 +86,8 @@ mod tests {
             for mut file in [image(), to_elf(image()).unwrap()] {
                 file[at..at + 8].copy_from_slice(&bytes);
                 file.truncate(length);
-                elf::is_dynamic(&file);
-                prop_assert!(to_elf(file).is_none_or(|file| elf::is_aarch64(&file)));
+                elf::is_static(&file);
+                prop_assert!(to_elf(file).is_none_or(|file| elf::aarch64_header(&file).is_some()));
             }
         }
     }
