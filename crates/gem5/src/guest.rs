@@ -1,25 +1,22 @@
 //! The part that runs inside gem5, as Linux's only process.
-#![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry as Slot;
+use std::convert::Infallible;
 use std::ffi::CStr;
-use std::{env, fs, io, ptr};
+use std::{env, fs, io, ptr, slice};
 
-use anyhow::{Context, Result, ensure};
-use pmuscope_pmu::{Group, GroupOptions, Host, Pmu, Privilege, ReadMode};
-use pmuscope_workloads::{Arena, Catalogue, Entry, Loaded};
+use pmuscope_measure::{Counters, Lineup, Reads, Sample, Tally, Windows, window};
+use pmuscope_pmu::{GroupOptions, Host, Pmu, Privilege, ReadMode};
+use pmuscope_workloads::{Arena, Catalogue, Entry, Loaded, Subject};
 use rustix::time::{ClockId, clock_gettime};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::protocol::{
-    Description, Greeting, Profile, Profiled, REPLY_FILE, Request, Screened, Setup, Window,
-};
-use super::{initramfs, m5op};
+use crate::protocol::{Description, Greeting, Profile, REPLY_FILE, Reply, Request, Setup};
+use crate::{initramfs, m5op};
 
-/// A window that meets the timer tick this often is longer than the time between ticks.
-const ATTEMPTS: usize = 3;
+/// The host gets only the message.
+type Error = Box<dyn std::error::Error>;
 
 /// Never returns if this process was started by the guest's `/init`.
 pub fn serve_if_guest() {
@@ -27,12 +24,12 @@ pub fn serve_if_guest() {
     if cfg!(target_arch = "aarch64") && std::process::id() == 1 && is_ours() {
         let Err(error) = serve();
         loop {
-            send(&Err::<(), _>(format!("{error:#}")));
+            send(&Err::<(), _>(error.to_string()));
         }
     }
 }
 
-fn serve() -> Result<std::convert::Infallible> {
+fn serve() -> Result<Infallible, Error> {
     let setup: Setup = exchange(Greeting { version: env!("CARGO_PKG_VERSION").to_owned() })?;
     mount(c"proc", c"/proc")?;
     mount(c"sysfs", c"/sys")?;
@@ -40,32 +37,28 @@ fn serve() -> Result<std::convert::Infallible> {
     // the small caches. Kernels before 5.17 lack this switch, and are read by system call.
     let _ = fs::write("/proc/sys/kernel/perf_user_access", "1");
 
-    let pmu = Pmu::all(&Host).into_iter().find(Pmu::is_core);
-    let pmu = pmu
-        .context("Linux found no PMU; the kernel needs CONFIG_ARM_PMU and CONFIG_HW_PERF_EVENTS")?;
-    let description = Description {
-        machine: pmuscope_pmu::identify(&Host, 0),
-        perf: pmu.record(),
-        named_events: pmu.named_events().clone(),
-        cycles: pmu.cycles().map(|control| control.config),
-    };
+    let pmu = (Pmu::all(&Host).into_iter().find(Pmu::is_core))
+        .ok_or("Linux found no PMU; the kernel needs CONFIG_ARM_PMU and CONFIG_HW_PERF_EVENTS")?;
     let privilege = if setup.include_kernel { Privilege::UserAndKernel } else { Privilege::User };
+    let options = GroupOptions::new(privilege, ReadMode::User);
+    let counters = pmuscope_measure::Setup { pmu: pmu.name().to_owned(), cpu: 0, options };
     let mut guest = Guest {
         catalogue: Catalogue::new(&setup.target)?,
         arena: Arena::new(&setup.target)?,
         screening: BTreeMap::new(),
-        counters: Counters {
-            pmu,
-            options: GroupOptions::new(privilege, ReadMode::User),
-            held: None,
-        },
+        counters: Counters::new(&Host, &counters)?,
     };
-    let mut request = exchange(description)?;
+    let mut request = exchange(Description {
+        machine: pmuscope_pmu::identify(&Host, 0),
+        perf: pmu.record(),
+        named_events: pmu.named_events().clone(),
+    })?;
     loop {
-        request = match request {
-            Request::Screen { events, workloads } => exchange(guest.screen(&events, &workloads)?),
-            Request::Profile(profile) => exchange(guest.profile(&profile)?),
-        }?;
+        request = exchange(match request {
+            Request::Arrange(arrangement) => Reply::Arranged(guest.counters.arrange(&arrangement)?),
+            Request::Screen { lineup, workloads } => guest.screen(&lineup, &workloads)?,
+            Request::Profile(profile) => guest.profile(&profile)?,
+        })?;
     }
 }
 
@@ -74,18 +67,19 @@ fn send(reply: &Result<impl Serialize, String>) {
     m5op::pause();
 }
 
-fn exchange<T: DeserializeOwned>(reply: impl Serialize) -> Result<T> {
+fn exchange<T: DeserializeOwned>(reply: impl Serialize) -> Result<T, String> {
     send(&Ok(reply));
-    serde_json::from_slice(&m5op::read_file()).context("cannot read the host's request")
+    serde_json::from_slice(&m5op::read_file()).map_err(|_| mismatch("protocol"))
 }
 
-fn mount(kind: &CStr, place: &CStr) -> Result<()> {
+#[allow(unsafe_code)]
+fn mount(kind: &CStr, place: &CStr) -> Result<(), Error> {
     fs::create_dir_all(place.to_str()?)?;
     // SAFETY: the three strings end in NUL, and these file systems take no data.
-    let status =
-        unsafe { libc::mount(kind.as_ptr(), place.as_ptr(), kind.as_ptr(), 0, ptr::null()) };
-    ensure!(status == 0, "cannot mount {place:?}: {}", io::Error::last_os_error());
-    Ok(())
+    match unsafe { libc::mount(kind.as_ptr(), place.as_ptr(), kind.as_ptr(), 0, ptr::null()) } {
+        0 => Ok(()),
+        _ => Err(format!("cannot mount {place:?}: {}", io::Error::last_os_error()).into()),
+    }
 }
 
 struct Guest {
@@ -93,137 +87,100 @@ struct Guest {
     arena: Arena,
     /// Built once and kept, each in its own arena: every group of IDs is screened on all of them.
     screening: BTreeMap<String, (Loaded<'static>, u64)>,
-    counters: Counters,
+    counters: Counters<'static>,
 }
 
 impl Guest {
-    fn screen(&mut self, events: &[u64], workloads: &[String]) -> Result<Screened> {
+    fn screen(&mut self, lineup: &Lineup, workloads: &[String]) -> Result<Reply, Error> {
         for name in workloads {
-            if let Slot::Vacant(slot) = self.screening.entry(name.clone()) {
+            if !self.screening.contains_key(name) {
                 let entry = find(&self.catalogue, name)?;
                 let arena = Box::leak(Box::new(Arena::new(self.catalogue.target())?));
-                slot.insert((arena.build(entry)?, entry.iterations()));
+                self.screening.insert(name.clone(), (arena.build(entry)?, entry.iterations()));
             }
         }
-        let group = match self.counters.hold(events)? {
-            Ok(group) => group,
-            Err((event, reason)) => return Ok(Screened::Refused { event, reason }),
-        };
-        let reading = m5op::on_cpu_under_test(|| {
-            group.measure(|| self.screening.values_mut().for_each(|(loaded, n)| loaded.run(*n)))
-        })?;
-        Ok(if reading.is_complete() {
-            Screened::Counts(reading.counts.to_vec())
-        } else {
-            Screened::Unscheduled
-        })
+        self.counters.open(slice::from_ref(lineup), Reads::Plain)?;
+        let (order, mut counts) = (&lineup.orders[0], Vec::new());
+        let Some(group) = self.counters.get(order) else { return Ok(Reply::Lost) };
+        let mut run = || self.screening.values_mut().for_each(|(loaded, n)| loaded.run(*n));
+        let time = m5op::on_cpu_under_test(|| window(group, &mut run, &mut counts))?;
+        Ok(time.map_or(Reply::Lost, |_| Reply::Screened(Sample::raw(&counts, &order.positions))))
     }
 
-    fn profile(&mut self, profile: &Profile) -> Result<Profiled> {
+    fn profile(&mut self, profile: &Profile) -> Result<Reply, Error> {
         let entry = find(&self.catalogue, &profile.workload)?;
-        let instructions = entry.workload().count("instructions").map(|count| count as u64);
-        ensure!(instructions == profile.instructions, mismatch(entry.name()));
-        let mut loaded = match self.arena.build(entry) {
+        if entry.workload().count("instructions").map(|n| n as u64) != profile.instructions {
+            return Err(mismatch(&format!("workload {}", entry.name())).into());
+        }
+        let loaded = match self.arena.build(entry) {
             Err(pmuscope_workloads::Error::Unavailable { reason, .. }) => {
-                return Ok(Profiled::Unavailable(reason));
+                return Ok(Reply::Unavailable(reason));
             }
             loaded => loaded?,
         };
-        let mut group = match profile.events.as_slice() {
-            [] => None,
-            events => Some(self.counters.hold(events)?.map_err(|(event, reason)| {
-                anyhow::anyhow!("Linux refused event {event:#04x}: {reason}")
-            })?),
-        };
+        // This closes any other group. In gem5, starting a second one corrupts the first.
+        self.counters.open(slice::from_ref(&profile.lineup), Reads::Chosen)?;
+        let order = &profile.lineup.orders[0];
+        let Some(group) = self.counters.get(order) else { return Ok(Reply::Lost) };
+        // Here the precise clock is a system call, whose footprint would shrink L2.
+        group.ignore_clock();
+        group.hold()?;
+        let dumps = profile.dump_statistics;
+        let mut subject = Observed { loaded, dumps, windows: 0, times: [0; 2] };
         m5op::on_cpu_under_test(|| {
-            loaded.warm();
-            // The first window also has to fetch the code that measures it.
-            window(&mut loaded, entry.iterations(), group.as_deref_mut(), false)?;
-            let mut windows = Vec::with_capacity(2 * ATTEMPTS * profile.repeats as usize);
-            for length in (0..profile.repeats).flat_map(|_| [2, 1]) {
-                for attempt in 1..=ATTEMPTS {
-                    let (iterations, dump) = (length * entry.iterations(), profile.dump_statistics);
-                    let mut window = window(&mut loaded, iterations, group.as_deref_mut(), dump)?;
-                    window.interrupted &= attempt < ATTEMPTS && !entry.sleeps();
-                    let is_done = !window.interrupted;
-                    windows.push(window);
-                    if is_done {
-                        break;
-                    }
-                }
+            subject.warm();
+            let (mut repeats, mut tally) = (Vec::new(), Tally::default());
+            for _ in 0..profile.repeats {
+                let mut windows = Windows::new(&Host, entry, &mut subject, &mut tally);
+                windows.avoid_system_calls(last_tick);
+                let Some(mut sample) = windows.difference(group, &order.positions, true)? else {
+                    return Ok(Reply::Lost);
+                };
+                sample.nanoseconds = subject.times[0].wrapping_sub(subject.times[1]) as i64;
+                repeats.push((sample, subject.windows));
             }
-            Ok(Profiled::Windows(windows))
+            Ok(Reply::Profiled(repeats, tally))
         })
     }
 }
 
-fn find<'c>(catalogue: &'c Catalogue, name: &str) -> Result<&'c Entry> {
-    catalogue.get(name).with_context(|| mismatch(name))
+fn find<'c>(catalogue: &'c Catalogue, name: &str) -> Result<&'c Entry, String> {
+    catalogue.get(name).ok_or_else(|| mismatch(&format!("workload {name}")))
 }
 
-fn mismatch(workload: &str) -> String {
-    format!("its workload {workload} is not the host's; build --gem5-collect from the same source")
+fn mismatch(part: &str) -> String {
+    format!("its {part} is not the host's; build --gem5-collect from the same source")
 }
 
-/// Never inlined, so that the overhead is the same in every window and cancels.
-#[inline(never)]
-fn window(
-    loaded: &mut Loaded,
-    iterations: u64,
-    group: Option<&mut Group>,
-    dump_statistics: bool,
-) -> Result<Window> {
-    // The coarse clock moves only on a timer tick, whose handler the statistics would count.
-    let tick = clock_gettime(ClockId::MonotonicCoarse);
-    let mut nanoseconds = 0;
-    let mut run = || {
+/// The coarse clock moves only on a timer tick, whose handler the statistics would count.
+fn last_tick() -> u64 {
+    clock_gettime(ClockId::MonotonicCoarse).tv_nsec as u64
+}
+
+/// A workload whose every window gem5 times, and dumps the statistics of if asked to.
+struct Observed<'a> {
+    loaded: Loaded<'a>,
+    dumps: bool,
+    windows: usize,
+    /// Of the last two windows, in nanoseconds.
+    times: [u64; 2],
+}
+
+impl Subject for Observed<'_> {
+    fn run(&mut self, iterations: u64) {
         let start = m5op::nanoseconds();
-        if dump_statistics {
+        if self.dumps {
             m5op::reset_statistics();
         }
-        loaded.run(iterations);
-        if dump_statistics {
+        self.loaded.run(iterations);
+        if self.dumps {
             m5op::dump_statistics();
         }
-        nanoseconds = m5op::nanoseconds() - start;
-    };
-    let mut counts = Vec::new();
-    match group {
-        Some(group) => {
-            let reading = group.measure(run)?;
-            counts.extend(reading.counts.iter().filter(|_| reading.is_complete()));
-        }
-        None => run(),
+        self.times = [self.times[1], m5op::nanoseconds() - start];
+        self.windows += 1;
     }
-    Ok(Window { counts, nanoseconds, interrupted: clock_gettime(ClockId::MonotonicCoarse) != tick })
-}
 
-/// Keeps one group running. In gem5, starting a second one corrupts the first.
-struct Counters {
-    pmu: Pmu,
-    options: GroupOptions,
-    held: Option<(Vec<u64>, Group<'static>)>,
-}
-
-impl Counters {
-    /// The running group of `events`, or the event that Linux refused and why.
-    fn hold(&mut self, events: &[u64]) -> Result<Result<&mut Group<'static>, (u64, String)>> {
-        let held = match self.held.take() {
-            Some(held) if held.0 == events => held,
-            old => {
-                if let Some((_, mut group)) = old {
-                    group.release()?;
-                }
-                let mut group = match Group::open(&Host, &self.pmu, events, &self.options) {
-                    // Here the precise clock is a system call, whose footprint would shrink L2.
-                    Ok(group) => group.without_clock(),
-                    Err(refusal) if refusal.is_environmental() => return Err(refusal.into()),
-                    Err(refusal) => return Ok(Err((events[refusal.member], refusal.to_string()))),
-                };
-                group.hold()?;
-                (events.to_vec(), group)
-            }
-        };
-        Ok(Ok(&mut self.held.insert(held).1))
+    fn warm(&mut self) {
+        self.loaded.warm();
     }
 }

@@ -4,14 +4,13 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use flate2::{Crc, CrcReader};
 use pmuscope_dataset::read_at_most;
 use tempfile::TempDir;
 
-use super::error::Gem5Error;
-use super::process::{POLL, Patience, Process};
+use super::process::{Gem5Process, Patience};
 use super::{Machine, elf, initramfs, kernel};
 use pmuscope_campaign::Error;
 use pmuscope_campaign::Progress;
@@ -20,6 +19,8 @@ const MACHINE: &str = include_str!("../../../gem5/machine.py");
 const PMU_MODULE: &str = include_str!("../../../gem5/pmuscope_pmu.py");
 /// Room for a kernel with debugging information.
 const MOST_INPUT_BYTES: u64 = 2 << 30;
+/// Short enough that Ctrl-C feels immediate.
+const POLL: Duration = Duration::from_millis(200);
 
 /// Everything that is needed to start the machine.
 pub(super) struct Installation {
@@ -109,22 +110,24 @@ impl Installation {
         let mut command = self.command("boot", draft.path());
         command.arg("--initrd").arg(self.file("initrd"));
         let (started, mut minutes) = (Instant::now(), 0);
-        Process::start(command, self.scratch.path())?.wait(self.boot_patience(), || {
+        let tick = || {
             if started.elapsed().as_secs() / 60 > minutes {
                 minutes += 1;
                 progress.note(format_args!("gem5: still booting after {minutes} min"));
             }
-        })?;
+        };
+        let mut gem5 = Gem5Process::start(command, self.scratch.path())?;
+        gem5.wait(self.boot_patience(), tick)?.map_err(Error::failed)?;
         fs::rename(draft.path(), &self.checkpoint).map_err(cannot_store())
     }
 
     /// Starts the booted machine, whose guest will fetch and run `readfile`.
-    pub(super) fn restore(&self, readfile: &Path) -> Result<Process, Error> {
+    pub(super) fn restore(&self, readfile: &Path) -> Result<Gem5Process, Error> {
         let mut command = self.command("resume", &self.checkpoint);
         command.arg("--readfile").arg(readfile);
         let machine = self.machine.shape();
         command.args(machine.iter().map(|(name, value)| format!("--{name}={value}")));
-        Process::start(command, self.scratch.path())
+        Gem5Process::start(command, self.scratch.path())
     }
 
     pub(super) fn boot_patience(&self) -> Patience {
@@ -180,8 +183,8 @@ impl<'o> Input<'o> {
         Error::io(format!("read --{} {}", self.flag, self.path.display()))
     }
 
-    fn refuse(&self, problem: &'static str) -> Error {
-        Gem5Error::Input { flag: self.flag, path: self.path.to_owned(), problem }.into()
+    fn refuse(&self, problem: &str) -> Error {
+        Error::failed(format!("--{} {} {problem}", self.flag, self.path.display()))
     }
 }
 

@@ -5,7 +5,6 @@
 //! datasets: the guest's PMU, through perf, and gem5's own statistics.
 
 mod elf;
-mod error;
 mod guest;
 mod initramfs;
 mod installation;

@@ -87,7 +87,7 @@ impl Plans {
 
         let mut perf = plan(PERF_PMU, &choice);
         let mut pmu = guest.perf.clone();
-        pmu.counters = Some(COUNTERS + usize::from(guest.cycles.is_some()));
+        pmu.counters = Some(COUNTERS + 1);
         perf.metadata.perf = Some(pmu);
         perf.metadata.includes_kernel = specs.include_kernel;
 

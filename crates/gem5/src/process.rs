@@ -1,26 +1,20 @@
-//! One gem5 process, watched for a panic in the guest, a signal and a timeout.
+//! One gem5 process, and what its files say when it crashes.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Duration;
 
-use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
-
-use super::error::Gem5Error;
-use pmuscope_campaign::{Error, stop};
+use humantime::format_duration;
+use pmuscope_campaign::Error;
+use pmuscope_campaign::worker::{Failure, Process};
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 /// The line that `machine.py` prints before it waits for a line from us.
-const PAUSED: &str = "pmuscope: paused";
+const PAUSED: &str = "pmuscope: paused\n";
 const CONSOLE: &str = "system.terminal";
 const LOG: &str = "gem5.log";
-
-/// Short enough that Ctrl-C feels immediate.
-pub(super) const POLL: Duration = Duration::from_millis(200);
 
 /// What gem5 prints between a Python exception and its frames.
 const PYTHON_FRAMES: &str = "\n\nAt:\n";
@@ -30,28 +24,27 @@ const QUOTED_LINES: usize = 8;
 
 /// How long to wait, and the flag that sets it.
 #[derive(Clone, Copy)]
-pub(super) struct Patience {
+pub(crate) struct Patience {
     pub limit: Duration,
     pub flag: &'static str,
 }
 
+/// The outer error ends the collection. The inner one says how the machine died or hung, which a
+/// workload may have caused.
+pub(crate) type Outcome<T> = Result<Result<T, String>, Error>;
+
 /// A running gem5, which is killed when this is dropped.
-pub(super) struct Process {
-    child: Child,
-    lines: Receiver<String>,
+pub(crate) struct Gem5Process {
+    pub process: Process,
     folder: PathBuf,
-    /// From its banner, which comes before the first pause.
-    pub version: String,
 }
 
-impl Process {
+impl Gem5Process {
     /// `folder` must be the command's `--outdir`.
-    pub(super) fn start(mut command: Command, folder: &Path) -> Result<Self, Error> {
+    pub(crate) fn start(mut command: Command, folder: &Path) -> Result<Self, Error> {
         // An earlier process's panic must not be taken for this one's.
         let _ = fs::remove_file(folder.join(CONSOLE));
-        let log = File::create(folder.join(LOG)).map_err(Error::io("create gem5's log"))?;
-        // In a group of its own it misses the terminal's Ctrl-C, which would look like a crash.
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).process_group(0);
+        command.stderr(File::create(folder.join(LOG)).map_err(Error::io("create gem5's log"))?);
         // SAFETY: the closure makes one system call, and neither allocates nor locks.
         #[allow(unsafe_code)]
         unsafe {
@@ -59,89 +52,45 @@ impl Process {
             command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?));
         }
         let action = format!("run {}", command.get_program().display());
-        let mut child = command.spawn().map_err(Error::io(action))?;
-        let output = BufReader::new(child.stdout.take().expect("it was piped"));
-        let (sender, lines) = mpsc::channel();
-        thread::spawn(move || {
-            let mut lines = output.split(b'\n').map_while(Result::ok);
-            lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
-        });
-        Ok(Self { child, lines, folder: folder.to_owned(), version: String::new() })
-    }
-
-    /// Waits until gem5 pauses. `tick` is called a few times a second.
-    pub(super) fn wait(&mut self, patience: Patience, mut tick: impl FnMut()) -> Result<(), Error> {
-        let started = Instant::now();
-        loop {
-            stop::check()?;
-            match self.lines.recv_timeout(POLL) {
-                Ok(line) if line == PAUSED => return Ok(()),
-                Ok(line) => {
-                    if let Some(version) = line.strip_prefix("gem5 version ") {
-                        version.clone_into(&mut self.version);
-                    }
-                }
-                Err(RecvTimeoutError::Timeout) => {
-                    tick();
-                    // gem5 sees a panic only in a kernel with symbols; any other spins for ever.
-                    self.guest_panic().map_or(Ok(()), Err)?;
-                }
-                Err(RecvTimeoutError::Disconnected) => return Err(self.cause_of_death().into()),
-            }
-            if started.elapsed() > patience.limit {
-                return Err(
-                    Gem5Error::Timeout { limit: patience.limit, flag: patience.flag }.into()
-                );
-            }
-        }
-    }
-
-    /// Ends a pause. If gem5 is gone, the next [`Self::wait`] says why.
-    pub(super) fn resume(&mut self) {
-        if let Some(input) = &mut self.child.stdin {
-            let _ = input.write_all(b"\n");
-        }
-    }
-
-    pub(super) fn kill(&mut self) {
-        // The whole group, because `--gem5` may be a script that starts the real one. Once the
-        // child has been reaped, its ID may be another process's.
-        if matches!(self.child.try_wait(), Ok(None)) {
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        }
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-
-    fn guest_panic(&self) -> Option<Gem5Error> {
-        let console = self.text(CONSOLE);
-        let (before, rest) = console.split_once("Kernel panic - not syncing: ")?;
-        let mut reason = rest.split_once('\n')?.0.trim().to_owned();
-        // If it was our program that panicked, its message is the line after Rust's heading.
-        let mut earlier = before.lines().skip_while(|line| !line.contains("panicked at"));
-        if let Some(message) = earlier.nth(1) {
-            reason = format!("{reason}, after \"{}\"", message.trim());
-        }
-        Some(Gem5Error::Panic(reason))
-    }
-
-    fn cause_of_death(&mut self) -> Gem5Error {
-        let status = self.child.wait().map_or_else(|cause| cause.to_string(), |s| s.to_string());
-        self.guest_panic().unwrap_or_else(|| Gem5Error::Exited {
-            status,
-            last_words: last_words(&self.text(LOG)),
+        Ok(Self {
+            process: Process::spawn(command).map_err(Error::io(action))?,
+            folder: folder.into(),
         })
     }
 
-    fn text(&self, name: &str) -> String {
-        String::from_utf8_lossy(&fs::read(self.folder.join(name)).unwrap_or_default()).into_owned()
+    /// Returns what gem5 prints until it pauses. `tick` is called a few times a second.
+    pub(crate) fn wait(&mut self, patience: Patience, mut tick: impl FnMut()) -> Outcome<String> {
+        let text = |name| {
+            let bytes = fs::read(self.folder.join(name)).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).into_owned()
+        };
+        // gem5 sees a panic only in a kernel with symbols; any other spins for ever.
+        let output = self.process.read_until(patience.limit, |output| {
+            tick();
+            String::from_utf8_lossy(output).contains(PAUSED) || panic(&text(CONSOLE)).is_some()
+        })?;
+        Ok(Err(match (panic(&text(CONSOLE)), output) {
+            (Some(reason), _) => format!("the guest kernel panicked: {reason}"),
+            (_, Ok(output)) => return Ok(Ok(String::from_utf8_lossy(&output).into_owned())),
+            (_, Err(Failure::Crashed(status))) => {
+                format!("gem5 stopped ({status}): {}", last_words(&text(LOG)))
+            }
+            (_, Err(Failure::Hung(limit))) => {
+                let (limit, flag) = (format_duration(limit), patience.flag);
+                format!("the guest timed out after {limit}; {flag} allows it longer")
+            }
+        }))
     }
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
-    }
+fn panic(console: &str) -> Option<String> {
+    let (before, rest) = console.split_once("Kernel panic - not syncing: ")?;
+    let reason = rest.split_once('\n')?.0.trim();
+    // If it was our program that panicked, its message is the line after Rust's heading.
+    Some(match before.lines().skip_while(|line| !line.contains("panicked at")).nth(1) {
+        Some(message) => format!("{reason}, after \"{}\"", message.trim()),
+        None => reason.to_owned(),
+    })
 }
 
 /// gem5's own verdict or Python's exception, since a long backtrace follows either; otherwise the

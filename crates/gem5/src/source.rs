@@ -50,7 +50,7 @@ impl Source for Gem5 {
         let limit = settings.effort.workload_timeout.unwrap_or(WORKLOAD_TIMEOUT);
         let patience = Patience { limit, flag: "--workload-timeout" };
         let simulator = Simulator::start(installation.clone(), setup, patience)?;
-        let (guest, version) = (&simulator.description, simulator.version());
+        let (guest, version) = (&simulator.description, &simulator.version);
         let plans = Plans::new(&installation.machine, &settings.events, workloads, guest, version)?;
         self.running = Some((simulator, plans.events));
         Ok([plans.perf].into_iter().chain(plans.statistics).collect())
@@ -60,7 +60,7 @@ impl Source for Gem5 {
         let (simulator, events) = self.running.take().expect("planning comes first");
         let (perf, others) = recordings.split_first_mut().expect("the PMU has a plan");
         let (settings, entries) = (&self.settings, &self.workloads.entries);
-        Sweep { settings, progress, simulator, entries, perf, statistics: others.first_mut() }
-            .run(&events)
+        let statistics = others.first_mut().filter(|recording| !recording.is_finished());
+        Sweep { settings, progress, simulator, entries, perf, statistics }.run(&events)
     }
 }

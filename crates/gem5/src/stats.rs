@@ -32,7 +32,7 @@ pub(super) enum NotACount {
 }
 
 /// The values of one dump, by statistic. gem5 leaves out many that are zero.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Dump(Vec<f64>);
 
 impl Dump {

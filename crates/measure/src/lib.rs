@@ -25,7 +25,7 @@ pub use count::{Counted, Echoes, Notes};
 pub use counters::{Counters, Setup};
 pub use echo::find_echoes;
 pub use error::Error;
-pub use lineup::{Lineup, Order, Statuses};
+pub use lineup::{Lineup, Order, Runnable, Statuses};
 pub use opening::open_group;
 pub use repeats::{FEWEST_REPEATS, until_agreed};
 pub use screen::Screened;

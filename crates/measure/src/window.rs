@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use pmuscope_dataset::Quality;
 use pmuscope_pmu::{Group, Kernel};
 use pmuscope_workloads::{Entry, Subject};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,7 @@ const MOST_LINES_TO_REWARM: u64 = 1 << 16;
 
 const NOT_RUNNING: &str = "not_running";
 const PREEMPTED: &str = "preempted";
+const TICKED: &str = "timer tick";
 
 /// The windows of one request.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -37,6 +39,13 @@ impl Tally {
     pub fn reject(&mut self, reason: &str, windows: u64) {
         *self.rejected.entry(reason.to_owned()).or_default() += windows;
     }
+
+    pub fn add_to(&self, quality: &mut Quality) {
+        quality.windows += self.windows;
+        for (reason, windows) in &self.rejected {
+            *quality.rejected_windows.entry(reason.clone()).or_default() += windows;
+        }
+    }
 }
 
 /// Counts one workload.
@@ -46,6 +55,7 @@ pub struct Windows<'a> {
     subject: &'a mut dyn Subject,
     tally: &'a mut Tally,
     counts: [Vec<u64>; 2],
+    last_tick: Option<fn() -> u64>,
 }
 
 impl<'a> Windows<'a> {
@@ -56,7 +66,13 @@ impl<'a> Windows<'a> {
         tally: &'a mut Tally,
     ) -> Self {
         let counts = [(); 2].map(|()| Vec::with_capacity(64));
-        Self { kernel, entry, subject, tally, counts }
+        Self { kernel, entry, subject, tally, counts, last_tick: None }
+    }
+
+    /// For a simulated machine, whose small caches a system call would empty. Groups stay held, and
+    /// a change of `last_tick` takes the place of the kernel's count of preemptions.
+    pub fn avoid_system_calls(&mut self, last_tick: fn() -> u64) {
+        self.last_tick = Some(last_tick);
     }
 
     /// One window, harness included, for each member of the group. `None` if it would not run.
@@ -85,9 +101,9 @@ impl<'a> Windows<'a> {
     ) -> Result<Option<Sample>, Error> {
         let (mut unscheduled, mut preempted) = (0, 0);
         let times = loop {
-            let preemptions = self.kernel.preemptions();
+            let preemptions = self.interruptions();
             let times = self.pair(group, long_first)?;
-            let was_preempted = self.kernel.preemptions() != preemptions && !self.entry.sleeps();
+            let was_preempted = self.interruptions() != preemptions && !self.entry.sleeps();
             self.tally.windows += 2;
             match times {
                 Some(times) if !was_preempted => break times,
@@ -97,7 +113,7 @@ impl<'a> Windows<'a> {
                 }
                 Some(_) => {
                     preempted += 1;
-                    self.tally.reject(PREEMPTED, 2);
+                    self.tally.reject(self.last_tick.map_or(PREEMPTED, |_| TICKED), 2);
                     self.rewarm();
                 }
                 None => {
@@ -129,12 +145,18 @@ impl<'a> Windows<'a> {
         for which in if long_first { [1, 0] } else { [0, 1] } {
             times[which] = self.window(group, n << which, which)?;
         }
-        group.release()?;
+        if self.last_tick.is_none() {
+            group.release()?;
+        }
         Ok(times[0].zip(times[1]).map(Into::into))
     }
 
     fn window(&mut self, group: &mut Group, n: u64, slot: usize) -> Result<Option<u64>, Error> {
         window(group, &mut || self.subject.run(n), &mut self.counts[slot])
+    }
+
+    fn interruptions(&self) -> u64 {
+        self.last_tick.map_or_else(|| self.kernel.preemptions(), |read| read())
     }
 
     fn rewarm(&mut self) {

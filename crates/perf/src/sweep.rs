@@ -258,10 +258,7 @@ impl<'a> Sweep<'a> {
             Err(failure) => return Ok(Err(failure)),
         };
         let metadata = self.recording.metadata_mut();
-        metadata.quality.windows += tally.windows;
-        for (reason, windows) in tally.rejected {
-            *metadata.quality.rejected_windows.entry(reason).or_default() += windows;
-        }
+        tally.add_to(&mut metadata.quality);
         if self.phase == Phase::Profiling {
             metadata.timing.window_seconds += tally.nanoseconds as f64 / 1e9;
         }

@@ -3,9 +3,11 @@
 //! Parent and worker exchange lines of JSON over the worker's standard input and output.
 
 mod parent;
+mod process;
 mod serve;
 mod service;
 
 pub use parent::Worker;
+pub use process::Process;
 pub use serve::serve_as;
 pub use service::{Failure, Service};

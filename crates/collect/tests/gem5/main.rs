@@ -86,6 +86,22 @@ fn a_run_that_is_stopped_again_and_again_boots_once_and_gives_both_datasets() {
 }
 
 #[test]
+fn an_advertised_event_that_never_runs_gets_no_zeros_and_spoils_no_other_count() {
+    let bench = Bench::new();
+    bench.succeed("boastful");
+    assert_whole(&bench);
+}
+
+#[test]
+fn the_statistics_are_recorded_even_if_no_chosen_event_is_advertised() {
+    let bench = Bench::new();
+    let (status, messages) = bench.collect("", &["--exclude=0x08"]);
+    assert_eq!(status, 0, "{messages}");
+    assert_eq!(counts(&bench.dataset("armv8_pmuv3")), [("0x42".to_owned(), Some(100.0))]);
+    assert_eq!(counts(&bench.dataset("gem5-stats")), [("l1d.misses".to_owned(), Some(10.0))]);
+}
+
+#[test]
 fn a_run_on_another_machine_is_not_mixed_in() {
     let bench = Bench::new();
     bench.succeed("");

@@ -14,6 +14,22 @@ dump() {
     printf '%s\n' '---------- Begin Simulation Statistics' "simInsts $total # (Count)" \
         "l1d.misses $1 # (Count)" '---------- End Simulation Statistics' >&3
 }
+# Replies with the events $1 in groups of the request's limit, and the rejections $2.
+arranged() {
+    limit=$(echo "$request" | sed -n 's/.*"limit":\([0-9]*\).*/\1/p')
+    lineups=
+    for group in $(echo "$1" | tr , ' ' | xargs -n "${limit:-1}" | tr ' ' ,); do
+        positions=$(echo "$group" | awk -F, '{ for (i = 0; i < NF; i++) print i }' | paste -sd,)
+        order="{\"members\":[$group],\"positions\":[$positions]}"
+        lineups="$lineups,{\"events\":[$group],\"orders\":[$order]}"
+    done
+    reply "{\"Arranged\":{\"runnable\":[],\"lineups\":[${lineups#,}],\"rejected\":[$2]}}"
+}
+# The sed script $1 turns the request's events into their counts.
+sample() {
+    counts=$(echo "$events" | sed "$1")
+    echo "{\"order\":0,\"counts\":[$counts],\"gross\":[$counts],\"nanoseconds\":100}"
+}
 panic() {
     console "[    0.1] Kernel panic - not syncing: $1"
     exec sleep 600
@@ -30,21 +46,24 @@ boot:*) echo "pmuscope: paused" && exit 0 ;;
 esac
 
 exec 3>"$out/stats.txt"
-total=0
+total=0 boast=
 reply "{\"version\":\"$VERSION\"}"
-reply '{"machine":{},"perf":{},"named_events":{"inst_retired":8},"cycles":null}'
+[ "$FAULT" = boastful ] && boast=',"never_runs":67'
+reply "{\"machine\":{},\"perf\":{},\"named_events\":{\"inst_retired\":8$boast}}"
 while :; do
-    events=$(echo "$request" | sed 's/.*"events":\[\([0-9,]*\)\].*/\1/')
-    each() { echo "$events" | sed "$1"; }
+    # The first list of events, as in 8,66.
+    events=$(echo "$request" | sed 's/{"config":\([0-9]*\)[^}]*}/\1/g; s/\].*//; s/.*\[//')
     case $request in
-    *Screen*'"events":[30'*) reply '{"Refused":{"event":30,"reason":"EINVAL"}}' ;;
-    *Screen*67]*) reply '"Unscheduled"' ;;
-    *Screen*) reply "{\"Counts\":[$(each 's/66/x/; s/[0-9][0-9]*/0/g; s/x/1/')]}" ;;
+    *'"Close"'*) arranged "" "" ;;
+    *'"Arrange"'*'"events":[30'*) arranged "${events#30}" '[30,{"Refused":"EINVAL"}]' ;;
+    *'"Arrange"'*) arranged "$events" "" ;;
+    *'"members":'*67'],"positions"'*) reply '"Lost"' ;;
+    *'"Screen"'*) reply "{\"Screened\":$(sample 's/66/x/; s/[0-9][0-9]*/0/g; s/x/1/')}" ;;
     *"\"workload\":\"$FAULT\""*) panic "Attempted to kill init!" ;;
     *)
-        case $request in *'"dump_statistics":true'*) dump 25 && dump 15 ;; esac
-        window() { echo "{\"counts\":[$(each "s/[0-9][0-9]*/$1/g")],\"nanoseconds\":$1,\"interrupted\":false}"; }
-        reply "{\"Windows\":[$(window 207),$(window 107)]}"
+        case $request in *'"dump_statistics":true'*) dump 6 && dump 25 && dump 15 ;; esac
+        tally='{"windows":2,"nanoseconds":2,"rejected":{},"disturbed":0}'
+        reply "{\"Profiled\":[[[$(sample 's/[0-9][0-9]*/100/g'),3]],$tally]}"
         ;;
     esac
 done

@@ -36,6 +36,13 @@ pub struct Group<'k> {
     direct_since: Option<Instant>,
 }
 
+impl Drop for Group<'_> {
+    /// Closing a running leader would leave its members to count on their own.
+    fn drop(&mut self) {
+        let _ = self.release();
+    }
+}
+
 enum Reader {
     Syscall,
     User(UserPages),
@@ -133,10 +140,8 @@ impl<'k> Group<'k> {
 
     /// Leaves the clock alone in windows that are read directly, for machines on which reading it is
     /// a system call. Their times then tell only whether the [`Reading`] is complete.
-    #[must_use]
-    pub fn without_clock(mut self) -> Self {
+    pub fn ignore_clock(&mut self) {
         self.reads_clock = false;
-        self
     }
 
     /// Counts `work`.
