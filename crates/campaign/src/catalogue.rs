@@ -1,6 +1,6 @@
 //! The workloads that the options select.
 
-use pmuscope_dataset::Workload;
+use pmuscope_dataset::{Metadata, Workload};
 use pmuscope_workloads::{Catalogue, Entry, Target};
 
 use crate::Error;
@@ -18,6 +18,8 @@ pub struct WorkloadChoice {
 pub struct ChosenWorkloads {
     pub target: Target,
     pub entries: Vec<Entry>,
+    /// Those of `entries` that screening runs.
+    pub screening: Vec<Entry>,
     /// What the catalogue skipped or cut short, for the dataset's notes.
     pub notes: Vec<String>,
 }
@@ -40,8 +42,30 @@ impl ChosenWorkloads {
             choice.patterns.is_empty()
                 || choice.patterns.iter().any(|pattern| matches(pattern, entry))
         };
-        let entries = catalogue.entries().iter().filter(is_chosen).cloned().collect();
-        Ok(Self { target, entries, notes: catalogue.notes().to_vec() })
+        let entries: Vec<_> = catalogue.entries().iter().filter(is_chosen).cloned().collect();
+        // A part of the screening set could miss a behaviour that the chosen workloads have.
+        let is_whole = catalogue.entries().iter().all(|one| !one.is_screening() || is_chosen(&one));
+        let screening = entries.iter().filter(|entry| entry.is_screening() || !is_whole);
+        let screening = screening.cloned().collect();
+        Ok(Self { target, entries, screening, notes: catalogue.notes().to_vec() })
+    }
+
+    /// For a simulator, whose geometry is the target's.
+    pub fn record_geometry(&self, metadata: &mut Metadata) {
+        metadata.machine.page_size = Some(self.target.page_size);
+        metadata.machine.line_size = Some(self.target.line_size);
+        metadata.reported = self.target.reported.clone();
+        metadata.notes = self.notes.clone();
+    }
+
+    /// As in "l1d 16 KiB, dtlb 16 entries".
+    pub fn describe_capacities(&self) -> String {
+        let sizes = self
+            .target
+            .reported
+            .iter()
+            .map(|(part, size)| format!("{part} {}", part.describe(*size)));
+        sizes.collect::<Vec<_>>().join(", ")
     }
 
     /// The rows of `workloads.csv`.

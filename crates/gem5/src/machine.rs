@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use pmuscope_campaign::ChosenWorkloads;
 use pmuscope_dataset::Structure;
 
 /// Each field is named after its `--gem5-*` flag.
@@ -26,11 +27,9 @@ impl Machine {
         Duration::from_millis(if ["minor", "o3"].contains(&&*self.cpu) { 750 } else { 450 })
     }
 
-    pub(crate) fn describe(&self) -> String {
-        let sizes: Vec<_> = (self.capacities.iter())
-            .map(|(structure, size)| format!("{structure} {}", structure.describe(*size)))
-            .collect();
-        format!("{} CPU, prefetcher {}; {}", self.cpu, self.prefetcher, sizes.join(", "))
+    pub(crate) fn describe(&self, workloads: &ChosenWorkloads) -> String {
+        let sizes = workloads.describe_capacities();
+        format!("{} CPU, prefetcher {}; {sizes}", self.cpu, self.prefetcher)
     }
 
     /// The options of `machine.py` that shape the machine, without their dashes.

@@ -1,12 +1,11 @@
-//! One pass over the catalogue, turned into batches.
+//! gem5's statistics over one pass, as the counts of one wide group.
 
-use pmuscope_dataset::{Batch, EventId, EventStatus, Row, Status};
-use pmuscope_measure::{Sample, Taken};
+use pmuscope_dataset::{Batch, EventId, EventStatus, Status};
+use pmuscope_measure::{Column, Sample, Taken, tabulate};
 use pmuscope_workloads::Entry;
 
 use crate::stats::{Dump, Statistics};
 
-/// gem5's statistics, in the windows of one pass.
 #[derive(Default)]
 pub(crate) struct Dumps {
     pub statistics: Statistics,
@@ -22,56 +21,35 @@ impl Dumps {
         if dumped != windows {
             return Err(format!("gem5 dumped its statistics {dumped} times for {windows} windows"));
         }
-        self.pairs
-            .extend(repeats.iter().filter_map(|(_, end)| dumps[..*end].last_chunk().cloned()));
+        let pairs = repeats.iter().filter_map(|(_, end)| dumps.get(..*end)?.last_chunk());
+        self.pairs.extend(pairs.cloned());
         Ok(())
     }
 
-    /// The statistics that count something. Each of the others is given to `settle`.
+    /// The statistics that count something, in the PMU's `windows`. The others go to `settle`.
     pub(crate) fn batch(
         &self,
         entries: &[Entry],
-        taken: &Taken,
+        mut windows: Taken,
         mut settle: impl FnMut(EventId, EventStatus),
     ) -> Batch {
-        let (mut events, mut numbers) = (Vec::new(), Vec::new());
+        let verdicts = self.statistics.verdicts();
+        for (sample, [long, short]) in windows.samples.iter_mut().flatten().zip(&self.pairs) {
+            let difference = |number| (long.value(number) - short.value(number)) as i64;
+            sample.counts = (0..verdicts.len()).map(difference).collect();
+        }
         let is_zero = |number| self.pairs.iter().flatten().all(|dump| dump.value(number) == 0.0);
-        for (name, verdict) in self.statistics.verdicts() {
-            let event = EventId::new(name);
+        let mut columns = Vec::new();
+        for (name, verdict) in verdicts {
+            let id = EventId::new(name);
             match verdict {
-                Err(flaw) => settle(event, EventStatus::new(Status::Refused, flaw.to_string())),
-                Ok(number) if is_zero(number) => {
-                    settle(event, EventStatus::new(Status::Silent, ""))
-                }
-                Ok(number) => {
-                    events.push(event);
-                    numbers.push(number);
-                }
+                Err(flaw) => settle(id, EventStatus::new(Status::Refused, flaw.to_string())),
+                Ok(number) if is_zero(number) => settle(id, EventStatus::new(Status::Silent, "")),
+                Ok(number) => columns.push(Column::new(id, &windows, number)),
             }
         }
-        batch(entries, taken, events, |row, _, column| {
-            let [long, short] = &self.pairs[row];
-            long.value(numbers[column]) - short.value(numbers[column])
-        })
+        tabulate(entries, columns)
     }
-}
-
-/// A row for each repeat. `count` is given the number of the row, the repeat and a column.
-pub(crate) fn batch(
-    entries: &[Entry],
-    taken: &Taken,
-    events: Vec<EventId>,
-    count: impl Fn(usize, &Sample, usize) -> f64,
-) -> Batch {
-    let mut rows = Vec::new();
-    for (entry, samples) in entries.iter().zip(&taken.samples) {
-        for (repeat, sample) in (0..).zip(samples) {
-            let counts = (0..events.len()).map(|at| Some(count(rows.len(), sample, at))).collect();
-            let nanoseconds = vec![Some(sample.nanoseconds as f64); events.len()];
-            rows.push(Row { workload: entry.name().to_owned(), repeat, counts, nanoseconds });
-        }
-    }
-    Batch { rows, events }
 }
 
 #[cfg(test)]
@@ -99,7 +77,8 @@ mod tests {
         let taken = Taken { samples: vec![vec![sample]], is_lost: false };
         let catalogue = Catalogue::new(&Target::new(Arch::Aarch64, Preset::Tiny)).unwrap();
         let mut statuses = Vec::new();
-        let batch = pass.batch(catalogue.entries(), &taken, |_, found| statuses.push(found.status));
+        let batch =
+            pass.batch(&catalogue.entries()[..1], taken, |_, found| statuses.push(found.status));
         assert_eq!(batch.events, [EventId::new("misses")]);
         assert_eq!(batch.rows[0].counts, [Some(100.0)]);
         assert_eq!(batch.rows[0].nanoseconds, [Some(40.0)]);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pmuscope_campaign::{ChosenWorkloads, Error, Plan, Progress, Recording, Source};
 
 use crate::installation::Installation;
-use crate::plan::{self, Plans};
+use crate::plan;
 use crate::process::Patience;
 use crate::protocol::Setup;
 use crate::simulator::Simulator;
@@ -37,7 +37,8 @@ impl Source for Gem5 {
     fn sketch(&self) -> Option<String> {
         let is_booted = self.installation.is_booted();
         let boot = if is_booted { "restored from its checkpoint" } else { "booted first" };
-        let (count, machine) = (self.workloads.entries.len(), self.installation.machine.describe());
+        let (count, machine) =
+            (self.workloads.entries.len(), self.installation.machine.describe(&self.workloads));
         Some(format!("gem5: {count} workloads\n  {machine}\n  Linux will be {boot}"))
     }
 
@@ -50,17 +51,17 @@ impl Source for Gem5 {
         let limit = settings.effort.workload_timeout.unwrap_or(WORKLOAD_TIMEOUT);
         let patience = Patience { limit, flag: "--workload-timeout" };
         let simulator = Simulator::start(installation.clone(), setup, patience)?;
-        let (guest, version) = (&simulator.description, &simulator.version);
-        let plans = Plans::new(&installation.machine, &settings.events, workloads, guest, version)?;
-        self.running = Some((simulator, plans.events));
-        Ok([plans.perf].into_iter().chain(plans.statistics).collect())
+        let (events, plans) =
+            plan::plans(&installation.machine, &settings.events, workloads, &simulator)?;
+        self.running = Some((simulator, events));
+        Ok(plans)
     }
 
     fn measure(&mut self, recordings: &mut [Recording], progress: &Progress) -> Result<(), Error> {
         let (simulator, events) = self.running.take().expect("planning comes first");
         let (perf, others) = recordings.split_first_mut().expect("the PMU has a plan");
-        let (settings, entries) = (&self.settings, &self.workloads.entries);
+        let Self { settings, workloads, .. } = self;
         let statistics = others.first_mut().filter(|recording| !recording.is_finished());
-        Sweep { settings, progress, simulator, entries, perf, statistics }.run(&events)
+        Sweep { settings, progress, simulator, workloads, perf, statistics }.run(&events)
     }
 }

@@ -2,15 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use pmuscope_campaign::{Effort, Error, EventSpecs, Progress, Recording, WorkloadChoice};
+use pmuscope_campaign::{
+    ChosenWorkloads, Effort, Error, EventSpecs, Progress, Recording, WorkloadChoice,
+};
 use pmuscope_dataset::{EventId, EventStatus, Status};
 use pmuscope_measure::{
-    Arranged, Arrangement, Bench, Echoes, Lineup, Purpose, Reads, Runnable, Sample, Session,
-    Statuses, Taken,
+    Arranged, Arrangement, Bench, Column, Echoes, Lineup, Purpose, Reads, Runnable, Session,
+    Statuses, Taken, tabulate,
 };
 use pmuscope_workloads::Entry;
 
-use crate::pass::{Dumps, batch};
+use crate::pass::Dumps;
 use crate::protocol::{Profile, Reply, Request};
 use crate::simulator::{Simulator, mismatch};
 
@@ -37,7 +39,7 @@ pub(crate) struct Sweep<'a> {
     pub settings: &'a Settings,
     pub progress: &'a Progress,
     pub simulator: Simulator,
-    pub entries: &'a [Entry],
+    pub workloads: &'a ChosenWorkloads,
     pub perf: &'a mut Recording,
     /// `None` once they are stored, and in the shards that leave them to the first.
     pub statistics: Option<&'a mut Recording>,
@@ -109,23 +111,22 @@ impl Sweep<'_> {
 
     /// With none, a group is only tried, which still finds the events that do not run.
     fn screening_workloads(&self) -> Vec<String> {
-        // The screening set stands for the whole catalogue, but not for a part of it.
-        let screens =
-            |entry: &&Entry| entry.is_screening() || !self.settings.workloads.patterns.is_empty();
-        let usable = self.entries.iter().filter(|entry| !self.perf.has_failed(entry.name()));
-        let chosen = usable.filter(|entry| !self.settings.effort.no_screen && screens(entry));
-        chosen.map(|entry| entry.name().to_owned()).collect()
+        let names = self.workloads.screening.iter().map(|entry| entry.name().to_owned());
+        names
+            .filter(|name| !self.settings.effort.no_screen && !self.perf.has_failed(name))
+            .collect()
     }
 
     /// Counts one group, and stores it as one batch. Returns whether any of it ran.
     fn profile(&mut self, session: &Session, events: &[u64], title: &str) -> Result<bool, Error> {
         self.perf.checkpoint()?;
-        self.progress.start(format_args!("gem5: {title}"), self.entries.len() as u64, "workloads");
+        let entries = &self.workloads.entries;
+        self.progress.start(format_args!("gem5: {title}"), entries.len() as u64, "workloads");
         let counted = session.count(self, events, 1, Echoes::Counted)?;
         for (events, taken) in &counted.groups {
-            let events = events.iter().copied().map(EventId::raw).collect();
-            let count = |_, sample: &Sample, event: usize| sample.counts[event] as f64;
-            self.perf.write_batch(&batch(self.entries, taken, events, count))?;
+            let column = |(at, &event)| Column::new(EventId::raw(event), taken, at);
+            let columns = events.iter().enumerate().map(column).collect();
+            self.perf.write_batch(&tabulate(entries, columns))?;
         }
         self.settle(counted.uncounted)?;
         Ok(!counted.groups.is_empty())
@@ -140,11 +141,11 @@ impl Sweep<'_> {
 
     /// Runs the whole catalogue. The first pass to reach the end also stores the statistics.
     fn pass(&mut self, lineup: &Lineup) -> Result<Taken, Error> {
-        let started = Instant::now();
+        let (started, entries) = (Instant::now(), &self.workloads.entries);
         let mut dumps = self.statistics.is_some().then(Dumps::default);
-        let mut taken = Taken { samples: vec![Vec::new(); self.entries.len()], is_lost: false };
+        let mut taken = Taken { samples: vec![Vec::new(); entries.len()], is_lost: false };
         let mut crashes = 0;
-        for (entry, samples) in self.entries.iter().zip(&mut taken.samples) {
+        for (entry, samples) in entries.iter().zip(&mut taken.samples) {
             self.progress.advance(1);
             if self.perf.has_failed(entry.name()) {
                 continue;
@@ -188,7 +189,7 @@ impl Sweep<'_> {
             recording.metadata_mut().quality = self.perf.metadata().quality.clone();
             recording.metadata_mut().timing.profiling_seconds += seconds;
             let settle = |event, status| recording.set_status(event, status);
-            let batch = dumps.batch(self.entries, &taken, settle);
+            let batch = dumps.batch(entries, taken.clone(), settle);
             if !batch.events.is_empty() {
                 recording.write_batch(&batch)?;
             }

@@ -18,6 +18,7 @@ mod planner;
 mod repeats;
 mod screen;
 mod session;
+mod table;
 mod window;
 
 pub use bench::{Arranged, Arrangement, Bench, Purpose, Reads, Sample, Taken};
@@ -30,4 +31,5 @@ pub use opening::open_group;
 pub use repeats::{FEWEST_REPEATS, until_agreed};
 pub use screen::Screened;
 pub use session::{Session, Settled, Wishes};
+pub use table::{Column, tabulate};
 pub use window::{Tally, Windows, until_scheduled, window};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use pmuscope_dataset::{Batch, Caveat, EventId, EventStatus, Row, Status};
-use pmuscope_measure::{Counted, Sample, Statuses, Taken};
+use pmuscope_dataset::{Batch, Caveat, EventId, EventStatus, Status};
+use pmuscope_measure::{Column, Counted, Sample, Statuses, Taken, tabulate};
 use pmuscope_workloads::Entry;
 
 pub(super) const ALWAYS_ZERO: &str = "zero in every window";
@@ -48,7 +48,6 @@ pub(super) fn assemble(
     Counted { groups, notes, .. }: &Counted,
     silent: Option<&EventStatus>,
 ) -> (Batch, Statuses) {
-    let mut batch = Batch::default();
     let mut statuses = Statuses::new();
     let mut columns = Vec::new();
     for (events, group) in groups {
@@ -77,27 +76,10 @@ pub(super) fn assemble(
                     None => measured(""),
                 },
             ));
-            batch.events.push(EventId::raw(config));
-            columns.push((group, event, dead));
+            columns.push(Column { id: EventId::raw(config), group, event, dead });
         }
     }
-    for (workload, entry) in workloads.iter().enumerate() {
-        let repeats = columns.iter().map(|(group, ..)| group.samples[workload].len()).max();
-        for repeat in 0..repeats.unwrap_or(0) {
-            let cells = columns.iter().map(|(group, event, dead)| {
-                let sample = group.samples[workload].get(repeat);
-                let count = sample.filter(|sample| !dead.contains(&sample.order));
-                (
-                    count.map(|sample| sample.counts[*event] as f64),
-                    sample.map(|sample| sample.nanoseconds as f64),
-                )
-            });
-            let (counts, nanoseconds) = cells.unzip();
-            let workload = entry.name().to_owned();
-            batch.rows.push(Row { workload, repeat: repeat as u32, counts, nanoseconds });
-        }
-    }
-    (batch, statuses)
+    (tabulate(workloads, columns), statuses)
 }
 
 #[cfg(test)]

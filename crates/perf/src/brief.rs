@@ -60,12 +60,6 @@ impl<'k> Brief<'k> {
         stages.choice.record(&mut metadata);
 
         let catalogue = Catalogue::new(&chosen.target).map_err(Error::failed)?;
-        let full_set = catalogue.entries().iter().filter(|entry| entry.is_screening()).count();
-        let mut screening = chosen.entries.clone();
-        // A part of the screening set could miss a behaviour that the chosen workloads have.
-        if screening.iter().filter(|entry| entry.is_screening()).count() == full_set {
-            screening.retain(Entry::is_screening);
-        }
         Ok(Self {
             kernel,
             pmu,
@@ -75,7 +69,7 @@ impl<'k> Brief<'k> {
             settings,
             stages,
             workloads: chosen.entries,
-            screening,
+            screening: chosen.screening,
             references: references(&catalogue),
         })
     }

@@ -152,19 +152,14 @@ impl Valgrind {
 
 impl Source for Valgrind {
     fn plans(&mut self, _: &Progress) -> Result<Vec<Plan>, Error> {
-        let target = &self.workloads.target;
         let mut metadata = Metadata::new(PMU, pmuscope_dataset::Source::Valgrind);
         metadata.machine = self.machine.clone();
-        metadata.machine.page_size = Some(target.page_size);
-        metadata.machine.line_size = Some(target.line_size);
-        metadata.reported = target.reported.clone();
-        metadata.notes = self.workloads.notes.clone();
+        self.workloads.record_geometry(&mut metadata);
         metadata.settings.insert("valgrind".to_owned(), self.program.version.clone().into());
         self.choice.record(&mut metadata);
-        let mut sizes = Vec::new();
-        for (structure, capacity) in &target.reported {
+        let sizes = self.workloads.describe_capacities();
+        for (structure, capacity) in &self.workloads.target.reported {
             metadata.settings.insert(format!("valgrind-{structure}"), (*capacity).into());
-            sizes.push(format!("{structure} {}", structure.describe(*capacity)));
         }
         let passes = Pass::ALL.iter().filter(|pass| !self.columns(**pass).is_empty()).count();
         let rounds = passes.div_ceil(thread::available_parallelism().map_or(1, usize::from));
@@ -174,7 +169,7 @@ impl Source for Valgrind {
             metadata,
             workloads: self.workloads.rows(),
             events: self.events.len(),
-            details: vec![format!("simulated by {}: {}", self.program.version, sizes.join(", "))],
+            details: vec![format!("simulated by {}: {sizes}", self.program.version)],
             estimate: (Duration::from_secs_f64(runs * fast), Duration::from_secs_f64(runs * slow)),
         }])
     }
