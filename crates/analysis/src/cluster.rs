@@ -8,12 +8,13 @@ use std::collections::BTreeMap;
 use linfa::traits::Transformer;
 use linfa_clustering::Dbscan;
 use ndarray::Array2;
+use pmuscope_capacity::stats::share;
+use pmuscope_capacity::threshold::DECISIVE_ROWS;
 use pmuscope_dataset::Error;
 use rayon::prelude::*;
 
 use crate::profile::{DIMENSIONS, Profile};
-use crate::stats::share;
-use crate::threshold::{CLUSTER_AGREEMENT, CLUSTER_SPLIT, CLUSTER_TOLERANCE, DECISIVE_ROWS};
+use crate::threshold::{CLUSTER_AGREEMENT, CLUSTER_SPLIT, CLUSTER_TOLERANCE};
 
 /// Profiles have unit length. Those of events that agree lie well within this distance.
 const RADIUS: f32 = 0.2;

@@ -2,33 +2,28 @@
 
 use std::collections::BTreeMap;
 
+use pmuscope_capacity::Signal;
 use pmuscope_dataset::{
     Caveat, Dataset, Error, EventFinding, EventId, EventStatus, Findings, Nearest, Response,
     Status, Verdict,
 };
+use pmuscope_verdicts::{Design, Explanation, find_recipes, meaning_without_formula};
 
-use crate::design::Design;
-use crate::signal::Signal;
+use crate::determinism;
 use crate::stages::Stages;
-use crate::verdict::Explanation;
-use crate::{determinism, meaning, recipe};
 
 /// Explains every event of a dataset.
 pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
     let (events, stages) = Stages::load(dataset)?;
     let explanations = stages.explain();
     let relations = stages.relate(&explanations)?;
-    let cookbook = recipe::find(&stages.design, &stages.signals, &explanations);
+    let cookbook = find_recipes(&stages.design, &stages.signals, &explanations);
 
-    let mut findings = Findings::default();
-    findings.metadata = dataset.metadata.clone();
-    findings.exercised = stages.design.exercised();
-    findings.exercised.extend(stages.geometry.provoked.iter().cloned());
-    findings.recipes = cookbook.recipes.into_iter().map(|recipe| recipe.named(&events)).collect();
-    for (behaviour, event, error) in cookbook.nearest {
-        let nearest = Nearest { event: events[event].clone(), error: f64::from(error) };
-        findings.nearest.insert(behaviour, nearest);
-    }
+    let mut exercised = stages.design.exercised();
+    exercised.extend(stages.geometry.provoked.iter().cloned());
+    let nearest = |(behaviour, event, error): (_, usize, f32)| {
+        (behaviour, Nearest { event: events[event].clone(), error: f64::from(error) })
+    };
 
     let mut by_event: BTreeMap<_, _> = (dataset.statuses.iter())
         .map(|(event, status)| (event.clone(), without_counts(event, status)))
@@ -45,11 +40,17 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
         }
         by_event.insert(event, finding);
     }
-    findings.events = by_event.into_values().collect();
+    let mut findings = Findings {
+        metadata: dataset.metadata.clone(),
+        workloads: stages.design.workloads,
+        events: by_event.into_values().collect(),
+        capacities: stages.geometry.capacities(&dataset.metadata),
+        exercised,
+        recipes: cookbook.recipes.into_iter().map(|recipe| recipe.named(&events)).collect(),
+        nearest: cookbook.nearest.into_iter().map(nearest).collect(),
+        notes: stages.notes,
+    };
     determinism::judge(dataset, &mut findings)?;
-    findings.capacities = stages.geometry.capacities(&dataset.metadata);
-    findings.notes = stages.notes;
-    findings.workloads = stages.design.workloads;
     Ok(findings)
 }
 
@@ -61,7 +62,7 @@ fn without_counts(event: &EventId, status: &EventStatus) -> EventFinding {
         Status::Measured => (Verdict::Unmeasured, "its counts file is missing"),
     };
     let mut finding = EventFinding::new(event.clone(), verdict);
-    finding.meaning = meaning::without_formula(verdict).to_owned();
+    finding.meaning = meaning_without_formula(verdict).to_owned();
     finding.note = join_notes(cause, &status.detail);
     finding
 }

@@ -31,34 +31,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod capacity;
-mod cell;
-mod clock;
 mod cluster;
-mod column;
-mod completion;
 mod contrast;
-mod design;
 mod determinism;
 mod findings;
-mod folds;
-mod frames;
-mod identify;
 mod lead;
 mod load;
-mod meaning;
-mod model;
 mod profile;
-mod qualifier;
-mod recipe;
-mod related;
-mod signal;
 pub mod stages;
-mod stats;
 mod threshold;
-mod verdict;
 
 pub use crate::contrast::contrast;
 pub use crate::findings::analyze;
-pub use crate::frames::runs::join_runs;
-pub use crate::frames::tidy::{TableFormat, write_measurements};

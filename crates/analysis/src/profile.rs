@@ -1,11 +1,13 @@
 //! An active event's counts less its offset, and a short sketch of their shape.
 
+use pmuscope_capacity::Signal;
+use pmuscope_capacity::stats::{median, scramble};
+use pmuscope_capacity::threshold::DECISIVE_ROWS;
+use pmuscope_verdicts::threshold::TELLING_FLOORS;
+use pmuscope_verdicts::{Design, Target};
 use rayon::prelude::*;
 
-use crate::design::Design;
-use crate::signal::{Signal, Target};
-use crate::stats::{median, scramble};
-use crate::threshold::{CLUSTER_TOLERANCE, DECISIVE_ROWS, TELLING_FLOORS};
+use crate::threshold::CLUSTER_TOLERANCE;
 
 /// Random projections keep distances roughly in this many dimensions, and a k-d tree still helps.
 pub(crate) const DIMENSIONS: usize = 12;

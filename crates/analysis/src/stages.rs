@@ -1,13 +1,11 @@
 //! The steps of the analysis, apart, so that benchmarks can time each.
 
+use pmuscope_capacity::{Geometry, Signal, mark_learned_walks};
 use pmuscope_dataset::{Dataset, Error, EventId, Leads};
+use pmuscope_verdicts::{Design, Explanation, complete, explain};
 use rayon::prelude::*;
 
-use crate::capacity::{self, Geometry};
-use crate::design::Design;
-use crate::signal::Signal;
-use crate::verdict::{self, Explanation};
-use crate::{cluster, completion, lead, load, profile};
+use crate::{cluster, lead, load, profile};
 
 /// A signal's cluster, and its leads.
 type Kinship = (Option<u32>, Leads<usize>);
@@ -23,8 +21,8 @@ impl Stages {
     /// Reduces the counts and finds the capacities. The IDs are returned apart, in the signals' order.
     pub fn load(dataset: &Dataset) -> Result<(Vec<EventId>, Self), Error> {
         let (events, signals): (Vec<_>, Vec<_>) = load::signals(dataset)?.into_iter().unzip();
-        let mut workloads = completion::complete(&dataset.workloads);
-        let learned = capacity::mark_learned_walks(&mut workloads, &dataset.metadata, &signals);
+        let mut workloads = complete(&dataset.workloads);
+        let learned = mark_learned_walks(&mut workloads, &dataset.metadata, &signals);
         let geometry = Geometry::find(&workloads, &dataset.metadata, &signals);
         let notes = learned.into_iter().chain(geometry.notes()).collect();
         let design = Design::new(workloads, &geometry, dataset.metadata.includes_kernel);
@@ -32,8 +30,7 @@ impl Stages {
     }
 
     pub fn explain(&self) -> Vec<Explanation> {
-        let explain = |signal| verdict::explain(&self.design, &self.geometry, signal);
-        self.signals.par_iter().map(explain).collect()
+        self.signals.par_iter().map(|it| explain(&self.design, &self.geometry, it)).collect()
     }
 
     pub fn relate(&self, explanations: &[Explanation]) -> Result<Vec<Kinship>, Error> {

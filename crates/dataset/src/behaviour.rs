@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::vocabulary::{DEFINITIONS, DIFFERENCES, ENTRIES, Entry};
+use crate::{Effect, Knowledge, Topic};
 
 /// Something that a workload does a known number of times, such as `loads` or `l1d_load_misses`.
 ///
@@ -12,23 +13,6 @@ use crate::vocabulary::{DEFINITIONS, DIFFERENCES, ENTRIES, Entry};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub struct Behaviour(Arc<str>);
-
-/// How a behaviour's count is known, which sets how closely an event must follow it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Knowledge {
-    /// From the generated code.
-    Exact,
-    /// From what the workload asks of the operating system.
-    System,
-    /// From a footprint and a measured capacity.
-    Capacity,
-    /// From the probability of a random branch.
-    Probability,
-    /// Provoked on purpose, but the processor decides how often: an event can only be related to it.
-    Nominal,
-    /// Measured beside each count.
-    Time,
-}
 
 impl Behaviour {
     /// The behaviour of this name, built in or not.
@@ -41,6 +25,11 @@ impl Behaviour {
         ENTRIES.iter().map(|entry| Self::new(entry.name))
     }
 
+    /// The behaviour with this structure, kind and outcome, if the vocabulary has one.
+    pub fn with_effect(effect: Effect) -> Option<Self> {
+        ENTRIES.iter().find(|entry| entry.effect == Some(effect)).map(|entry| Self::new(entry.name))
+    }
+
     /// Its name in formulas and in `workloads.csv`.
     pub fn name(&self) -> &str {
         &self.0
@@ -49,6 +38,11 @@ impl Behaviour {
     /// How its count is known.
     pub fn knowledge(&self) -> Knowledge {
         self.entry().map_or(Knowledge::Exact, |entry| entry.knowledge)
+    }
+
+    /// Its structure, kind and outcome, if it depends on a capacity.
+    pub fn effect(&self) -> Option<Effect> {
+        self.entry()?.effect
     }
 
     /// A plural noun phrase, such as "loads that miss the L1 data cache".
@@ -63,6 +57,11 @@ impl Behaviour {
             .find(|(whole, _)| *whole == self.name())
             .map(|(_, parts)| parts.iter().copied().map(Self::new).collect())
             .unwrap_or_default()
+    }
+
+    /// Whether it is `whole`, or by definition a part of it.
+    pub fn is_within(&self, whole: &Self) -> bool {
+        self == whole || whole.parts().iter().any(|part| self.is_within(part))
     }
 
     /// The two behaviours that this one is the difference of by definition, the larger first.
@@ -91,6 +90,13 @@ impl Behaviour {
 
     fn entry(&self) -> Option<&'static Entry> {
         ENTRIES.iter().find(|entry| entry.name == self.name())
+    }
+}
+
+impl Topic {
+    /// An imported behaviour counts as a kind of instruction.
+    pub fn of(behaviour: &Behaviour) -> Self {
+        behaviour.entry().map_or(Self::Instructions, |entry| entry.topic)
     }
 }
 
@@ -133,5 +139,24 @@ mod tests {
             assert!(names.contains(whole), "{whole}");
             assert!(parts.iter().all(|part| names.contains(part)), "{whole}");
         }
+    }
+
+    #[test]
+    fn every_effect_leads_back_to_its_behaviour_and_a_name_alone_gives_none() {
+        for behaviour in Behaviour::built_in().chain([Behaviour::new("l2_snoop_misses")]) {
+            let expected =
+                (behaviour.knowledge() == Knowledge::Capacity).then(|| behaviour.clone());
+            assert_eq!(behaviour.effect().and_then(Behaviour::with_effect), expected);
+        }
+    }
+
+    #[test]
+    fn only_outer_hits_load_misses_and_fills_follow_load_misses() {
+        let follows = |it: &Behaviour| it.effect().is_some_and(Effect::follows_load_misses);
+        let names: Vec<String> = Behaviour::built_in().filter(follows).map(String::from).collect();
+        let expected = "l0d_load_misses l0d_fills l1d_misses l1d_load_misses l1d_fills l2_misses l2_load_hits \
+                        l2_load_misses l3_misses l3_load_hits l3_load_misses dtlb_misses \
+                        dtlb_load_misses page_walks stlb_load_hits stlb_load_misses";
+        assert_eq!(names.join(" "), expected);
     }
 }

@@ -57,7 +57,17 @@ impl Findings {
 
 /// How far an event was explained.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
 )]
 #[strum(serialize_all = "lowercase")]
 pub enum Verdict {
@@ -68,6 +78,7 @@ pub enum Verdict {
     /// Different formulas fit equally well, or the level of a knee is unknown.
     Ambiguous,
     /// It counts something that no formula fits.
+    #[default]
     Unexplained,
     /// It ran and never rose above the noise.
     Silent,
@@ -222,18 +233,6 @@ pub struct Capacity {
     pub reported: Option<u64>,
 }
 
-impl Capacity {
-    /// Takes the fields in their order.
-    pub fn new(
-        structure: Structure,
-        capacity: u64,
-        ramp: (u64, u64),
-        reported: Option<u64>,
-    ) -> Self {
-        Self { structure, capacity, ramp, reported }
-    }
-}
-
 /// A signed sum of events that measures a behaviour.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recipe {
@@ -256,18 +255,6 @@ pub struct Nearest {
     pub event: EventId,
     /// The mean relative error of reading it as that behaviour, where either is active.
     pub error: f64,
-}
-
-impl Recipe {
-    /// An exact recipe. Takes the fields in their order.
-    pub fn new(
-        behaviour: Behaviour,
-        terms: Vec<(f64, EventId)>,
-        agreement: f64,
-        error: f64,
-    ) -> Self {
-        Self { behaviour, terms, agreement, error, approximation: None }
-    }
 }
 
 impl fmt::Display for Recipe {

@@ -138,6 +138,13 @@ pub struct Machine {
     pub line_size: Option<u64>,
 }
 
+impl Machine {
+    /// [`Self::line_size`], or the usual one.
+    pub fn line_bytes(&self) -> u64 {
+        self.line_size.filter(|size| *size > 0).unwrap_or(64)
+    }
+}
+
 /// What is needed to turn a raw config back into something that `perf stat` accepts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

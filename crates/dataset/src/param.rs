@@ -6,6 +6,8 @@
 pub const ROLE: &str = "role";
 /// The workload is only predicted, never fitted.
 pub const ROLE_CONFIRMATION: &str = "confirmation";
+/// The workload is a user's own code, of which only what it states is known.
+pub const ROLE_USER: &str = "user";
 
 /// Loads that step to another line of the data footprint. If none of the four `DATA_*` parameters
 /// is given, every load and store is taken to do so. Other loads and stores hit the L1 cache and TLB.

@@ -1,5 +1,3 @@
-use crate::{Behaviour, Knowledge};
-
 /// The part of a processor that an event or a behaviour is about.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display, strum::IntoStaticStr,
@@ -33,22 +31,6 @@ impl Topic {
         Self::System,
         Self::Time,
     ];
-
-    /// An imported behaviour goes by the words of its name.
-    pub fn of(behaviour: &Behaviour) -> Self {
-        let has = |words: &[&str]| words.iter().any(|word| behaviour.name().contains(word));
-        match behaviour.knowledge() {
-            Knowledge::System => Self::System,
-            Knowledge::Time => Self::Time,
-            _ if has(&["branch", "mispredict", "call", "return", "btb"]) => Self::Branch,
-            Knowledge::Capacity if has(&["tlb", "page_walks"]) => Self::Tlb,
-            Knowledge::Capacity => Self::Cache,
-            _ if has(&["hardware_prefetches"]) => Self::Cache,
-            Knowledge::Nominal => Self::Pipeline,
-            _ if has(&["store_forward"]) => Self::Pipeline,
-            _ => Self::Instructions,
-        }
-    }
 
     /// The word that reports use.
     pub fn name(self) -> &'static str {

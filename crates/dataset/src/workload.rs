@@ -53,6 +53,13 @@ impl Workload {
         Self { name: name.into(), family: family.into(), ..Self::default() }
     }
 
+    /// A user's own code, which has stated nothing yet.
+    pub fn by_user(name: impl Into<String>) -> Self {
+        let mut workload = Self::new(name, "user");
+        workload.set_param(param::ROLE, param::ROLE_USER);
+        workload
+    }
+
     /// How often a behaviour happens in one count, if that is known.
     pub fn count(&self, behaviour: &str) -> Option<f64> {
         self.known.get(behaviour).copied()

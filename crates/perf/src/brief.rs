@@ -1,7 +1,7 @@
 //! Everything about a sweep that is settled before it measures.
 
 use pmuscope_campaign::{ChosenWorkloads, Effort, Error, EventChoice, Stages, WorkloadChoice};
-use pmuscope_dataset::Metadata;
+use pmuscope_dataset::{Knowledge, Metadata};
 use pmuscope_measure::{Session, Settled, Wishes};
 use pmuscope_pmu::{Family, Kernel, Pmu};
 use pmuscope_workloads::{Catalogue, Entry, Preset, Target};
@@ -90,7 +90,7 @@ fn references(catalogue: &Catalogue) -> Vec<Entry> {
     let is_steady = |entry: &&Entry| {
         let workload = entry.workload();
         let mispredicts =
-            workload.known.iter().filter(|(name, _)| name.name().starts_with("mispredicts"));
+            workload.known.iter().filter(|(name, _)| name.knowledge() == Knowledge::Probability);
         workload.kernel_entries() == 0.0
             && workload.count("instructions").is_some()
             && workload.footprint.values().into_iter().flatten().all(|size| size <= SMALL_FOOTPRINT)

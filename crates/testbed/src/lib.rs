@@ -31,6 +31,7 @@ mod program;
 mod replay;
 mod seeded;
 mod silicon;
+pub mod trace;
 mod truth;
 
 pub use cores::Core;

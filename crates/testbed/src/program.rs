@@ -1,10 +1,10 @@
 //! Programs that are not in the catalogue, on which a recipe can be held against the truth.
 
 use fastrand::Rng;
-use pmuscope_workloads::trace::{Access, Branch, Effect, Instruction, Processor, Unit};
 
 use crate::model::Model;
 use crate::model::design::Design;
+use crate::trace::{Access, Branch, Effect, Instruction, Processor, Unit};
 use crate::{Core, Tally};
 
 const CODE: u64 = 0x11_0000_0000;

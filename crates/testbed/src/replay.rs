@@ -4,10 +4,10 @@
 //! model warms the workload and runs a few pairs of windows, and each later window is one of these.
 
 use pmuscope_workloads::Entry;
-use pmuscope_workloads::trace::Traced;
 
 use crate::Tally;
 use crate::model::{Model, Untimed};
+use crate::trace::Traced;
 
 /// The misses of one pair are a sample, so cheap workloads get several.
 const MOST_PAIRS: usize = 3;

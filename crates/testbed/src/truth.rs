@@ -1,5 +1,7 @@
 //! The terms in which a test says whether a finding is right.
 
+use pmuscope_dataset::{Behaviour, Knowledge, Structure};
+
 /// A structure of a core, or another kind of thing that a behaviour can be about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -44,28 +46,30 @@ pub enum Part {
 impl Part {
     /// What the behaviour with this name is about.
     pub fn of(behaviour: &str) -> Self {
-        let starts = |prefix: &&str| behaviour.starts_with(prefix);
-        let prefixes: [(&[&str], Self); 17] = [
-            (&["l0d_"], Self::L0d),
-            (&["l1d_"], Self::L1d),
-            (&["l1i_"], Self::L1i),
-            (&["l2_"], Self::L2),
-            (&["l3_"], Self::L3),
-            (&["dtlb_"], Self::Dtlb),
-            (&["itlb_"], Self::Itlb),
-            (&["stlb_", "page_walks"], Self::Stlb),
-            (&["btb_"], Self::Btb),
-            (&["mispredicts"], Self::Predictor),
-            (&["hardware_prefetches"], Self::Prefetcher),
-            (&["wrong_path_"], Self::Speculation),
-            (&["unaligned_"], Self::Alignment),
-            (&["line_split", "page_splits"], Self::Split),
-            (&["store_forward", "aliased_", "memory_order_"], Self::Forwarding),
-            (&["page_faults", "syscalls", "context_", "tlb_flushes", "signals"], Self::System),
-            (&["cycles"], Self::Time),
-        ];
-        let found = prefixes.into_iter().find(|(prefixes, _)| prefixes.iter().any(starts));
-        found.map_or(Self::Instructions, |(_, part)| part)
+        let own = Behaviour::new(behaviour);
+        match (own.effect().map(|effect| effect.structure), own.knowledge(), behaviour) {
+            (Some(Structure::L0d), ..) => Self::L0d,
+            (Some(Structure::L1d), ..) => Self::L1d,
+            (Some(Structure::L1i), ..) => Self::L1i,
+            (Some(Structure::L2), ..) => Self::L2,
+            (Some(Structure::L3), ..) => Self::L3,
+            (Some(Structure::Dtlb | Structure::DtlbStore), ..) => Self::Dtlb,
+            (Some(Structure::Itlb), ..) => Self::Itlb,
+            (Some(Structure::Stlb | Structure::StlbFetch), ..) => Self::Stlb,
+            (Some(Structure::Btb), ..) => Self::Btb,
+            (_, Knowledge::Probability, _) => Self::Predictor,
+            (_, Knowledge::System, _) => Self::System,
+            (_, Knowledge::Time, _) => Self::Time,
+            (.., "hardware_prefetches") => Self::Prefetcher,
+            (.., "store_forwards" | "store_forward_failures") => Self::Forwarding,
+            (.., "aliased_loads" | "memory_order_violations") => Self::Forwarding,
+            (_, Knowledge::Nominal, _) => Self::Speculation,
+            (.., "unaligned_accesses" | "unaligned_loads" | "unaligned_stores") => Self::Alignment,
+            (.., "line_splits" | "line_split_loads" | "line_split_stores" | "page_splits") => {
+                Self::Split
+            }
+            _ => Self::Instructions,
+        }
     }
 }
 

@@ -50,8 +50,8 @@ impl Catalogue {
 /// One workload of a [`Catalogue`].
 #[derive(Clone, Debug)]
 pub struct Entry {
-    pub(crate) target: Arc<Target>,
-    pub(crate) recipe: Arc<Recipe>,
+    pub target: Arc<Target>,
+    pub recipe: Arc<Recipe>,
     // Both are worked out on demand: a simulated guest should pay only for what it runs.
     window: OnceLock<(u64, Box<Counts>)>,
     row: OnceLock<Workload>,

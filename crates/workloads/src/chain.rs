@@ -19,7 +19,7 @@ const JUMP_SPACING: u64 = 8;
 const CHECKPOINT_BYTES: u64 = 24;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Chain {
+pub struct Chain {
     pub walk: Walk,
     pub jumps_per_line: u64,
     /// The lines of one iteration, which divides the lap.
@@ -73,7 +73,7 @@ impl Chain {
         block
     }
 
-    pub(crate) fn program(&self, is_checkpoint: bool) -> Program {
+    pub fn program(&self, is_checkpoint: bool) -> Program {
         Program::fragment(|p| {
             p.repeat(self.jumps_per_line - 1, |p, _| {
                 let next = p.label();

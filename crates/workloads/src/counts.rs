@@ -8,7 +8,7 @@ macro_rules! kinds {
     (behaviours { $($behaviour:ident $name:literal,)* } others { $($(#[$doc:meta])* $other:ident,)* }) => {
         /// Something that is tallied.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Kind { $($behaviour,)* $($(#[$doc])* $other,)* }
+        pub enum Kind { $($behaviour,)* $($(#[$doc])* $other,)* }
 
         impl Kind {
             /// The kinds that are behaviours, with their names in the vocabulary.
@@ -128,15 +128,6 @@ impl Kind {
         (Self::CodeFetches, param::CODE_FETCHES),
     ];
 
-    pub(crate) const MISPREDICTS: [Self; 6] = [
-        Self::ConditionalMispredicts,
-        Self::TakenMispredicts,
-        Self::NotTakenMispredicts,
-        Self::IndirectMispredicts,
-        Self::IndirectCallMispredicts,
-        Self::ReturnMispredicts,
-    ];
-
     /// The wider kind that this one is always counted in too.
     fn whole(self) -> Option<Self> {
         use Kind::*;
@@ -162,7 +153,7 @@ impl Kind {
 
 /// A count of every [`Kind`]. Unknown is NaN, so that it stays unknown whatever is added to it.
 #[derive(Clone, Debug)]
-pub(crate) struct Counts([f64; Kind::COUNT]);
+pub struct Counts([f64; Kind::COUNT]);
 
 impl Default for Counts {
     fn default() -> Self {

@@ -40,6 +40,17 @@ pub(crate) fn page_size() -> u64 {
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 }
 }
 
+/// How often this thread has given up its CPU, and how often it has been preempted.
+#[allow(unsafe_code)]
+pub(crate) fn switches() -> [u64; 2] {
+    // SAFETY: zeros are a valid `rusage`, and `getrusage` only writes to it.
+    unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage);
+        [usage.ru_nvcsw as u64, usage.ru_nivcsw as u64]
+    }
+}
+
 pub(crate) fn features() -> BTreeSet<Feature> {
     let huge_pages = read(Path::new("/sys/kernel/mm/transparent_hugepage/enabled"))
         .is_some_and(|modes| !modes.contains("[never]"));

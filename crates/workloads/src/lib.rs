@@ -14,26 +14,28 @@
 //! }
 //! # Ok::<(), pmuscope_workloads::Error>(())
 //! ```
+//!
+//! The public modules hold the portable description of a workload, which the test bed interprets.
 
 mod arena;
 mod catalogue;
 mod chain;
-mod counts;
+pub mod counts;
 mod disturbed;
 mod error;
 mod family;
 mod host;
 mod interleaving;
-mod isa;
-mod program;
-mod recipe;
+pub mod isa;
+pub mod program;
+pub mod recipe;
 mod reordering;
 mod scale;
-mod set_up;
+pub mod set_up;
 mod stage;
 mod target;
-pub mod trace;
 mod verify;
+mod visit;
 mod walk;
 mod window;
 
@@ -41,6 +43,7 @@ pub use arena::{Arena, Loaded};
 pub use catalogue::{Catalogue, Entry};
 pub use disturbed::{Disturbed, DisturbedRun};
 pub use error::Error;
+pub use family::system;
 pub use stage::{Stage, Subject};
 pub use target::{Arch, Feature, Preset, Target};
-pub use verify::{Contrast, Step, Verification, verify};
+pub use verify::{Verification, verify};

@@ -1,63 +1,20 @@
 //! The one description of a workload, from which its code and its known counts both follow.
 
-use pmuscope_dataset::{Footprint, Workload, param};
+use pmuscope_dataset::Knowledge::{Nominal, Probability};
+use pmuscope_dataset::{Behaviour, Footprint, Workload, param};
 
 use crate::chain::Chain;
 use crate::counts::{Counts, Kind};
 use crate::program::Program;
-use crate::program::op::{Access, Op, Reg, T0};
+use crate::program::op::{Op, Reg};
 use crate::reordering::Reordering;
+use crate::visit::{Visit, write_visits};
 use crate::walk::Walk;
 use crate::{Arch, Feature, isa};
 
-/// What a workload does to one line of its footprint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Visit {
-    Once(Access),
-    /// Loads from this many words of the line.
-    Loads(u64),
-    /// A load, and then a store.
-    Update,
-}
-
-impl Visit {
-    pub(crate) const LOAD: Self = Self::Once(Access::Load);
-    pub(crate) const STORE: Self = Self::Once(Access::Store);
-
-    /// Writes the visit to the line whose address is in [`T0`].
-    pub(crate) fn write(self, p: &mut Program) {
-        match self {
-            Self::Once(access) => p.push(Op::Memory(access, T0, 0)),
-            Self::Loads(words) => {
-                p.repeat(words, |p, word| p.push(Op::Memory(Access::Load, T0, 8 * word as i32)));
-            }
-            Self::Update => p.extend([Access::Load, Access::Store].map(|a| Op::Memory(a, T0, 0))),
-        }
-        self.kinds().iter().for_each(|&kind| p.declare(kind, 1.0));
-    }
-
-    /// The plainest visit that leaves the line as clean or as dirty as this one does.
-    pub(crate) fn plain(self) -> Self {
-        match self.kinds() {
-            [Kind::DataLoads | Kind::DataPrefetches] => Self::LOAD,
-            _ => Self::STORE,
-        }
-    }
-
-    fn kinds(self) -> &'static [Kind] {
-        use Access::*;
-        match self {
-            Self::Update | Self::Once(AtomicAdd) => &[Kind::DataLoads, Kind::DataUpdates],
-            Self::Once(Store | StoreVector(_) | StoreNonTemporal) => &[Kind::DataStores],
-            Self::Once(Prefetch) => &[Kind::DataPrefetches],
-            _ => &[Kind::DataLoads],
-        }
-    }
-}
-
 /// The memory that [`DATA`](crate::program::op::DATA) points to.
 #[derive(Clone, Debug, Default)]
-pub(crate) enum Data {
+pub enum Data {
     #[default]
     None,
     /// Each line holds the offset of the next, for `chains` chases in registers 0, 1 and so on.
@@ -86,7 +43,7 @@ impl Data {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Recipe {
+pub struct Recipe {
     pub name: String,
     pub family: &'static str,
     pub params: Vec<(&'static str, String)>,
@@ -172,7 +129,7 @@ impl Recipe {
         Self { screening, ..self }
     }
 
-    pub(crate) fn is_on_huge_pages(&self) -> bool {
+    pub fn is_on_huge_pages(&self) -> bool {
         self.needs == Some(Feature::HugePages)
     }
 
@@ -185,9 +142,10 @@ impl Recipe {
         }
         let mut unknown = Vec::new();
         if counts.enters_kernel() {
-            unknown.extend(Kind::MISPREDICTS);
-            unknown.extend([WrongPathLoads, WrongPathLoadMisses]);
-            unknown.extend([WrongPathBranches, AliasedLoads, OrderViolations]);
+            // The kernel's own work stirs all that is not counted exactly.
+            let is_estimated =
+                |name| matches!(Behaviour::new(name).knowledge(), Probability | Nominal);
+            unknown.extend(Kind::BEHAVIOURS.iter().filter(|it| is_estimated(it.1)).map(|it| it.0));
         }
         // Past a mispredicted conditional or indirect branch, the processor runs the loop itself.
         if counts[ConditionalMispredicts] + counts[IndirectMispredicts] > 0.0 {
@@ -241,13 +199,5 @@ impl Recipe {
             code_pages: Some(self.chain.map_or(0, |chain| chain.walk.pages())),
         };
         row
-    }
-}
-
-pub(crate) fn write_visits(p: &mut Program, walk: &Walk, visits: &[Visit]) {
-    assert!((visits.len() as u64).is_multiple_of(walk.regions()), "a lap would skip lines");
-    for (step, visit) in (0..).zip(visits) {
-        walk.next_address(p, step);
-        visit.write(p);
     }
 }

@@ -8,7 +8,7 @@
 use crate::counts::Kind;
 use crate::program::Program;
 use crate::program::op::{Alu, DATA, DRAWS, LEFT, Op, Reg, T0, T1, V0, V1, WALK};
-use crate::recipe::Visit;
+use crate::visit::Visit;
 use crate::walk::Walk;
 
 /// The steps that each region has had so far. Its bits are the lap, the part and the place in it.
@@ -25,7 +25,7 @@ const PARTS: u64 = 16;
 const SMALLEST_PART: u64 = 4;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Reordering {
+pub struct Reordering {
     pub walk: Walk,
 }
 

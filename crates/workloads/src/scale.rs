@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use pmuscope_dataset::Structure::{self, Dtlb, Itlb, L1d, L1i, L2, L3, Stlb};
 
+use crate::target::USUAL_MEMORY;
 use crate::walk::{Layout, Walk};
 use crate::{Arch, Preset, Target, isa};
 
@@ -43,9 +44,6 @@ pub(crate) struct Hierarchy {
 
 /// The most that one footprint may span: offsets are 32-bit immediates.
 pub(crate) const LONGEST_SPAN: u64 = 1 << 30;
-
-/// The memory that the workloads share. Only those that outgrow a very large cache take more.
-pub(crate) const USUAL_MEMORY: u64 = 512 << 20;
 
 /// The most lines of any footprint: their numbers are 32-bit immediates too.
 const MOST_LINES: u64 = 1 << 28;

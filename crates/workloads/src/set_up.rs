@@ -3,24 +3,25 @@
 use crate::chain::{Chain, RESUME};
 use crate::program::Program;
 use crate::program::op::{Access, DATA, HOT, RANDOM, SAVED_REGISTERS, WALK};
-use crate::recipe::{Data, Visit, write_visits};
+use crate::recipe::Data;
 use crate::scale::Hierarchy;
+use crate::visit::{Visit, write_visits};
 use crate::walk::Walk;
 use crate::{Entry, Preset, Target};
 
 /// The lines beyond which a chain is warmed by loads.
 const LONG_CHAIN: u64 = 1 << 16;
 
-pub(crate) type Registers = [u64; SAVED_REGISTERS];
+pub type Registers = [u64; SAVED_REGISTERS];
 
 /// A function that has yet to be given its place.
-pub(crate) struct Routine {
+pub struct Routine {
     pub program: Program,
     pub registers: Registers,
 }
 
 /// One of the two halves of a window: the loop, or the chain of jumps.
-pub(crate) struct Phase<F> {
+pub struct Phase<F> {
     pub function: F,
     /// Walks the footprint with independent accesses, for so many iterations, up to the place at
     /// which the function starts.
@@ -30,26 +31,26 @@ pub(crate) struct Phase<F> {
 }
 
 impl Phase<Routine> {
-    pub(crate) fn placed<F>(self, mut place: impl FnMut(Routine) -> F) -> Phase<F> {
+    pub fn placed<F>(self, mut place: impl FnMut(Routine) -> F) -> Phase<F> {
         let warmer = self.warmer.map(|(routine, iterations)| (place(routine), iterations));
         Phase { function: place(self.function), warmer, settling: self.settling }
     }
 }
 
 /// A workload whose hot lines are at a known address.
-pub(crate) struct SetUp<'a> {
+pub struct SetUp<'a> {
     entry: &'a Entry,
     target: &'a Target,
     hot: u64,
 }
 
 impl<'a> SetUp<'a> {
-    pub(crate) fn new(entry: &'a Entry, hot: u64) -> Self {
+    pub fn new(entry: &'a Entry, hot: u64) -> Self {
         Self { entry, target: &entry.target, hot }
     }
 
     /// The loop, for a footprint at the address `data`. A chase must also be [`link`]ed.
-    pub(crate) fn looping(&self, program: &Program, data: u64) -> Phase<Routine> {
+    pub fn looping(&self, program: &Program, data: u64) -> Phase<Routine> {
         let recipe = &self.entry.recipe;
         let warm_lines = recipe.data.walk().map_or(0, |walk| self.lines_to_warm(walk));
         let mut registers = self.registers(data);
@@ -84,7 +85,7 @@ impl<'a> SetUp<'a> {
     }
 
     /// Writes the chain into `memory`, which is at the address `code`.
-    pub(crate) fn jumping(&self, chain: &Chain, code: u64, memory: &mut [u8]) -> Phase<Routine> {
+    pub fn jumping(&self, chain: &Chain, code: u64, memory: &mut [u8]) -> Phase<Routine> {
         let walk = &chain.walk;
         let mut registers = self.registers(code);
         let mut lines = self.lines_to_warm(walk);
@@ -155,7 +156,7 @@ fn warmer(
 /// Makes each line point `chains` steps on, so that the chases take turns in the order of the walk.
 ///
 /// They are offsets, because Apple's cores prefetch through values that look like pointers.
-pub(crate) fn link(walk: &Walk, chains: u64, memory: &mut [u8]) {
+pub fn link(walk: &Walk, chains: u64, memory: &mut [u8]) {
     walk.for_each_link(chains, |link| {
         memory[link.from as usize..][..4].copy_from_slice(&(link.to as u32).to_ne_bytes());
     });

@@ -7,7 +7,9 @@ use pmuscope_dataset::Structure;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::scale::USUAL_MEMORY;
+
+/// The memory that the workloads share. Only those that outgrow a very large cache take more.
+pub(crate) const USUAL_MEMORY: u64 = 512 << 20;
 
 /// An instruction set that workloads are generated for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

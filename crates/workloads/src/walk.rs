@@ -10,7 +10,7 @@ use crate::program::op::{Alu, DATA, Op, T0, T1, WALK};
 
 /// Where the lines of a footprint lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Layout {
+pub enum Layout {
     /// This many bytes apart.
     Strided(u64),
     /// One in every so many pages, at offsets that spread them over the sets of every cache.
@@ -21,7 +21,7 @@ pub(crate) enum Layout {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Walk {
+pub struct Walk {
     pub lines: u64,
     pub layout: Layout,
     line_size: u64,
@@ -60,7 +60,7 @@ impl Walk {
         }
     }
 
-    pub(crate) fn span(&self) -> u64 {
+    pub fn span(&self) -> u64 {
         self.lines * self.stride()
     }
 

@@ -4,8 +4,9 @@
 //! and every resumed run, measures the same thing.
 
 use crate::counts::{Counts, Kind::*};
-use crate::recipe::{Data, Recipe, Visit};
+use crate::recipe::{Data, Recipe};
 use crate::scale::Hierarchy;
+use crate::visit::Visit;
 use crate::walk::Walk;
 use crate::{Preset, Target};
 

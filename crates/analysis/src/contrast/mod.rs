@@ -1,15 +1,19 @@
 //! Which events tell two pieces of code apart: a paired test for each event, then one correction
 //! for testing them all.
 
-mod student;
-
+use pmuscope_capacity::stats::q_values;
 use pmuscope_dataset::{Difference, Sides, Strictness};
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// Anscombe's offset: with it, the square root of a count of rare events has a variance of 1/4.
 const OFFSET: f64 = 0.375;
 /// No difference of two roots is taken to be steadier than that, so a few stray counts that happen
 /// to repeat are no discovery, and a simulator's counts still have a scale.
 const LEAST_VARIANCE: f64 = 0.5;
+/// Beyond this the distribution hardly changes. Fewer degrees of freedom only make a test stricter.
+const MOST_FREEDOM: f64 = 200.0;
+/// Smaller p-values all mean the same, so the score ranks those events.
+const SMALLEST_TAIL: f64 = 1e-14;
 
 /// Every event that counted on either side: those that differ first, and the clearest first.
 pub fn contrast(pmus: &[Sides], strictness: Strictness) -> Vec<Difference> {
@@ -50,13 +54,20 @@ fn test(pairs: &[[f64; 2]], margin: f64) -> (f64, f64) {
     let score = ((b - a).abs() - allowed).max(0.0) / (variance / repeats).sqrt();
     // Satterthwaite: only the measured part of the variance is uncertain.
     let freedom = (repeats - 1.0).max(1.0) * (variance / measured).powi(2);
-    (score, student::two_sided_tail(score, freedom))
+    (score, two_sided_tail(score, freedom))
+}
+
+/// The probability of a value further from zero than `t`, for the whole part of `freedom`.
+fn two_sided_tail(t: f64, freedom: f64) -> f64 {
+    let student = StudentsT::new(0.0, 1.0, freedom.clamp(1.0, MOST_FREEDOM).floor());
+    let tail = student.ok().filter(|_| !t.is_nan()).map_or(1.0, |student| 2.0 * student.sf(t));
+    tail.max(SMALLEST_TAIL)
 }
 
 /// Replaces each p-value by its q-value, and sorts by it.
 fn adjust(tested: &mut [Difference]) {
     tested.sort_by(|one, other| one.q_value.total_cmp(&other.q_value));
-    let adjusted = crate::stats::q_values(tested.iter().map(|test| test.q_value).collect());
+    let adjusted = q_values(tested.iter().map(|test| test.q_value).collect());
     tested.iter_mut().zip(adjusted).for_each(|(test, q_value)| test.q_value = q_value);
 }
 
@@ -110,6 +121,22 @@ mod tests {
         let right = found.iter().filter(|&&event| event < 40).count();
         assert!(right >= 20 * 40 * 98 / 100, "{right} of 800");
         assert!((found.len() - right) * 100 <= found.len(), "{right} of {}", found.len());
+    }
+
+    #[test]
+    fn the_tail_matches_published_critical_values() {
+        for (t, freedom, tail) in [
+            (12.706, 1.0, 0.05),
+            (9.925, 2.0, 0.01),
+            (3.182, 3.0, 0.05),
+            (4.781, 9.0, 0.001),
+            (2.228, 10.0, 0.05),
+            (1.972, f64::INFINITY, 0.05),
+            (0.0, 5.0, 1.0),
+        ] {
+            let found = two_sided_tail(t, freedom);
+            assert!((found / tail - 1.0).abs() < 2e-3, "t = {t}: {found}");
+        }
     }
 
     #[test]

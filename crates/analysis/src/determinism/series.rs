@@ -39,10 +39,7 @@ impl Series {
     /// `None` without an undisturbed trial to compare with.
     pub(crate) fn judge(&self, is_user_only: bool) -> Option<Determinism> {
         let (deviations, counts_calls) = self.deviations(is_user_only)?;
-        let mut found = Determinism::default();
-        found.deterministic = deviations.is_zero();
-        found.trials = self.0.len();
-        found.worst_deviation = largest(deviations.0.iter()) as f64;
+        let deterministic = deviations.is_zero();
         let mut notes = deviations.blame();
         if counts_calls {
             notes.push(
@@ -50,11 +47,11 @@ impl Series {
             );
         }
         let was_preempted = self.of(Disturbance::Preemption).any(|point| point.injected > 0);
-        if found.deterministic && !was_preempted {
+        if deterministic && !was_preempted {
             notes.push("the scheduler never preempted a trial".to_owned());
         }
-        found.note = notes.join("; ");
-        Some(found)
+        let (trials, worst_deviation) = (self.0.len(), largest(deviations.0.iter()) as f64);
+        Some(Determinism { deterministic, trials, worst_deviation, note: notes.join("; ") })
     }
 
     fn of(&self, disturbance: Disturbance) -> impl Iterator<Item = &Point> + Clone {

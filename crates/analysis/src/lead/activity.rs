@@ -1,10 +1,10 @@
 //! An event's counts for each unit of work, so that long workloads do not outweigh short ones.
 
-use crate::design::Design;
-use crate::signal::{Signal, Target};
-use crate::threshold::NOISE_DEVIATIONS;
-use crate::threshold::lead::{WORK_OF_A_COUNTED_ENTRY, WORK_OF_AN_ENTRY};
-use crate::verdict::Explanation;
+use pmuscope_capacity::Signal;
+use pmuscope_verdicts::threshold::NOISE_DEVIATIONS;
+use pmuscope_verdicts::{Design, Explanation, Target};
+
+use crate::threshold::{WORK_OF_A_COUNTED_ENTRY, WORK_OF_AN_ENTRY};
 
 /// The reciprocal of each workload's length in instructions, or else in its largest known count.
 pub(super) struct Work(Vec<f32>);

@@ -4,11 +4,11 @@
 
 use std::collections::BTreeSet;
 
+use pmuscope_verdicts::Design;
 use rayon::prelude::*;
 
 use super::activity::Work;
-use crate::design::Design;
-use crate::threshold::lead::{CONTRAST_FACTOR, OTHER_FAMILY, UNKNOWN_DIFFERENCE};
+use crate::threshold::{CONTRAST_FACTOR, OTHER_FAMILY, UNKNOWN_DIFFERENCE};
 
 /// More pairs than this add nothing to a test.
 const PAIRS: usize = 24;

@@ -1,11 +1,10 @@
 //! The few families, workloads or behaviours that hold most of an event's activity.
 
-use pmuscope_dataset::{Error, Hotspot, Place};
-use polars::prelude::*;
+use pmuscope_dataset::{Hotspot, Place};
+use pmuscope_verdicts::Design;
 
 use super::activity::Activity;
-use crate::design::Design;
-use crate::threshold::lead::{FEW_PLACES, FINE_FAMILIES, MOST_ACTIVITY, SMALL_PART};
+use crate::threshold::{FEW_PLACES, FINE_FAMILIES, MOST_ACTIVITY, SMALL_PART};
 
 /// The fitted workloads, by family and one by one.
 pub(super) struct Places {
@@ -14,11 +13,13 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub(super) fn new(design: &Design) -> Result<Self, Error> {
-        let fitted: Vec<_> = (0..design.rows()).filter(|&row| design.fitted[row]).collect();
-        let families =
-            by_family(design, &fitted).map_err(|cause| Error::Analysis(cause.to_string()))?;
-        Ok(Self { families, workloads: fitted.into_iter().map(|row| vec![row]).collect() })
+    pub(super) fn new(design: &Design) -> Self {
+        let fitted = || (0..design.rows()).filter(|&row| design.fitted[row]);
+        let mut families = vec![Vec::new(); design.families];
+        fitted().for_each(|row| families[design.family[row]].push(row));
+        families.retain(|rows| !rows.is_empty());
+        families.sort_unstable();
+        Self { families, workloads: fitted().map(|row| vec![row]).collect() }
     }
 
     /// Families that are designed contrasts say the most. An import's may be a few broad classes,
@@ -50,19 +51,6 @@ impl Places {
             shown_by: top_two(activity, column.active.clone()),
         })
     }
-}
-
-fn by_family(design: &Design, rows: &[usize]) -> PolarsResult<Vec<Vec<usize>>> {
-    let names: Vec<_> = rows.iter().map(|&row| design.workloads[row].family.as_str()).collect();
-    let frame = df!("family" => names)?;
-    let groups = frame.group_by_stable(["family"])?;
-    let members = groups.get_groups().iter().map(|group| match group {
-        GroupsIndicator::Idx((_, lines)) => lines.iter().map(|&line| rows[line as usize]).collect(),
-        GroupsIndicator::Slice([first, length]) => {
-            rows[first as usize..][..length as usize].to_vec()
-        }
-    });
-    Ok(members.collect())
 }
 
 /// The fewest groups that hold most of the activity. Each weighs its mean, whatever its size.

@@ -9,15 +9,16 @@ use std::collections::BTreeMap;
 use linfa_nn::distance::L2Dist;
 use linfa_nn::{KdTree, NearestNeighbour};
 use ndarray::{Array2, ArrayView1};
+use pmuscope_capacity::stats::share;
+use pmuscope_capacity::threshold::DECISIVE_ROWS;
 use pmuscope_dataset::{Error, Identity};
+use pmuscope_verdicts::Explanation;
+use pmuscope_verdicts::threshold::{EXACT_AGREEMENT, EXACT_TOLERANCE, NOISE_DEVIATIONS};
 use rayon::prelude::*;
 
 use super::likeness::{Kin, failed};
 use crate::profile::{DIMENSIONS, Profile, project};
-use crate::stats::share;
-use crate::threshold::lead::IDENTITY_NOISE;
-use crate::threshold::{DECISIVE_ROWS, EXACT_AGREEMENT, EXACT_TOLERANCE, NOISE_DEVIATIONS};
-use crate::verdict::Explanation;
+use crate::threshold::IDENTITY_NOISE;
 
 /// Among more groups of events than this, only a whole's neighbours are tried as its parts.
 const MOST_FOR_ALL_PARTS: usize = 700;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::activity::Work;
 use crate::profile::{DIMENSIONS, Profile};
-use crate::threshold::lead::LEAST_OVERLAP;
+use crate::threshold::LEAST_OVERLAP;
 
 /// The neighbours that are compared in full.
 const NEIGHBOURS: usize = 8;

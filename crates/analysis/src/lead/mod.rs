@@ -10,7 +10,9 @@ mod rise;
 mod stress;
 mod topic;
 
+use pmuscope_capacity::Signal;
 use pmuscope_dataset::{Error, Leads};
+use pmuscope_verdicts::{Design, Explanation};
 use rayon::prelude::*;
 
 use self::activity::{Activity, Work};
@@ -18,10 +20,7 @@ use self::contrasts::Contrasts;
 use self::hotspot::Places;
 use self::likeness::Kin;
 use self::stress::Stresses;
-use crate::design::Design;
 use crate::profile::Profile;
-use crate::signal::Signal;
-use crate::verdict::Explanation;
 
 /// Each signal's leads. Other events are given by their place among the signals.
 pub(crate) fn find(
@@ -32,7 +31,7 @@ pub(crate) fn find(
     clusters: &[Option<u32>],
 ) -> Result<Vec<Leads<usize>>, Error> {
     let work = Work::new(design);
-    let (contrasts, places) = (Contrasts::new(design, &work), Places::new(design)?);
+    let (contrasts, places) = (Contrasts::new(design, &work), Places::new(design));
     let stresses = Stresses::new(design);
     let own_leads = |(signal, explanation): (&Signal, &Explanation)| {
         if !explanation.is_worth_leads(signal) {

@@ -1,14 +1,13 @@
 //! The behaviours that raise an event in their contrasts, beyond what chance allows.
 
+use pmuscope_capacity::stats::{median, q_values, share};
+use pmuscope_capacity::threshold::DECISIVE_ROWS;
 use pmuscope_dataset::Rise;
+use pmuscope_verdicts::{Design, Explanation};
 
 use super::activity::{Activity, Series};
 use super::contrasts::Contrasts;
-use crate::design::Design;
-use crate::stats::{median, q_values, share};
-use crate::threshold::DECISIVE_ROWS;
-use crate::threshold::lead::{FALSE_DISCOVERIES, LESSER_RESPONSE, RISING_SHARE, SMALLEST_RISE};
-use crate::verdict::Explanation;
+use crate::threshold::{FALSE_DISCOVERIES, LESSER_RESPONSE, RISING_SHARE, SMALLEST_RISE};
 
 const LISTED: usize = 4;
 

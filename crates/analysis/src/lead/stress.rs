@@ -1,12 +1,11 @@
 //! The topic of an event that fires only in workloads that stress one part of the processor.
 
-use pmuscope_dataset::{Knowledge, Structure, Topic};
+use pmuscope_capacity::stats::share;
+use pmuscope_dataset::{Knowledge, Outcome, Structure, Topic};
+use pmuscope_verdicts::Design;
 
 use super::activity::Activity;
-use crate::capacity::Kind;
-use crate::design::Design;
-use crate::stats::share;
-use crate::threshold::lead::{BRANCHY, LUCKY_PLACES, NEARLY_ALL};
+use crate::threshold::{BRANCHY, LUCKY_PLACES, NEARLY_ALL};
 
 /// What each workload stresses. One that enters the kernel stirs everything, and a long chain of
 /// jumps stresses all three parts at once, so those are left out.
@@ -53,8 +52,10 @@ impl Stresses {
 
 fn may_miss(design: &Design, row: usize, structures: [Structure; 2]) -> bool {
     design.columns.iter().any(|column| {
-        column.effect.is_some_and(|it| it.kind == Kind::Miss && structures.contains(&it.structure))
-            && column.cells[row].is_none_or(|cell| !cell.is_never())
+        column
+            .effect
+            .is_some_and(|it| it.outcome == Outcome::Miss && structures.contains(&it.structure))
+            && column.may_happen(row)
     })
 }
 

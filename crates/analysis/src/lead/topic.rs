@@ -1,16 +1,14 @@
 //! Which part of the processor an event is about, where its counts say.
 
+use pmuscope_capacity::stats::share;
 use pmuscope_dataset::{Knowledge, Topic, Verdict};
+use pmuscope_verdicts::threshold::qualifier::{COUNTED, CYCLES_PER_MISS};
+use pmuscope_verdicts::{Addend, Design, Explanation};
 
 use super::activity::Activity;
 use super::rise::Response;
 use super::stress::Stresses;
-use crate::design::Design;
-use crate::model::Addend;
-use crate::stats::share;
-use crate::threshold::lead::{BUSY_SHARE, CLEAR_MARGIN, PARTICULAR};
-use crate::threshold::qualifier::{COUNTED, CYCLES_PER_MISS};
-use crate::verdict::Explanation;
+use crate::threshold::{BUSY_SHARE, CLEAR_MARGIN, PARTICULAR};
 
 pub(super) fn of(
     design: &Design,

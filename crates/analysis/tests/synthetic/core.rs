@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use pmuscope_dataset::{Behaviour, Structure, Workload, param};
+use pmuscope_dataset::{Behaviour, Knowledge, Structure, Workload, param};
 use pmuscope_workloads::{Arch, Catalogue, Feature, Preset, Target};
 
 pub(crate) struct Geometry {
@@ -96,7 +96,7 @@ impl Core {
             let mut counts = memory(workload, &levels, unprefetched);
             for (behaviour, count) in &workload.known {
                 let factor =
-                    if behaviour.name().starts_with("mispredicts") { predictor } else { 1.0 };
+                    if behaviour.knowledge() == Knowledge::Probability { predictor } else { 1.0 };
                 counts.insert(behaviour.to_string(), count * factor);
             }
             add_totals(&mut counts);

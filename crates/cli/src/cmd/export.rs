@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pmuscope_analysis::{TableFormat, write_measurements};
 use pmuscope_collect::counted;
 use pmuscope_dataset::{Dataset, OutputFile, OutputFolder, RunFolder};
+use pmuscope_frames::{TableFormat, write_measurements};
 use pmuscope_mappings::{ExportOptions, PerfJson, Table};
 use serde_json::Value;
 

@@ -13,8 +13,6 @@ pub(super) const CATALOGUE: &str = "catalogue";
 pub(super) const SHARD: &str = "shard";
 /// The setting that describes the events that were asked for.
 pub(super) const EVENTS: &str = "events";
-/// What a dataset that states no line size is taken to have.
-const USUAL_LINE_SIZE: u64 = 64;
 /// The one PMU whose IDs mean something else under another kernel.
 const TRACEPOINTS: &str = "tracepoint";
 
@@ -38,7 +36,7 @@ pub(super) fn difference(first: &Metadata, second: &Metadata, ignored: &[&str]) 
             ("CPU ID", json!(of.machine.cpuid)),
             ("hypervisor", json!(of.machine.hypervisor)),
             ("page size", json!(of.machine.page_size)),
-            ("line size", json!(of.machine.line_size.unwrap_or(USUAL_LINE_SIZE))),
+            ("line size", json!(of.machine.line_bytes())),
             ("counting in kernel mode", json!(of.includes_kernel)),
         ]
     };

@@ -7,7 +7,9 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use pmuscope_dataset::Structure::{self, Dtlb, Itlb, L1d, L1i, L2, L3, Stlb};
-use pmuscope_dataset::{Behaviour, Findings, Knowledge, Metadata, Workload, param};
+use pmuscope_dataset::{
+    Access, Axis, Behaviour, Effect, Findings, Kind, Metadata, Outcome, Traffic, Workload, param,
+};
 
 use crate::agreement::{DECISIVE, slack};
 
@@ -17,37 +19,19 @@ const FITS: f64 = 0.5;
 const OUTGROWS: f64 = 1.4;
 /// From this miss rate on, which twice the size gives, the walk no longer shows hits.
 const MOSTLY_MISSES: f64 = 0.7;
-const DEFAULT_LINE_SIZE: u64 = 64;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Access {
-    Load,
-    Store,
-    Fetch,
-}
-
-/// Each kind of access, its word in a behaviour's name, and the structures that it passes through.
-const PATHS: [(Access, &str, &[Structure]); 6] = [
-    (Access::Load, "load", &[L1d, L2, L3]),
-    (Access::Load, "load", &[Dtlb, Stlb]),
-    (Access::Store, "store", &[L1d, L2, L3]),
-    (Access::Store, "store", &[Dtlb, Stlb]),
-    (Access::Fetch, "fetch", &[L1i, L2, L3]),
-    (Access::Fetch, "fetch", &[Itlb, Stlb]),
-];
 
 /// The run's workloads, with the hits, misses and write-backs of each level that has no knee filled in
 /// wherever a footprint leaves no doubt. It has no events.
 pub(super) fn with_implied_misses(findings: &Findings) -> Findings {
-    let mut implied = Findings::default();
-    implied.metadata = findings.metadata.clone();
-    implied.workloads = findings.workloads.clone();
-    implied.exercised = findings.exercised.clone();
-    let built_in: BTreeSet<_> = Behaviour::built_in().collect();
-    let mut fill = |name: String, count: &dyn Fn(&Workload) -> Option<f64>| {
-        let behaviour = Behaviour::new(&name);
+    let mut implied = Findings {
+        metadata: findings.metadata.clone(),
+        workloads: findings.workloads.clone(),
+        exercised: findings.exercised.clone(),
+        ..Findings::default()
+    };
+    let mut fill = |effect: Effect, count: &dyn Fn(&Workload) -> Option<f64>| {
         let shows = |workload: &&Workload| count(workload).is_some_and(|n| n > slack(workload));
-        if built_in.contains(&behaviour)
+        if let Some(behaviour) = Behaviour::with_effect(effect)
             && implied.workloads.iter().filter(shows).count() >= DECISIVE
         {
             for workload in &mut implied.workloads {
@@ -61,37 +45,36 @@ pub(super) fn with_implied_misses(findings: &Findings) -> Findings {
         findings.capacities.iter().any(|found| found.structure == *structure)
     };
     let metadata = &findings.metadata;
-    for (access, kind, path) in PATHS {
+    let paths = |access: Access| [Axis::Lines, Axis::Pages].map(|axis| (access, access.path(axis)));
+    for (access, path) in Access::ALL.into_iter().flat_map(paths) {
         for (depth, &structure) in path.iter().enumerate() {
             let missing = |structure, workload: &Workload| {
-                let steps = steps(access, workload)?;
+                let steps = Traffic::of(workload).by(access)?;
                 Some(steps * miss_rate(structure, access, workload, metadata, steps)?)
             };
             let arriving = |workload: &Workload| match depth {
-                0 => workload.count(&format!("{kind}s")),
+                0 => workload.count(access.operations()),
                 _ => missing(path[depth - 1], workload),
             };
-            let prefix = match structure {
-                L1i | Itlb => structure.to_string(),
-                _ => format!("{structure}_{kind}"),
-            };
+            let effect = |outcome| Effect { structure, kind: Kind::Demand(access), outcome };
             if !path[depth.saturating_sub(1)..=depth].iter().all(has_knee) {
-                fill(format!("{prefix}_hits"), &|workload| match missing(structure, workload)? {
+                fill(effect(Outcome::Hit), &|workload| match missing(structure, workload)? {
                     0.0 => arriving(workload),
                     misses => (misses >= MOSTLY_MISSES * arriving(workload)?).then_some(0.0),
                 });
             }
             if !has_knee(&structure) {
-                fill(format!("{prefix}_misses"), &|workload| missing(structure, workload));
-                fill(format!("{prefix}_writebacks"), &|workload| {
+                fill(effect(Outcome::Miss), &|workload| missing(structure, workload));
+                fill(effect(Outcome::Writeback), &|workload| {
                     let misses = missing(structure, workload)?;
                     Some(if misses > 0.0 { misses * dirty_share(workload)? } else { 0.0 })
                 });
             }
         }
     }
-    for whole in built_in.iter().filter(|whole| whole.knowledge() == Knowledge::Capacity) {
-        fill(whole.to_string(), &|workload| total(whole, workload));
+    // In order of name, since a total that is filled in serves those that follow.
+    for whole in BTreeSet::from_iter(Behaviour::built_in()) {
+        whole.effect().into_iter().for_each(|it| fill(it, &|workload| total(&whole, workload)));
     }
     implied
 }
@@ -100,7 +83,7 @@ pub(super) fn with_implied_misses(findings: &Findings) -> Findings {
 fn total(behaviour: &Behaviour, workload: &Workload) -> Option<f64> {
     let parts = behaviour.parts();
     match workload.count(behaviour.name()) {
-        None if behaviour.name().contains("_prefetch_") => {
+        None if behaviour.effect().is_some_and(|effect| effect.kind == Kind::Prefetch) => {
             workload.count("prefetches").is_none_or(|count| count == 0.0).then_some(0.0)
         }
         None if !parts.is_empty() => parts.iter().map(|part| total(part, workload)).sum(),
@@ -108,23 +91,10 @@ fn total(behaviour: &Behaviour, workload: &Workload) -> Option<f64> {
     }
 }
 
-/// The accesses that step to another line of their footprint; see [`param::DATA_LOADS`].
-fn steps(access: Access, workload: &Workload) -> Option<f64> {
-    let data = [param::DATA_LOADS, param::DATA_STORES, param::DATA_PREFETCHES, param::DATA_UPDATES];
-    let is_stated = data.iter().any(|name| workload.param(name).is_some());
-    let (stated, all) = match access {
-        Access::Load => (param::DATA_LOADS, "loads"),
-        Access::Store => (param::DATA_STORES, "stores"),
-        Access::Fetch => (param::CODE_FETCHES, "branches_taken"),
-    };
-    let others = if is_stated && access != Access::Fetch { Some(0.0) } else { workload.count(all) };
-    workload.number(stated).or(others)
-}
-
 /// The share of the data footprint that is written to.
 fn dirty_share(workload: &Workload) -> Option<f64> {
-    let (loads, stores) = (steps(Access::Load, workload)?, steps(Access::Store, workload)?);
-    Some((stores + workload.number(param::DATA_UPDATES).unwrap_or(0.0)) / (loads + stores))
+    let Traffic { loads, stores, updates, .. } = Traffic::of(workload);
+    Some((stores? + updates) / (loads? + stores?))
 }
 
 /// Right within a factor of two, or `None` where it depends more than that on the core.
@@ -147,14 +117,10 @@ fn miss_rate(
     if steps == 0.0 {
         return Some(0.0);
     }
-    let [data_lines, data_pages, code_lines, code_pages] = workload.footprint.values();
-    let line_size = metadata.machine.line_size.unwrap_or(DEFAULT_LINE_SIZE);
-    let size = match (access == Access::Fetch, structure.is_cache()) {
-        (false, true) => data_lines?.saturating_mul(line_size),
-        (true, true) => code_lines?.saturating_mul(line_size),
-        (false, false) => data_pages?,
-        (true, false) => code_pages?,
-    } as f64;
+    let size = match structure.is_cache() {
+        true => access.footprints(workload, Axis::Lines).0? * metadata.machine.line_bytes() as f64,
+        false => access.footprints(workload, Axis::Pages).0?,
+    };
     let capacity = capacity(structure, metadata)?;
     if size <= FITS * *capacity.start() as f64 {
         Some(0.0)

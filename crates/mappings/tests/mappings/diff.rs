@@ -81,7 +81,12 @@ fn fewer_workloads_are_not_mistaken_for_another_pmu() {
 fn what_differs_between_the_machines_is_named() {
     let (mut first, mut second) = (run(&[]), run(&[]));
     second.metadata.machine.microcode = "0x2b".to_owned();
-    let size = |structure, kib: u64| Capacity::new(structure, kib << 10, (0, 0), None);
+    let size = |structure, kib: u64| Capacity {
+        structure,
+        capacity: kib << 10,
+        ramp: (0, 0),
+        reported: None,
+    };
     first.capacities = vec![size(Structure::L1d, 128), size(Structure::L2, 512)];
     second.capacities = vec![size(Structure::L1d, 64), size(Structure::L2, 448)];
     let conditions = Diff::new(&[&Run::new(first), &Run::new(second)], &[]).conditions;

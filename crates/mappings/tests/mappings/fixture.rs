@@ -89,7 +89,13 @@ pub(crate) fn add<'a>(
 
 pub(crate) fn add_recipe(findings: &mut Findings, behaviour: &str, terms: &[(f64, &str)]) {
     let terms = terms.iter().map(|(factor, id)| (*factor, EventId::new(id))).collect();
-    findings.recipes.push(Recipe::new(Behaviour::new(behaviour), terms, 1.0, 0.0));
+    findings.recipes.push(Recipe {
+        behaviour: Behaviour::new(behaviour),
+        terms,
+        agreement: 1.0,
+        error: 0.0,
+        approximation: None,
+    });
 }
 
 pub(crate) fn read(contents: impl AsRef<[u8]>) -> Result<Table, Error> {

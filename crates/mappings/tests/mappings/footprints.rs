@@ -28,7 +28,12 @@ fn ladder(seen: &str, is_stated: bool) -> Findings {
             workload.set_count(&format!("{structure}_load_misses"), if misses { 1e4 } else { 0.0 });
         }
         findings.exercised.insert(Behaviour::new(seen));
-        findings.capacities.push(Capacity::new(structure, size, (size, 2 * size), None));
+        findings.capacities.push(Capacity {
+            structure,
+            capacity: size,
+            ramp: (size, 2 * size),
+            reported: None,
+        });
     }
     // The analysis calls these exercised by the stated sizes, although it has no counts of them.
     if is_stated {

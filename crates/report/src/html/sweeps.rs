@@ -11,7 +11,6 @@ use serde::Serialize;
 const LEAST_STEPS: usize = 3;
 /// With more lines to a page than this, a ladder outgrows a cache before it outgrows a TLB.
 const SPARSE_LINES_PER_PAGE: u64 = 2;
-const DEFAULT_LINE_SIZE: u64 = 64;
 
 /// One chart of an event's page.
 #[derive(Serialize)]
@@ -151,7 +150,7 @@ pub(super) fn of(findings: &Findings) -> Vec<Sweep> {
 }
 
 fn ladders(findings: &Findings, axis: Axis) -> Vec<Ladder> {
-    let line_size = findings.metadata.machine.line_size.unwrap_or(DEFAULT_LINE_SIZE);
+    let line_size = findings.metadata.machine.line_bytes();
     let mut groups: BTreeMap<_, Vec<Step>> = BTreeMap::new();
     for (index, workload) in findings.workloads.iter().enumerate() {
         if !workload.is_confirmation()

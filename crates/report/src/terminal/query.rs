@@ -1,6 +1,6 @@
 //! Works out what the user asked `explain` about.
 
-use pmuscope_dataset::{Behaviour, EventFinding, EventId, Source, Topic};
+use pmuscope_dataset::{Behaviour, EventFinding, EventId, Knowledge, Source, Topic};
 use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_number};
 use pmuscope_text::distinct;
 use pmuscope_text::layout::printable;
@@ -119,7 +119,7 @@ fn names(pmu: &Pmu, event: &EventFinding) -> Vec<String> {
 /// Whether every word of the query is the behaviour's topic, or starts a word of its name or phrase.
 fn describes(query: &str, behaviour: &Behaviour) -> bool {
     // perf calls a mispredicted branch a miss.
-    let synonym = if behaviour.name().starts_with("mispredicts") { "misses" } else { "" };
+    let synonym = if behaviour.knowledge() == Knowledge::Probability { "misses" } else { "" };
     let description = format!("{behaviour} {} {synonym}", behaviour.phrase()).to_lowercase();
     let mut asked = words(query).peekable();
     asked.peek().is_some()

@@ -1,6 +1,7 @@
 //! What a query in perf's syntax stands for in a run.
 
-use pmuscope_dataset::{Behaviour, EventFinding};
+use pmuscope_dataset::Structure::{self, Dtlb, L1d, L2, L3, Stlb};
+use pmuscope_dataset::{Access, Behaviour, Effect, EventFinding, Kind, Outcome};
 use pmuscope_mappings::Decoder;
 use pmuscope_pmu::syntax::{Generic, Layout, PerfEvent, Selection};
 
@@ -8,8 +9,8 @@ use crate::pmu::Pmu;
 
 pub(super) type Events<'a> = Vec<(&'a Pmu<'a>, &'a EventFinding)>;
 
-const MISPREDICTS: &str =
-    "mispredicts mispredicts_conditional mispredicts_indirect mispredicts_return";
+const MISPREDICTS: [&str; 4] =
+    ["mispredicts", "mispredicts_conditional", "mispredicts_indirect", "mispredicts_return"];
 
 /// Whether `name/…/` may mean this dataset. An import's name may be only a label.
 pub(super) fn answers_to(pmu: &Pmu, name: &str) -> bool {
@@ -56,26 +57,35 @@ pub(super) fn events<'a>(pmus: &[&'a Pmu<'a>], asked: &PerfEvent) -> Events<'a> 
 /// The behaviours that a generic name may stand for. Drivers differ on some.
 pub(super) fn behaviours(asked: &PerfEvent) -> Vec<Behaviour> {
     let Ok(Selection::Named(name)) = Layout::default().select(asked) else { return Vec::new() };
-    let names = match Generic::named(name) {
-        Some(Generic::Hardware("branch-misses")) => MISPREDICTS.to_owned(),
-        Some(Generic::Hardware(name @ ("cycles" | "instructions" | "branches"))) => name.to_owned(),
-        Some(Generic::Software(name @ ("page-faults" | "context-switches"), _)) => {
-            name.replace('-', "_")
+    let names: &[&str] = match Generic::named(name) {
+        Some(Generic::Hardware("branch-misses")) => &MISPREDICTS,
+        Some(Generic::Hardware(name @ ("cycles" | "instructions" | "branches"))) => &[name],
+        Some(Generic::Software("page-faults", _)) => &["page_faults"],
+        Some(Generic::Software("context-switches", _)) => &["context_switches"],
+        Some(Generic::Cache { cache, operation, misses }) => {
+            let (kind, accesses) = match operation {
+                "load" => (Kind::Demand(Access::Load), "loads"),
+                "store" => (Kind::Demand(Access::Store), "stores"),
+                _ => (Kind::Prefetch, "prefetches"),
+            };
+            let missing = |structures: &[Structure]| {
+                let miss = |&structure| Effect { structure, kind, outcome: Outcome::Miss };
+                structures.iter().map(miss).filter_map(Behaviour::with_effect).collect()
+            };
+            match (cache, misses) {
+                ("l1-dcache" | "dtlb", false) => &[accesses],
+                ("l1-dcache", true) => return missing(&[L1d]),
+                ("l1-icache", true) => &["l1i_misses"],
+                ("llc", false) => return missing(&[L1d, L2]),
+                ("llc", true) => return missing(&[L2, L3]),
+                ("dtlb", true) => return missing(&[Dtlb, Stlb]),
+                ("itlb", true) => &["itlb_misses", "stlb_fetch_misses"],
+                ("branch", false) => &["branches"],
+                ("branch", true) => &MISPREDICTS,
+                _ => &[],
+            }
         }
-        Some(Generic::Cache { cache, operation, misses }) => match (cache, misses) {
-            ("l1-dcache" | "dtlb", false) if operation == "prefetch" => "prefetches".to_owned(),
-            ("l1-dcache" | "dtlb", false) => format!("{operation}s"),
-            ("l1-dcache", true) => format!("l1d_{operation}_misses"),
-            ("l1-icache", true) => "l1i_misses".to_owned(),
-            ("llc", false) => format!("l1d_{operation}_misses l2_{operation}_misses"),
-            ("llc", true) => format!("l2_{operation}_misses l3_{operation}_misses"),
-            ("dtlb", true) => format!("dtlb_{operation}_misses stlb_{operation}_misses"),
-            ("itlb", true) => "itlb_misses stlb_fetch_misses".to_owned(),
-            ("branch", false) => "branches".to_owned(),
-            ("branch", true) => MISPREDICTS.to_owned(),
-            _ => String::new(),
-        },
-        _ => String::new(),
+        _ => &[],
     };
-    names.split_whitespace().map(Behaviour::new).collect()
+    names.iter().copied().map(Behaviour::new).collect()
 }

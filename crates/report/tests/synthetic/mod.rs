@@ -56,17 +56,24 @@ fn core(pmu: &str, cpuid: &str, cpus: &str) -> Findings {
     ] {
         let event = explained(&findings.workloads, EventId::raw(id), formula, &mut rng);
         if let (Verdict::Identified, Some(behaviour)) = (event.verdict, &event.behaviour) {
-            findings.recipes.push(Recipe::new(
-                behaviour.clone(),
-                vec![(1.0, event.event.clone())],
-                1.0,
-                0.004,
-            ));
+            findings.recipes.push(Recipe {
+                behaviour: behaviour.clone(),
+                terms: vec![(1.0, event.event.clone())],
+                agreement: 1.0,
+                error: 0.004,
+                approximation: None,
+            });
         }
         replace(&mut findings, event);
     }
     let difference = vec![(1.0, EventId::raw(0xbf)), (-1.0, EventId::raw(0x9b))];
-    findings.recipes.push(Recipe::new(Behaviour::new("l2_load_hits"), difference, 0.98, 0.011));
+    findings.recipes.push(Recipe {
+        behaviour: Behaviour::new("l2_load_hits"),
+        terms: difference,
+        agreement: 0.98,
+        error: 0.011,
+        approximation: None,
+    });
     let noise = unexplained(&findings.workloads, EventId::raw(0x70), &mut rng);
     replace(&mut findings, noise);
 
@@ -103,12 +110,13 @@ pub(crate) fn awkward() -> Vec<Findings> {
         let mut event =
             explained(&findings.workloads, EventId::new(name), "loads", &mut Rng::with_seed(3));
         event.note = name.to_owned();
-        findings.recipes.push(Recipe::new(
-            Behaviour::new("loads"),
-            vec![(1.0, event.event.clone())],
-            1.0,
-            0.0,
-        ));
+        findings.recipes.push(Recipe {
+            behaviour: Behaviour::new("loads"),
+            terms: vec![(1.0, event.event.clone())],
+            agreement: 1.0,
+            error: 0.0,
+            approximation: None,
+        });
         findings.events.push(event);
     }
     findings.events.sort_by(|a, b| a.event.cmp(&b.event));
@@ -160,9 +168,19 @@ fn base(pmu: &str, source: Source, workloads: usize) -> Findings {
     findings.exercised =
         findings.workloads.iter().flat_map(|workload| workload.known.keys().cloned()).collect();
     findings.capacities = vec![
-        Capacity::new(Structure::L1d, 32 << 10, (32 << 10, 48 << 10), Some(32 << 10)),
-        Capacity::new(Structure::L2, 1 << 20, (1 << 20, 3 << 19), Some(2 << 20)),
-        Capacity::new(Structure::Dtlb, 64, (64, 96), None),
+        Capacity {
+            structure: Structure::L1d,
+            capacity: 32 << 10,
+            ramp: (32 << 10, 48 << 10),
+            reported: Some(32 << 10),
+        },
+        Capacity {
+            structure: Structure::L2,
+            capacity: 1 << 20,
+            ramp: (1 << 20, 3 << 19),
+            reported: Some(2 << 20),
+        },
+        Capacity { structure: Structure::Dtlb, capacity: 64, ramp: (64, 96), reported: None },
     ];
     findings
 }

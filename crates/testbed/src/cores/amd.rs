@@ -2,7 +2,6 @@
 
 use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{Aes, Avx2, Fma, HugePages};
-use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
 use super::description::{Core, DATA, DEMAND_DATA, EVERYONE, Identity};
 use crate::Event;
@@ -11,6 +10,7 @@ use crate::Question::*;
 use crate::model::Origin::{self, *};
 use crate::model::Policy::{Adaptive, Random};
 use crate::model::design::{Cache, Design, KIB, MIB, Prefetchers, Table, Tlbs};
+use crate::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
 /// All that the L1 data cache asks of the L2.
 const FROM_L1D: &[Origin] = &[Load, WrongPathLoad, Store, SoftwarePrefetch, Walk];

@@ -4,8 +4,6 @@
 
 use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{Aes, Fma, HugePages, Lse};
-use pmuscope_workloads::trace::Branch::{Call, Conditional, IndirectCall, IndirectJump, Return};
-use pmuscope_workloads::trace::Unit;
 
 use super::description::{Core, DATA, Identity, LOADS, TRANSLATED};
 use crate::Event;
@@ -13,6 +11,8 @@ use crate::Part::*;
 use crate::Question::*;
 use crate::model::Origin::*;
 use crate::model::design::{Cache, Design, KIB, MIB, Prefetchers, Table, Tlbs};
+use crate::trace::Branch::{Call, Conditional, IndirectCall, IndirectJump, Return};
+use crate::trace::Unit;
 
 /// Its pages have 16 KiB, and its L2's lines are twice as long as the L1's.
 pub(super) fn firestorm() -> Core {

@@ -4,7 +4,6 @@
 
 use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{self, Aes, Fma, HugePages, Lse};
-use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
 use super::description::{Core, DATA, EVERYONE, Identity, TRANSLATED};
 use crate::Event;
@@ -13,6 +12,7 @@ use crate::Question::*;
 use crate::model::Origin::{self, *};
 use crate::model::Policy::{Adaptive, Random};
 use crate::model::design::{Cache, Design, KIB, MIB, Prefetchers, Table, Tlbs};
+use crate::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
 const READS: &[Origin] = &[Load, WrongPathLoad, Walk];
 const READS_AND_WRITES: &[Origin] = &[Load, WrongPathLoad, Walk, Store];

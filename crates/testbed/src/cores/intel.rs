@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use pmuscope_dataset::Structure;
 use pmuscope_workloads::Feature::{Aes, Avx2, Avx512, Fma, HugePages};
-use pmuscope_workloads::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 
 use super::description::{Core, EVERYONE, Identity, LOADS};
 use crate::Part::{self, *};
@@ -12,6 +11,7 @@ use crate::Question::*;
 use crate::model::Origin::{self, *};
 use crate::model::Policy::Adaptive;
 use crate::model::design::{Cache, Design, KIB, MIB, Prefetchers, Table, Tlbs};
+use crate::trace::Branch::{Conditional, IndirectCall, IndirectJump, Return};
 use crate::{Event, Tally};
 
 /// What the L2 takes for a demand read of data.

@@ -1,11 +1,10 @@
 //! The way of a load, a store or a fetch through the TLBs, the prefetchers and the caches.
 
-use pmuscope_workloads::trace::{Access, SystemCall};
-
 use super::caches::{CODE, DATA};
 use super::pipeline::CYCLE;
 use super::prefetchers::{LINE_BITS, Streams};
 use super::{Model, Origin, Tally};
+use crate::trace::{Access, SystemCall};
 
 /// How many steps a stream runs ahead into the first level, and into the L2.
 const STREAM_DISTANCES: [i64; 2] = [2, 8];

@@ -11,7 +11,7 @@ mod sets;
 mod tally;
 mod translation;
 
-use pmuscope_workloads::trace::{Access, Branch, Effect, Instruction, Processor, Unit, WrongPath};
+use crate::trace::{Access, Branch, Effect, Instruction, Processor, Unit, WrongPath};
 
 use crate::Part;
 use caches::Caches;

@@ -3,10 +3,9 @@
 //! An instruction waits for the front end, for room in the window, for its operands and for its
 //! unit. Times are in ticks, of which a cycle has a whole number for every width.
 
-use pmuscope_workloads::trace::{Instruction, Unit};
-
 use super::design::Design;
 use super::tally::UNITS;
+use crate::trace::{Instruction, Unit};
 
 pub(super) const CYCLE: u64 = 24;
 

@@ -1,10 +1,9 @@
 //! Guesses where branches go.
 
-use pmuscope_workloads::trace::Branch;
-
 use super::Policy;
 use super::design::{Design, Table};
 use super::sets::Sets;
+use crate::trace::Branch;
 
 const COUNTERS: usize = 1 << 14;
 const HISTORY_BITS: u32 = 10;

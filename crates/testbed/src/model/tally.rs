@@ -1,8 +1,7 @@
 //! Everything that happened in a model during one window. Events are sums of these.
 
-use pmuscope_workloads::trace::{Branch, Unit};
-
 use crate::Part;
+use crate::trace::{Branch, Unit};
 
 /// Who asked a cache or a TLB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

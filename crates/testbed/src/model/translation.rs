@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use pmuscope_workloads::trace::HUGE_PAGES;
-
 use super::caches::Caches;
 use super::design::{Cache, Design, Table};
 use super::sets::Sets;
 use super::{Origin, Policy, Tally};
 use crate::Part;
+use crate::trace::HUGE_PAGES;
 
 /// The cycles that a hit in the second level adds, and those of a walk beside its loads.
 const SECOND_LEVEL_CYCLES: u64 = 7;

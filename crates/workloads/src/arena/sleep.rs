@@ -6,42 +6,36 @@
 
 use std::num::NonZero;
 use std::time::Duration;
-use std::{iter, mem, thread};
+use std::{iter, thread};
+
+use crate::host;
 
 /// The first length tried. It is enough in a KVM guest.
 const SHORTEST: Duration = Duration::from_micros(25);
 const LONGEST: Duration = Duration::from_millis(10);
 /// Trial sleeps are cut to this share, which leaves room for a slower path while events count.
 const TRIAL_SHARE: f64 = 0.75;
-const TRIAL_SLEEPS: i64 = 32;
+const TRIAL_SLEEPS: u64 = 32;
 /// An interrupt can fill the gap of a sleep of any length.
-const TOLERATED_MISSES: i64 = 1;
+const TOLERATED_MISSES: u64 = 1;
 
 /// The length for this thread's sleeps, or `None` if no length makes them switch.
 pub(super) fn prepare() -> Option<Duration> {
     // By default Linux may add 50 µs to each sleep. Failing to turn that off only costs time.
     let _ = rustix::thread::set_current_timer_slack(Some(NonZero::<u64>::MIN));
+    let voluntary = || host::switches()[0];
     shortest_reliable(|length| {
-        let before = voluntary_switches();
+        let before = voluntary();
         (0..TRIAL_SLEEPS).for_each(|_| thread::sleep(length));
-        voluntary_switches() - before
+        voluntary() - before
     })
 }
 
 /// `trial` sleeps [`TRIAL_SLEEPS`] times, and returns how many of them switched.
-fn shortest_reliable(mut trial: impl FnMut(Duration) -> i64) -> Option<Duration> {
+fn shortest_reliable(mut trial: impl FnMut(Duration) -> u64) -> Option<Duration> {
     iter::successors(Some(SHORTEST), |&length| Some(2 * length))
         .take_while(|&length| length <= LONGEST)
         .find(|length| trial(length.mul_f64(TRIAL_SHARE)) >= TRIAL_SLEEPS - TOLERATED_MISSES)
-}
-
-fn voluntary_switches() -> i64 {
-    // SAFETY: zero is a valid `rusage`, and the call only fills it in.
-    unsafe {
-        let mut usage: libc::rusage = mem::zeroed();
-        libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage);
-        usage.ru_nvcsw
-    }
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use std::arch::naked_asm;
 
-use super::SLOTS;
+/// The places in a run at which it can be disturbed.
+pub(super) const SLOTS: usize = 32;
 
 /// Makes a system call, and returns the address of the code that follows it.
 ///

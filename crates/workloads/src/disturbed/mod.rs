@@ -18,8 +18,9 @@ use std::{io, mem, ptr, thread};
 use memmap2::{Advice, MmapMut};
 use pmuscope_dataset::Disturbance;
 
-/// The places in a run at which it can be disturbed.
-const SLOTS: usize = 32;
+use self::entry::SLOTS;
+use crate::host;
+
 /// How often the rival thread's timer interrupts a run that is to be preempted.
 const RIVAL_NAP: Duration = Duration::from_micros(40);
 
@@ -94,9 +95,10 @@ impl Disturbed {
             while !has_started.load(Ordering::Relaxed) {
                 thread::yield_now();
             }
-            let before = context_switches();
+            let switches = || host::switches().iter().sum::<u64>();
+            let before = switches();
             let counted = count(&mut run);
-            Ok((counted, context_switches() - before))
+            Ok((counted, switches() - before))
         })
     }
 
@@ -115,7 +117,7 @@ impl Disturbed {
         // A scheduler that will not preempt for the rival's sake lets it in here.
         calls[..times_of(Disturbance::Preemption)].fill([0, 0, 0, libc::SYS_sched_yield]);
 
-        let page_size = crate::host::page_size() as usize;
+        let page_size = host::page_size() as usize;
         let mut pages = MmapMut::map_anon(SLOTS * page_size)?;
         // A kernel without huge pages refuses the advice, and does not need it.
         let _ = pages.advise(Advice::NoHugePage);
@@ -150,16 +152,6 @@ impl Drop for SetOnDrop<'_> {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Relaxed);
     }
-}
-
-fn context_switches() -> u64 {
-    // SAFETY: zeros are a valid `rusage`, and `getrusage` only writes to it.
-    let usage = unsafe {
-        let mut usage: libc::rusage = mem::zeroed();
-        libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
-        usage
-    };
-    (usage.ru_nvcsw + usage.ru_nivcsw) as u64
 }
 
 #[cfg(test)]

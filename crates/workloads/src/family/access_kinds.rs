@@ -10,13 +10,14 @@
 
 use pmuscope_dataset::param;
 
-use super::Draft;
 use super::data_ladders::stream;
+use super::draft::Draft;
 use crate::counts::Kind;
 use crate::interleaving::Interleaving;
 use crate::program::op::{Access, Alu, DATA, Op, T0, WALK, Width};
-use crate::recipe::{Data, Recipe, Visit};
+use crate::recipe::{Data, Recipe};
 use crate::scale::steps;
+use crate::visit::Visit;
 use crate::walk::{Layout, Walk};
 use crate::{Arch, Feature, Preset};
 

@@ -3,7 +3,7 @@
 //! No other thread takes part, so the code alone decides each outcome: a compare-and-swap is given
 //! the right or the wrong value, and a store-exclusive follows a load-exclusive or does not.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::program::op::{Access, Alu, HOT, Op, T0};
 use crate::program::{Program, hot};
 use crate::recipe::Recipe;

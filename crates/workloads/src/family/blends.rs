@@ -3,7 +3,8 @@
 //! Each has three workloads to itself, which is the least that the analysis accepts. These two
 //! more, for each group of them, let a formula survive a disturbed measurement.
 
-use super::{Draft, splits};
+use super::draft::Draft;
+use super::splits;
 use crate::Feature;
 use crate::counts::Kind;
 use crate::program::op::{

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::Preset;
 use crate::chain::Chain;
 use crate::recipe::Recipe;

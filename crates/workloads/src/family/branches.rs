@@ -6,7 +6,7 @@
 
 use pmuscope_dataset::param;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::program::Program;
 use crate::program::op::{COUNT, Condition, Op, V0};
 use crate::recipe::Recipe;

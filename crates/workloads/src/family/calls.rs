@@ -4,7 +4,7 @@
 //! return stack predicts the instruction after the call, so a return that is sent elsewhere is
 //! mispredicted every time, while a paired one never is until the stack overflows.
 
-use super::{COPIES, Draft};
+use super::draft::{COPIES, Draft};
 use crate::Preset;
 use crate::counts::{Counts, Kind};
 use crate::program::op::Op;

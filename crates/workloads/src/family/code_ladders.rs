@@ -5,7 +5,8 @@
 
 use pmuscope_dataset::param;
 
-use super::{Draft, spread};
+use super::draft::Draft;
+use super::spread;
 use crate::Preset;
 use crate::chain::Chain;
 use crate::recipe::Recipe;

@@ -6,7 +6,7 @@
 
 use pmuscope_dataset::param;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::recipe::Recipe;
 use crate::scale::{Hierarchy, LONGEST_SPAN, steps};
 use crate::walk::{Layout, Walk};

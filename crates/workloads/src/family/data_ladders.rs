@@ -3,9 +3,10 @@
 //! The same numbers of lines come packed and one to a page. A cache's knee stays at one number of
 //! lines in both layouts, and a TLB's at one number of pages. Huge pages take the TLB out of it.
 
-use super::Draft;
-use crate::recipe::{Recipe, Visit};
+use super::draft::Draft;
+use crate::recipe::Recipe;
 use crate::scale::{is_coarse, steps};
+use crate::visit::Visit;
 use crate::walk::Walk;
 use crate::{Feature, Preset};
 

@@ -3,7 +3,7 @@
 //! An event may count instructions, operations (where a fused multiply-add is two) or the
 //! operations of every lane. Each class appears with each operation, so the three come apart.
 
-use super::{COPIES, Draft};
+use super::draft::{COPIES, Draft};
 use crate::counts::Kind;
 use crate::program::op::{FLOAT_VECTORS, Float, INT_VECTORS, Op, Precision, Vector, Width};
 use crate::recipe::Recipe;

@@ -7,11 +7,12 @@
 
 use pmuscope_dataset::param;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::Preset;
 use crate::program::Program;
 use crate::program::op::{Access, Alu, Op, T0, T1};
-use crate::recipe::{Data, Recipe, Visit};
+use crate::recipe::{Data, Recipe};
+use crate::visit::Visit;
 use crate::walk::{Layout, Walk};
 
 /// The lines of a footprint, which lie in two pages at most, and the visits of an iteration.

@@ -4,7 +4,7 @@
 //! 4 KiB away only looks the same at first. A store whose address comes late may turn out to cover
 //! a load that has already run; how often depends on a predictor, so that count is nominal.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::counts::{Counts, Kind};
 use crate::program::hot::FORWARDED;
 use crate::program::op::{Access, Alu, HOT, Op, RANDOM, T0, T1};

@@ -3,7 +3,7 @@
 //! They tell loads from stores, integer from SIMD, and instructions from the micro-operations of
 //! wide and paired accesses.
 
-use super::{COPIES, Draft};
+use super::draft::{COPIES, Draft};
 use crate::Feature;
 use crate::program::hot;
 use crate::program::op::{Access, Alu, HOT, Op, T0, Width};

@@ -3,7 +3,7 @@
 //! They tell instructions from the loop's branch. The same operations, in one dependent chain or
 //! in several, then tell instructions from cycles.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::counts::Kind;
 use crate::program::op::{Alu, COUNT, Op, Reg, V0};
 use crate::recipe::Recipe;

@@ -5,15 +5,17 @@
 use fastrand::Rng;
 use pmuscope_dataset::param;
 
-use super::{Draft, atomics, branches, splits, unaligned};
+use super::draft::Draft;
+use super::{atomics, branches, splits, unaligned};
 use crate::chain::Chain;
 use crate::interleaving::Interleaving;
 use crate::program::op::{
     Access, Alu, COUNT, Float, INT_VECTORS, Op, Precision, V0, Vector, Width,
 };
 use crate::program::{Program, hot};
-use crate::recipe::{Data, Recipe, Visit, write_visits};
+use crate::recipe::{Data, Recipe};
 use crate::scale::{Hierarchy, steps};
+use crate::visit::{Visit, write_visits};
 use crate::walk::Walk;
 use crate::{Feature, Preset};
 

@@ -9,6 +9,7 @@ mod calls;
 mod code_ladders;
 pub(crate) mod conflicts;
 mod data_ladders;
+mod draft;
 mod floating_point;
 mod flushes;
 mod forwarding;
@@ -18,28 +19,14 @@ mod mixtures;
 mod reordered;
 mod splits;
 mod spread;
-pub(crate) mod system;
+pub mod system;
 mod unaligned;
 mod wrong_path;
 
-use std::collections::BTreeMap;
-
+use self::draft::Draft;
+use crate::Target;
 use crate::recipe::{Data, Recipe};
 use crate::scale::Hierarchy;
-use crate::{Arch, Feature, Preset, Target};
-
-/// Copies of one thing in a loop. The ratios to the loop's own two instructions differ widely.
-const COPIES: [u64; 3] = [3, 10, 32];
-
-/// The catalogue while it is being written.
-struct Draft<'a> {
-    target: &'a Target,
-    data: Hierarchy,
-    code: Hierarchy,
-    recipes: Vec<Recipe>,
-    notes: Vec<String>,
-    skipped: BTreeMap<Feature, Vec<&'static str>>,
-}
 
 /// Every recipe that the target can run, and notes on the rest.
 pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
@@ -49,7 +36,7 @@ pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
         code: Hierarchy::code(target),
         recipes: Vec::new(),
         notes: Vec::new(),
-        skipped: BTreeMap::new(),
+        skipped: Default::default(),
     };
     let families = [
         integer::add,
@@ -86,48 +73,4 @@ pub(crate) fn recipes(target: &Target) -> (Vec<Recipe>, Vec<String>) {
         draft.notes.push(format!("The workloads that need {feature} were skipped ({families})."));
     }
     (draft.recipes, draft.notes)
-}
-
-impl Draft<'_> {
-    fn add(&mut self, recipe: Recipe) {
-        match recipe.needs.filter(|&feature| !self.has(feature)) {
-            None => self.recipes.push(recipe),
-            Some(feature) => {
-                let families = self.skipped.entry(feature).or_default();
-                if !families.contains(&recipe.family) {
-                    families.push(recipe.family);
-                }
-            }
-        }
-    }
-
-    /// Adds a recipe for each of [`COPIES`], and screens with the densest.
-    fn add_copies(&mut self, family: &'static str, finish: impl Fn(Recipe, u64) -> Recipe) {
-        for copies in COPIES {
-            self.add(finish(Recipe::new(family, copies).screening(copies == COPIES[2]), copies));
-        }
-    }
-
-    fn has(&self, feature: Feature) -> bool {
-        let is_usable = match feature {
-            Feature::Avx512 => self.target.preset != Preset::Valgrind,
-            Feature::HugePages => self.target.preset == Preset::Hardware,
-            _ => true,
-        };
-        is_usable && self.target.features.contains(&feature)
-    }
-
-    fn is_arm(&self) -> bool {
-        self.target.arch == Arch::Aarch64
-    }
-
-    /// `feature` if the target is an `arch`. The other architecture takes it for granted.
-    fn on(&self, arch: Arch, feature: Feature) -> Option<Feature> {
-        (self.target.arch == arch).then_some(feature)
-    }
-
-    /// The executions of a random branch over which its outcomes add up exactly.
-    fn branch_period(&self) -> u64 {
-        if self.target.preset == Preset::Tiny { 32 } else { 128 }
-    }
 }

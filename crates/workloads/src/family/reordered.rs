@@ -5,11 +5,12 @@
 
 use std::collections::BTreeSet;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::Preset;
-use crate::recipe::{Recipe, Visit};
+use crate::recipe::Recipe;
 use crate::reordering::Reordering;
 use crate::scale::{Hierarchy, Knee, is_coarse, steps, well_beyond};
+use crate::visit::Visit;
 use crate::walk::Walk;
 
 pub(super) fn add(draft: &mut Draft) {

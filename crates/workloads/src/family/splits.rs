@@ -3,7 +3,7 @@
 //! Both halves hit the L1 cache and the TLB, so the split is all that differs from a plain hit. An
 //! event for line splits follows both families, and one for page splits only the second.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::counts::Kind;
 use crate::program::op::{Access, Alu, HOT, Op, T0};
 use crate::program::{Program, hot};

@@ -7,10 +7,12 @@
 use std::collections::BTreeSet;
 
 use super::data_ladders::{chase, stream};
-use super::{Draft, reordered};
-use crate::recipe::{Recipe, Visit};
+use super::draft::Draft;
+use super::reordered;
+use crate::recipe::Recipe;
 use crate::reordering::Reordering;
 use crate::scale::{Hierarchy, steps};
+use crate::visit::Visit;
 use crate::walk::{Layout, Walk};
 use crate::{Preset, Target};
 

@@ -5,7 +5,7 @@
 
 use pmuscope_dataset::param;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::counts::Kind;
 use crate::program::op::{Access, Alu, DATA, DRAWS, HOT, Op, Operand, RANDOM, Reg, Syscall, WALK};
 use crate::program::{Program, hot};
@@ -19,21 +19,21 @@ const POINTER: Reg = DRAWS;
 pub(crate) const SPARE_PAGES: u64 = 17;
 
 // These constants are the same on both architectures.
-pub(crate) const HANDLED_SIGNAL: i32 = libc::SIGVTALRM;
+pub const HANDLED_SIGNAL: i32 = libc::SIGVTALRM;
 const IGNORED_SIGNAL: i32 = libc::SIGURG;
 const READ_WRITE: i32 = libc::PROT_READ | libc::PROT_WRITE;
 
-pub(crate) const CLOCK_NANOSLEEP: Syscall = Syscall(230, 115);
-pub(crate) const FUTEX: Syscall = Syscall(202, 98);
+pub const CLOCK_NANOSLEEP: Syscall = Syscall(230, 115);
+pub const FUTEX: Syscall = Syscall(202, 98);
 const GETPPID: Syscall = Syscall(110, 173);
 const GETUID: Syscall = Syscall(102, 174);
-pub(crate) const MADVISE: Syscall = Syscall(28, 233);
+pub const MADVISE: Syscall = Syscall(28, 233);
 const MMAP: Syscall = Syscall(9, 222);
-pub(crate) const MPROTECT: Syscall = Syscall(10, 226);
-pub(crate) const MUNMAP: Syscall = Syscall(11, 215);
-pub(crate) const NANOSLEEP: Syscall = Syscall(35, 101);
+pub const MPROTECT: Syscall = Syscall(10, 226);
+pub const MUNMAP: Syscall = Syscall(11, 215);
+pub const NANOSLEEP: Syscall = Syscall(35, 101);
 const RT_SIGRETURN: Syscall = Syscall(15, 139);
-pub(crate) const TGKILL: Syscall = Syscall(234, 131);
+pub const TGKILL: Syscall = Syscall(234, 131);
 
 macro_rules! syscall {
     ($p:expr, $call:expr $(, $argument:expr)*) => {
@@ -113,7 +113,7 @@ pub(super) fn add(draft: &mut Draft) {
 }
 
 /// Returns from the signal at once. Being generated, its instructions are known too.
-pub(crate) fn signal_handler() -> Program {
+pub fn signal_handler() -> Program {
     Program::fragment(write_handler)
 }
 

@@ -2,7 +2,7 @@
 //!
 //! An event for unaligned accesses follows both these and the splits. One for splits stays quiet.
 
-use super::{COPIES, Draft};
+use super::draft::{COPIES, Draft};
 use crate::counts::Kind;
 use crate::program::op::{Access, Alu, HOT, Op, T0};
 use crate::program::{Program, hot};

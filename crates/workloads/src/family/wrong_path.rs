@@ -4,7 +4,7 @@
 //! part of it is ever the right one. The fenced twin retires the very same instructions, but a
 //! fence stops its wrong path at once. An event that tells the two apart is speculative.
 
-use super::Draft;
+use super::draft::Draft;
 use crate::counts::Kind;
 use crate::program::Program;
 use crate::program::op::{Access, Alu, DATA, Op, T0, T1};

@@ -7,7 +7,7 @@ use crate::counts::Counts;
 use crate::counts::Kind::*;
 use crate::program::op::*;
 
-type Code = super::Code<Aarch64Relocation>;
+type Code = super::code::Code<Aarch64Relocation>;
 
 pub(super) const TRAP_BYTE: u8 = 0;
 
@@ -90,7 +90,27 @@ pub(super) fn lower(c: &mut Code, op: &Op) {
             emit!(c, [Syscalls]; svc 0);
         }
         Op::SyscallResult(to) => emit!(c, [IntAlu]; mov X(number(to)), x0),
-        _ => control(c, op),
+        Op::Branch(condition, target, taken) => {
+            let to = c.labels[target.0];
+            match condition {
+                Condition::Equal => emit!(c, [Branches, BCond]; b.eq =>to),
+                Condition::NotEqual => emit!(c, [Branches, BCond]; b.ne =>to),
+                Condition::AboveOrEqual => emit!(c, [Branches, BCond]; b.hs =>to),
+                Condition::NonZero(r) => emit!(c, [Branches, CbzTbz]; cbnz X(number(r)), =>to),
+                Condition::LowBitSet(r) => emit!(c, [Branches, CbzTbz]; tbnz X(number(r)), 0, =>to),
+            }
+            c.count_direction(taken);
+        }
+        Op::Jump(target) => emit!(c, [Branches, Taken]; b =>c.labels[target.0]),
+        Op::JumpOut => emit!(c, [Branches, Taken]; .u32 0x1400_0000),
+        Op::AddressOf(to, target) => emit!(c, [IntAlu]; adr X(number(to)), =>c.labels[target.0]),
+        Op::JumpTo(reg) => emit!(c, [Branches, Taken, Indirect]; br X(number(reg))),
+        Op::Call(target) => emit!(c, [Branches, Taken, Calls]; bl =>c.labels[target.0]),
+        Op::CallTo(reg) => {
+            emit!(c, [Branches, Taken, Calls, Indirect, IndirectCalls]; blr X(number(reg)));
+        }
+        Op::Return => emit!(c, [Branches, Taken, Returns]; ret),
+        Op::Label(_) | Op::Align(_) | Op::Declare(..) => unreachable!("{op:?} emits nothing"),
     }
 }
 
@@ -243,40 +263,5 @@ fn memory(c: &mut Code, access: Access, mut base: u8, offset: i32) {
             let outcome = if succeeds { ExclusiveSuccesses } else { ExclusiveFailures };
             emit!(c, [outcome]; stxr w1, x21, [XSP(base)]);
         }
-    }
-}
-
-fn control(c: &mut Code, op: &Op) {
-    match *op {
-        Op::Branch(condition, target, taken) => {
-            let to = c.label(target);
-            match condition {
-                Condition::Equal => emit!(c, [Branches, BCond]; b.eq =>to),
-                Condition::NotEqual => emit!(c, [Branches, BCond]; b.ne =>to),
-                Condition::AboveOrEqual => emit!(c, [Branches, BCond]; b.hs =>to),
-                Condition::NonZero(r) => emit!(c, [Branches, CbzTbz]; cbnz X(number(r)), =>to),
-                Condition::LowBitSet(r) => emit!(c, [Branches, CbzTbz]; tbnz X(number(r)), 0, =>to),
-            }
-            c.count_direction(taken);
-        }
-        Op::Jump(target) => {
-            let target = c.label(target);
-            emit!(c, [Branches, Taken]; b =>target);
-        }
-        Op::JumpOut => emit!(c, [Branches, Taken]; .u32 0x1400_0000),
-        Op::AddressOf(to, target) => {
-            let target = c.label(target);
-            emit!(c, [IntAlu]; adr X(number(to)), =>target);
-        }
-        Op::JumpTo(reg) => emit!(c, [Branches, Taken, Indirect]; br X(number(reg))),
-        Op::Call(target) => {
-            let target = c.label(target);
-            emit!(c, [Branches, Taken, Calls]; bl =>target);
-        }
-        Op::CallTo(reg) => {
-            emit!(c, [Branches, Taken, Calls, Indirect, IndirectCalls]; blr X(number(reg)));
-        }
-        Op::Return => emit!(c, [Branches, Taken, Returns]; ret),
-        _ => unreachable!("{op:?} is lowered elsewhere"),
     }
 }

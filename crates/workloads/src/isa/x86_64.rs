@@ -7,7 +7,7 @@ use crate::counts::Counts;
 use crate::counts::Kind::*;
 use crate::program::op::*;
 
-type Code = super::Code<X64Relocation>;
+type Code = super::code::Code<X64Relocation>;
 
 pub(super) const TRAP_BYTE: u8 = 0xcc;
 
@@ -74,7 +74,32 @@ pub(super) fn lower(c: &mut Code, op: &Op) {
             emit!(c, [Syscalls]; syscall);
         }
         Op::SyscallResult(to) => emit!(c, [IntAlu]; mov Rq(number(to)), rax),
-        _ => control(c, op),
+        Op::Branch(condition, target, taken) => {
+            let target = c.labels[target.0];
+            match condition {
+                Condition::Equal => emit!(c, [Branches, Conditional]; je =>target),
+                Condition::NotEqual => emit!(c, [Branches, Conditional]; jne =>target),
+                Condition::AboveOrEqual => emit!(c, [Branches, Conditional]; jae =>target),
+                _ => unreachable!("no x86-64 workload uses {condition:?}"),
+            }
+            c.count_direction(taken);
+        }
+        Op::Jump(target) => emit!(c, [Branches, Taken]; jmp =>c.labels[target.0]),
+        Op::JumpOut => emit!(c, [Branches, Taken]; .bytes [0xe9_u8, 0, 0, 0, 0]),
+        Op::AddressOf(to, target) => emit!(c, [IntAlu]; lea Rq(number(to)), [=>c.labels[target.0]]),
+        Op::JumpTo(reg) => emit!(c, [Branches, Taken, Indirect]; jmp Rq(number(reg))),
+        Op::Call(target) => {
+            emit!(c, [Branches, Taken, Calls, IntStores]; call =>c.labels[target.0])
+        }
+        Op::CallTo(reg) => {
+            let reg = number(reg);
+            emit!(c, [Branches, Taken, Calls, Indirect, IndirectCalls, IntStores]; call Rq(reg));
+        }
+        Op::Return => {
+            emit!(c, [Branches, Taken, Returns, IntLoads]; ret);
+            c.add(StoreForwards, Counts::UNKNOWN);
+        }
+        Op::Label(_) | Op::Align(_) | Op::Declare(..) => unreachable!("{op:?} emits nothing"),
     }
 }
 
@@ -215,43 +240,5 @@ fn memory(c: &mut Code, access: Access, base: u8, at: i32) {
             emit!(c, [outcome]; lock cmpxchg [Rq(base) + at], rax);
         }
         _ => unreachable!("no x86-64 workload uses {access:?}"),
-    }
-}
-
-fn control(c: &mut Code, op: &Op) {
-    match *op {
-        Op::Branch(condition, target, taken) => {
-            let target = c.label(target);
-            match condition {
-                Condition::Equal => emit!(c, [Branches, Conditional]; je =>target),
-                Condition::NotEqual => emit!(c, [Branches, Conditional]; jne =>target),
-                Condition::AboveOrEqual => emit!(c, [Branches, Conditional]; jae =>target),
-                _ => unreachable!("no x86-64 workload uses {condition:?}"),
-            }
-            c.count_direction(taken);
-        }
-        Op::Jump(target) => {
-            let target = c.label(target);
-            emit!(c, [Branches, Taken]; jmp =>target);
-        }
-        Op::JumpOut => emit!(c, [Branches, Taken]; .bytes [0xe9_u8, 0, 0, 0, 0]),
-        Op::AddressOf(to, target) => {
-            let target = c.label(target);
-            emit!(c, [IntAlu]; lea Rq(number(to)), [=>target]);
-        }
-        Op::JumpTo(reg) => emit!(c, [Branches, Taken, Indirect]; jmp Rq(number(reg))),
-        Op::Call(target) => {
-            let target = c.label(target);
-            emit!(c, [Branches, Taken, Calls, IntStores]; call =>target);
-        }
-        Op::CallTo(reg) => {
-            let reg = number(reg);
-            emit!(c, [Branches, Taken, Calls, Indirect, IndirectCalls, IntStores]; call Rq(reg));
-        }
-        Op::Return => {
-            emit!(c, [Branches, Taken, Returns, IntLoads]; ret);
-            c.add(StoreForwards, Counts::UNKNOWN);
-        }
-        _ => unreachable!("{op:?} is lowered elsewhere"),
     }
 }

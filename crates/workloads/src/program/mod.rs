@@ -1,7 +1,7 @@
 //! A workload's loop, written once for every architecture.
 
 mod branching;
-pub(crate) mod op;
+pub mod op;
 
 use op::{Access, Alu, Condition, HOT, Label, Op, Operand, Reg};
 
@@ -23,14 +23,14 @@ pub(crate) mod hot {
 
 /// An operation, and how often it runs in one iteration.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
+pub struct Step {
     pub op: Op,
     pub rate: f64,
 }
 
 /// Straight-line code, and the functions and jump targets that are set aside from it.
 #[derive(Clone, Debug)]
-pub(crate) struct Program {
+pub struct Program {
     main: Vec<Step>,
     aside: Vec<Step>,
     labels: usize,
@@ -39,7 +39,7 @@ pub(crate) struct Program {
 
 impl Program {
     /// Code that runs from top to bottom, with nothing around it.
-    pub(crate) fn fragment(write: impl FnOnce(&mut Self)) -> Self {
+    pub fn fragment(write: impl FnOnce(&mut Self)) -> Self {
         let mut program = Self { main: Vec::new(), aside: Vec::new(), labels: 0, rate: 1.0 };
         write(&mut program);
         program
@@ -64,15 +64,15 @@ impl Program {
         })
     }
 
-    pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.main.iter().chain(&self.aside)
     }
 
-    pub(crate) fn labels(&self) -> usize {
+    pub fn labels(&self) -> usize {
         self.labels
     }
 
-    pub(crate) fn label(&mut self) -> Label {
+    pub fn label(&mut self) -> Label {
         self.labels += 1;
         Label(self.labels - 1)
     }
@@ -81,7 +81,7 @@ impl Program {
         self.main.push(Step { op, rate: self.rate });
     }
 
-    pub(crate) fn extend(&mut self, ops: impl IntoIterator<Item = Op>) {
+    pub fn extend(&mut self, ops: impl IntoIterator<Item = Op>) {
         ops.into_iter().for_each(|op| self.push(op));
     }
 

@@ -4,7 +4,7 @@ use crate::counts::Kind;
 
 /// An integer register. All but [`COUNT`] keep their values from one window to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Reg(pub usize);
+pub struct Reg(pub usize);
 
 /// The state of the walk over a footprint.
 pub(crate) const WALK: Reg = Reg(0);
@@ -18,14 +18,14 @@ pub(crate) const V0: Reg = Reg(4);
 pub(crate) const V1: Reg = Reg(5);
 pub(crate) const T0: Reg = Reg(6);
 pub(crate) const T1: Reg = Reg(7);
-pub(crate) const T2: Reg = Reg(8);
+pub const T2: Reg = Reg(8);
 /// The start of the footprint.
-pub(crate) const DATA: Reg = Reg(9);
+pub const DATA: Reg = Reg(9);
 /// The start of the few lines that always hit.
 pub(crate) const HOT: Reg = Reg(10);
 /// The iterations that are left.
-pub(crate) const COUNT: Reg = Reg(11);
-pub(crate) const SAVED_REGISTERS: usize = 11;
+pub const COUNT: Reg = Reg(11);
+pub const SAVED_REGISTERS: usize = 11;
 
 /// Vector registers 0 to 7 do floating-point arithmetic, always on zeros, so none is ever denormal.
 pub(crate) const FLOAT_VECTORS: u8 = 8;
@@ -38,7 +38,7 @@ pub(crate) const DIVISOR_VECTOR: u8 = 15;
 pub(crate) const DIVISOR_BITS: i64 = 0x3fa1_2345_3fa1_2345;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Operand {
+pub enum Operand {
     Reg(Reg),
     Imm(i32),
 }
@@ -62,7 +62,7 @@ impl From<u64> for Operand {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Alu {
+pub enum Alu {
     Add,
     Sub,
     And,
@@ -73,7 +73,7 @@ pub(crate) enum Alu {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Width {
+pub enum Width {
     Scalar,
     V128,
     V256,
@@ -81,13 +81,13 @@ pub(crate) enum Width {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Precision {
+pub enum Precision {
     Single,
     Double,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Float {
+pub enum Float {
     Add,
     Multiply,
     Fma,
@@ -95,7 +95,7 @@ pub(crate) enum Float {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Vector {
+pub enum Vector {
     Add,
     Aes,
     FromInteger,
@@ -104,7 +104,7 @@ pub(crate) enum Vector {
 
 /// One access to memory. Integer loads go to [`T2`], and stores write [`COUNT`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
+pub enum Access {
     Load,
     Store,
     StoreByte,
@@ -130,10 +130,10 @@ pub(crate) enum Access {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Label(pub usize);
+pub struct Label(pub usize);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Condition {
+pub enum Condition {
     Equal,
     NotEqual,
     AboveOrEqual,
@@ -144,10 +144,10 @@ pub(crate) enum Condition {
 
 /// A system call's numbers on x86-64 and on AArch64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Syscall(pub i32, pub i32);
+pub struct Syscall(pub i32, pub i32);
 
 #[derive(Clone, Debug)]
-pub(crate) enum Op {
+pub enum Op {
     /// Starts `extern "C" fn(saved: *mut [u64; SAVED_REGISTERS], iterations: u64)`.
     Enter,
     Leave,

@@ -1,6 +1,7 @@
 //! Pairs of workloads, of which the first should be slower for one reason.
 
-use super::Contrast;
+use serde::Serialize;
+
 use super::stopwatch::Times;
 use crate::counts::Kind::{self, *};
 use crate::scale::Hierarchy;
@@ -10,6 +11,23 @@ use crate::{Catalogue, Entry};
 const SLOWER: f64 = 1.2;
 /// No pipeline refills faster. A cheaper mispredict means that most of them did not happen.
 const MISPREDICT_CYCLES: f64 = 5.0;
+
+/// A workload that should be slower than its twin.
+#[derive(Clone, Debug, Serialize)]
+pub struct Contrast {
+    /// A few words on what should slow it down.
+    pub effect: &'static str,
+    /// The name of the slow workload.
+    pub workload: String,
+    /// What it is compared with.
+    pub twin: String,
+    /// The workload's time over its twin's.
+    pub ratio: f64,
+    /// The extra time for each occurrence of the effect.
+    pub cost_ns: f64,
+    /// Whether the difference is as large as the effect should make it.
+    pub is_shown: bool,
+}
 
 /// What it means when a contrast shows no effect.
 #[derive(Clone, Copy)]

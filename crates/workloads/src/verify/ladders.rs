@@ -3,10 +3,11 @@
 use std::hint::black_box;
 
 use pmuscope_dataset::Structure::{self, Dtlb, L1d, L2, L3, Stlb};
+use serde::Serialize;
 
+use super::contrasts::Contrast;
 use super::steps::rises;
 use super::stopwatch::{Times, fastest};
-use super::{Contrast, Step};
 use crate::Catalogue;
 use crate::scale::Hierarchy;
 
@@ -16,6 +17,21 @@ pub(super) const FAMILIES: [&str; 2] = [PACKED, PAGED];
 
 /// A chase that takes less than this share of a truly random one's time is being prefetched.
 const PREFETCHED: f64 = 0.5;
+
+/// A rise in the time of a load, as its footprint outgrows a cache or a TLB.
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    /// The cache or TLB that the step is taken for.
+    pub structure: Structure,
+    /// The largest footprint before the rise, in the structure's unit.
+    pub capacity: u64,
+    /// The capacity that the system states, if it does.
+    pub reported: Option<u64>,
+    /// The time of a load before the rise.
+    pub below_ns: f64,
+    /// The time of a load after it.
+    pub above_ns: f64,
+}
 
 pub(super) fn steps(catalogue: &Catalogue, times: &Times, warnings: &mut Vec<String>) -> Vec<Step> {
     let target = catalogue.target();

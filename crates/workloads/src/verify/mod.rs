@@ -7,12 +7,13 @@ mod stopwatch;
 
 use std::{fmt, io, thread};
 
-use pmuscope_dataset::Structure;
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use serde::Serialize;
 
+use self::contrasts::Contrast;
+use self::ladders::Step;
+use self::stopwatch::Times;
 use crate::{Catalogue, Error, Preset, Target};
-use stopwatch::Times;
 
 /// What timing showed on one CPU.
 #[derive(Clone, Debug, Serialize)]
@@ -27,38 +28,6 @@ pub struct Verification {
     pub contrasts: Vec<Contrast>,
     /// Sentences on the workloads that do not work here, and what that means for a sweep.
     pub warnings: Vec<String>,
-}
-
-/// A rise in the time of a load, as its footprint outgrows a cache or a TLB.
-#[derive(Clone, Debug, Serialize)]
-pub struct Step {
-    /// The cache or TLB that the step is taken for.
-    pub structure: Structure,
-    /// The largest footprint before the rise, in the structure's unit.
-    pub capacity: u64,
-    /// The capacity that the system states, if it does.
-    pub reported: Option<u64>,
-    /// The time of a load before the rise.
-    pub below_ns: f64,
-    /// The time of a load after it.
-    pub above_ns: f64,
-}
-
-/// A workload that should be slower than its twin.
-#[derive(Clone, Debug, Serialize)]
-pub struct Contrast {
-    /// A few words on what should slow it down.
-    pub effect: &'static str,
-    /// The name of the slow workload.
-    pub workload: String,
-    /// What it is compared with.
-    pub twin: String,
-    /// The workload's time over its twin's.
-    pub ratio: f64,
-    /// The extra time for each occurrence of the effect.
-    pub cost_ns: f64,
-    /// Whether the difference is as large as the effect should make it.
-    pub is_shown: bool,
 }
 
 /// Times the hardware catalogue on `cpu`, or on the first CPU that this process may use.
@@ -77,7 +46,7 @@ pub fn verify(cpu: Option<usize>, seed: u64) -> Result<Verification, Error> {
                 || pairs.iter().any(|pair| pair.uses(name))
         };
         let times = Times::measure(&catalogue, is_needed)?;
-        let mut warnings = times.failures().to_vec();
+        let mut warnings = times.failures.clone();
         let steps = ladders::steps(&catalogue, &times, &mut warnings);
         let mut contrasts = ladders::against_shuffled(&catalogue, &times, &mut warnings);
         contrasts.extend(pairs.iter().filter_map(|pair| pair.judge(&times, &mut warnings)));

@@ -16,7 +16,7 @@ const WINDOWS: usize = 12;
 #[derive(Default)]
 pub(super) struct Times {
     pub(super) fastest: BTreeMap<String, f64>,
-    failures: Vec<String>,
+    pub(super) failures: Vec<String>,
 }
 
 impl Times {
@@ -52,10 +52,6 @@ impl Times {
 
     pub(super) fn cycle(&self) -> f64 {
         self.get(CLOCK).expect("every catalogue has the chain of additions")
-    }
-
-    pub(super) fn failures(&self) -> &[String] {
-        &self.failures
     }
 }
 

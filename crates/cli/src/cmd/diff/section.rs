@@ -1,7 +1,7 @@
 //! Which datasets are compared with which.
 
 use anyhow::ensure;
-use pmuscope_analysis::join_runs;
+use pmuscope_frames::join_runs;
 use pmuscope_mappings::{Diff, Run, shared_names};
 
 /// The datasets that are compared with each other: one table.
