@@ -1,5 +1,6 @@
 //! Which events a sweep tries, stage by stage.
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{EventSpace, Kernel, Pmu};
 
 use crate::{Error, EventChoice};
@@ -30,18 +31,18 @@ impl Stages {
 
     pub fn first_stage(&self) -> Vec<u64> {
         self.admitted(match &self.space {
-            Some(space) if self.is_staged => space.first_stage(&self.choice.published),
-            Some(space) => space.all(),
-            None => self.choice.asked.clone().unwrap_or_default(),
+            Some(space) if self.is_staged => configs(space.first_stage(&self.choice.published)),
+            Some(space) => configs(space.all(&self.choice.published)),
+            None => configs(self.choice.asked.clone().unwrap_or_default()),
         })
     }
 
     /// The other unit masks of the event codes that `responded`.
     pub fn second_stage(&self, responded: &[u64]) -> Vec<u64> {
         match &self.space {
-            Some(space) if self.is_staged => {
-                self.admitted(space.second_stage(&self.choice.published, responded))
-            }
+            Some(space) if self.is_staged => self.admitted(configs(
+                space.second_stage(&self.choice.published, &encodings(responded)),
+            )),
             _ => Vec::new(),
         }
     }
@@ -61,4 +62,12 @@ impl Stages {
         });
         configs
     }
+}
+
+fn encodings(configs: &[u64]) -> Vec<Encoding> {
+    configs.iter().map(|&config| config.into()).collect()
+}
+
+fn configs(encodings: Vec<Encoding>) -> Vec<u64> {
+    encodings.into_iter().filter(|event| event.config1 == 0).map(|event| event.config).collect()
 }

@@ -41,8 +41,9 @@ impl PmuChoice {
         &self,
         kernel: &dyn Kernel,
         specs: &EventSpecs,
+        cpu: Option<usize>,
     ) -> Result<Vec<(Option<Pmu>, EventChoice)>, Error> {
-        let perf = self.perf.iter().map(|pmu| Namespace::perf(kernel, pmu));
+        let perf = self.perf.iter().map(|pmu| Namespace::perf(kernel, pmu, cpu));
         let namespaces: Vec<_> = perf.chain(self.valgrind.then(valgrind::namespace)).collect();
         let pmus = self.perf.iter().cloned().map(Some).chain([None]);
         let chosen = pmus.zip(EventChoice::on_each(specs, &namespaces)?);

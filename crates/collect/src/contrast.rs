@@ -23,7 +23,7 @@ pub fn contrast(request: &Request, options: &Options) -> Result<Counted, Error> 
     let contrast =
         Contrast::new(request, Settings { wishes, effort: options.effort(), exhaustive, dry_run })?;
     let choice = PmuChoice::new(&Host, options)?;
-    let chosen = choice.with_events(&Host, &options.event_specs())?;
+    let chosen = choice.with_events(&Host, &options.event_specs(), options.cpu)?;
     choice.remarks.iter().for_each(|remark| contrast.progress.note(remark));
     for flag in WITHOUT_EFFECT.iter().filter(|flag| options.given.has(flag)) {
         contrast.progress.warn(format_args!("--{flag} has no effect on a contrast"));

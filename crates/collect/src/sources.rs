@@ -60,7 +60,7 @@ fn campaign(options: &Options, site: Option<&dyn Site>) -> Result<(), Error> {
     let choice = PmuChoice::new(kernel, options)?;
     campaign.remarks.clone_from(&choice.remarks);
     let mut sources: Vec<Box<dyn Source>> = Vec::new();
-    for (pmu, events) in choice.with_events(kernel, &options.event_specs())? {
+    for (pmu, events) in choice.with_events(kernel, &options.event_specs(), options.cpu)? {
         if let Some(pmu) = pmu {
             sources.push(Box::new(PerfSource::new(site, pmu, events, options.for_perf())?));
             continue;

@@ -45,7 +45,7 @@ pub use contrast::{Difference, Sides, Strictness};
 pub use determinism::Determinism;
 pub use effect::{Access, Effect, Kind, Outcome};
 pub use error::Error;
-pub use event::EventId;
+pub use event::{Encoding, EventId};
 pub use findings::{
     Capacity, EventFinding, Findings, Nearest, Qualifier, Recipe, Response, Rival, Verdict,
 };

@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::privacy::{text_without_folders, without_last_words};
-use crate::{EventId, Structure};
+use crate::{Encoding, EventId, Structure};
 
 /// The newest run-folder format that this version reads, and the one it writes.
 pub(crate) const FORMAT: u32 = 2;
@@ -154,12 +154,16 @@ pub struct PerfPmu {
     pub name: Option<String>,
     /// The files of sysfs `format/`, such as `event` → `config:0-7,32-35`.
     pub format: BTreeMap<String, String>,
-    /// The sysfs `cpus` list, on a machine with several core types.
+    /// The CPUs of the core type that was measured, on a machine with several.
     pub cpus: Option<String>,
     /// Whether it counts a core's own hardware events.
     pub is_core: bool,
     /// The most events that were seen to run together.
     pub counters: Option<usize>,
+    /// The events that the machine's own perf listed, for a CPU with no built-in table. They serve
+    /// as its table once the verdicts are fixed, wherever the run is analysed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub listed: BTreeMap<String, Encoding>,
 }
 
 /// How long a run took.

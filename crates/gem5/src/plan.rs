@@ -46,7 +46,7 @@ pub(super) fn plans(
     }
     let namespaces = [Namespace::Guest { pmu: PERF_PMU, names: guest.named_events.clone() }];
     let choice = EventChoice::on_each(specs, &namespaces)?.remove(0);
-    let mut events = choice.asked.clone().unwrap_or_else(|| {
+    let mut events = choice.asked_configs().unwrap_or_else(|| {
         let all = DEFAULT_EVENTS.into_iter().flatten().chain(guest.named_events.values().copied());
         all.filter(|&event| choice.admits(event)).collect::<BTreeSet<_>>().into_iter().collect()
     });

@@ -1,6 +1,6 @@
 //! The ways in which people write a raw config, and the name of its PMU.
 
-use pmuscope_dataset::EventId;
+use pmuscope_dataset::{Encoding, EventId};
 use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_raw};
 
 /// The events of one table. `ref` is config 0xef only beside other configs that are written so.
@@ -17,9 +17,9 @@ pub(crate) fn events_of(names: &[String]) -> Vec<EventId> {
 
 /// Equal for all the spellings of one event.
 pub(crate) fn spelling_key(name: &str) -> String {
-    let config = parse_raw(name).filter(|_| !is_word(name)).or(EventId::new(name).config());
-    match (config, name.parse::<PerfEvent>()) {
-        (Some(config), _) => EventId::raw(config).to_string(),
+    let raw = parse_raw(name).filter(|_| !is_word(name)).map(Encoding::from);
+    match (raw.or(Encoding::parse(name)), name.parse::<PerfEvent>()) {
+        (Some(encoding), _) => encoding.to_string(),
         // Among modifiers, `h` and `H` differ.
         (None, Ok(event)) => format!("{} {}", name.to_lowercase(), event.modifiers),
         (None, Err(_)) => name.to_lowercase(),

@@ -153,13 +153,18 @@ pub(crate) fn is_uncore(metadata: &Metadata) -> bool {
 pub(crate) fn has_apples_driver(metadata: &Metadata) -> bool {
     let is_apple = Cpu::parse(&metadata.machine.cpuid).is_some_and(Cpu::is_apple);
     metadata.pmu.starts_with("apple")
-        || (is_apple || is_named_after_m1(metadata)) && metadata.source == Source::Import
+        || (is_apple || apple_table_by_name(metadata).is_some())
+            && metadata.source == Source::Import
 }
 
-/// Whether the dataset's name says that it is from an Apple M1, which is all that an import may say.
-pub(crate) fn is_named_after_m1(metadata: &Metadata) -> bool {
-    let pmu = metadata.pmu.to_ascii_lowercase();
-    ["firestorm", "icestorm", "apple-m1", "apple_m1"].iter().any(|core| pmu.contains(core))
+/// The table for the Apple chip that the dataset's name speaks of, which is all that an import may say.
+pub(crate) fn apple_table_by_name(metadata: &Metadata) -> Option<&'static str> {
+    let pmu = metadata.pmu.to_ascii_lowercase().replace('_', "-");
+    let chips = [["apple-m1", "firestorm", "icestorm"], ["apple-m2", "avalanche", "blizzard"]];
+    chips
+        .into_iter()
+        .find(|names| names.iter().any(|name| pmu.contains(name)))
+        .map(|[chip, ..]| chip)
 }
 
 pub(crate) fn has_arms_driver(metadata: &Metadata) -> bool {

@@ -10,12 +10,10 @@ use serde::{Deserialize, Serialize};
 pub struct Entry {
     /// Empty if the table describes the code without naming it.
     pub name: String,
-    /// The whole raw config, with unit mask, counter mask, edge and invert.
+    /// Its whole encoding: with unit mask, counter mask, edge, invert and second register.
     pub event: EventId,
-    /// Other configs that select the same event, such as Intel's second offcore code.
+    /// Other encodings that select the same event, such as Intel's second offcore code.
     pub alternatives: Vec<EventId>,
-    /// The value that the event needs in a second register, or 0.
-    pub config1: u64,
     /// The one PMU that the event belongs to, in a table that covers several core types.
     pub pmu: Option<String>,
     /// What it should count, where that is known.
@@ -38,14 +36,7 @@ pub struct Expectation {
 
 impl Entry {
     pub(crate) fn new(name: impl Into<String>, event: EventId) -> Self {
-        Self {
-            name: name.into(),
-            event,
-            alternatives: Vec::new(),
-            config1: 0,
-            pmu: None,
-            expected: None,
-        }
+        Self { name: name.into(), event, alternatives: Vec::new(), pmu: None, expected: None }
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = &EventId> {

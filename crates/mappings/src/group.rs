@@ -1,8 +1,9 @@
 //! Whether events can be counted at the same time.
 
 use pmuscope_dataset::{EventId, Metadata, Source};
+use pmuscope_pmu::SecondRegister;
 
-use crate::cpu::{has_apples_driver, has_arms_driver, is_kernels_own};
+use crate::cpu::{Architecture, has_apples_driver, has_arms_driver, is_kernels_own};
 
 /// What a run shows about one set of events.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +25,12 @@ impl Group {
         }
         let counters = core.and_then(|perf| perf.counters);
         if counters.is_some_and(|counters| events.len() > counters) {
+            return Self::DoesNotFit;
+        }
+        let encodings: Vec<_> = events.iter().filter_map(EventId::encoding).collect();
+        if Architecture::of(metadata) == Some(Architecture::X86)
+            && !SecondRegister::suffice_for(&encodings)
+        {
             return Self::DoesNotFit;
         }
         let configs: Option<Vec<_>> = events.iter().map(EventId::config).collect();

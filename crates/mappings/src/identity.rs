@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use pmuscope_dataset::{EventId, Findings, Metadata, Source};
-use pmuscope_pmu::syntax::{Encoding, Generic, Layout, Modifiers, PerfEvent, Selection, is_word};
+use pmuscope_dataset::{Encoding, EventId, Findings, Metadata, Source};
+use pmuscope_pmu::syntax::{Generic, Layout, Modifiers, PerfEvent, Selection, is_word};
 
 use crate::built_in;
 use crate::cpu::{Architecture, generic_config, is_core, is_core_name};
@@ -40,7 +40,7 @@ pub struct Decoder<'a> {
     layout: Layout,
     /// The one PMU whose events a table is held against, where the texts name several.
     main_pmu: Option<String>,
-    /// The built-in table's events, by name.
+    /// The events of the CPU's own table, by name.
     published: OnceCell<HashMap<String, Encoding>>,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Decoder<'a> {
     /// Like [`Self::new`], for an imported table whose columns may be of several PMUs.
     pub(crate) fn for_events_of(findings: &'a Findings) -> Self {
         let decoder = Self::new(&findings.metadata);
-        let named = findings.events.iter().filter(|found| found.event.config().is_none());
+        let named = findings.events.iter().filter(|found| found.event.encoding().is_none());
         let pmus = named.filter_map(|found| decoder.identify(&found.event).pmu);
         let main_pmu = pmus
             .filter(|pmu| is_core_name(pmu))
@@ -66,9 +66,9 @@ impl<'a> Decoder<'a> {
         Self { main_pmu, ..decoder }
     }
 
-    /// An event of the dataset. A raw config was counted in the modes of the whole dataset.
+    /// An event of the dataset. An encoding was counted in the modes of the whole dataset.
     pub fn identify(&self, event: &EventId) -> Identity {
-        let Some(config) = event.config() else {
+        let Some(encoding) = event.encoding() else {
             let text = event.to_string();
             let parsed = text.parse().ok().filter(|_| !is_word(&text));
             return parsed.map_or_else(|| plain(&text), |event| self.identify_parsed(&event));
@@ -76,7 +76,7 @@ impl<'a> Decoder<'a> {
         let modes = Modifiers::parse(if self.metadata.includes_kernel { "" } else { "u" });
         Identity {
             pmu: None,
-            key: self.key(Encoding { config, config1: 0 }),
+            key: self.key(encoding),
             generic: None,
             modifiers: modes.unwrap_or_default(),
         }
@@ -104,7 +104,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Its bits: as written, as this CPU's driver chooses them for a generic name, or as the CPU's
-    /// built-in table gives them for a published name.
+    /// own table gives them for a published name.
     pub fn encoding(&self, identity: &Identity) -> Option<Encoding> {
         let config = match (&identity.key, identity.generic) {
             (Key::Encoding(encoding), _) => return Some(*encoding),
@@ -112,17 +112,18 @@ impl<'a> Decoder<'a> {
             (_, Some(Generic::Software(_, config))) if self.metadata.pmu == "software" => config,
             (Key::Name(name), _) => return self.published().get(name).copied(),
         };
-        Some(Encoding { config, config1: 0 })
+        Some(config.into())
     }
 
     fn published(&self) -> &HashMap<String, Encoding> {
         self.published.get_or_init(|| {
-            let entries = built_in::choose(self.metadata).and_then(built_in::entries);
-            let encoded = entries.into_iter().flatten().filter_map(|entry| {
-                let encoding = Encoding { config: entry.event.config()?, config1: entry.config1 };
-                Some((normalise(&entry.name), encoding))
-            });
-            encoded.collect()
+            let built_in =
+                built_in::choose(self.metadata).into_iter().flat_map(built_in::Choice::entries);
+            let built_in =
+                built_in.filter_map(|entry| Some((&entry.name, entry.event.encoding()?)));
+            let listed = self.metadata.perf.iter().flat_map(|perf| &perf.listed);
+            let all = listed.map(|(name, &encoding)| (name, encoding)).chain(built_in);
+            all.map(|(name, encoding)| (normalise(name), encoding)).collect()
         })
     }
 

@@ -4,6 +4,7 @@
 //! counts cycles, and `BR_MISP_RETIRED.NEAR_TAKEN` only some mispredicts.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use pmuscope_dataset::{Behaviour, Formula, Term};
 
@@ -38,24 +39,27 @@ const SYNONYMS: &[(&str, &str)] = &[
 
 /// Gives each entry that has no expectation the one that its name implies, if any.
 pub(crate) fn fill(entries: &mut [Entry]) {
-    let known = known_names();
+    static KNOWN: LazyLock<HashMap<String, Option<Expectation>>> = LazyLock::new(known_names);
     for entry in entries.iter_mut().filter(|entry| entry.expected.is_none()) {
         let name = normalise(&entry.name);
         let synonym = SYNONYMS.iter().find(|(other, _)| *other == name).map(|(_, ours)| *ours);
-        let expected = known.get(synonym.unwrap_or(&name)).cloned().flatten();
+        let expected = KNOWN.get(synonym.unwrap_or(&name)).cloned().flatten();
         entry.expected = expected.map(|expected| Expectation { inferred: true, ..expected });
     }
+}
+
+/// The more lenient of two meanings, if they differ only in what they may include.
+fn either(one: Expectation, other: Expectation) -> Option<Expectation> {
+    let is_same = one.formula == other.formula && one.count_for_count == other.count_for_count;
+    is_same.then(|| std::cmp::max_by_key(one, other, |meaning| meaning.may_include.len()))
 }
 
 /// `None` marks a name that two built-in tables use differently.
 fn known_names() -> HashMap<String, Option<Expectation>> {
     let mut known: HashMap<String, Option<Expectation>> = HashMap::new();
-    let tables = built_in::names().filter(|name| *name != "valgrind").filter_map(built_in::entries);
-    for entry in tables.flatten() {
+    for entry in built_in::names().filter(|name| *name != "valgrind").flat_map(built_in::entries) {
         let seen = known.entry(normalise(&entry.name)).or_insert_with(|| entry.expected.clone());
-        if *seen != entry.expected {
-            *seen = None;
-        }
+        *seen = seen.take().zip(entry.expected.clone()).and_then(|(one, other)| either(one, other));
     }
     for behaviour in Behaviour::built_in() {
         let name = behaviour.to_string();

@@ -2,23 +2,46 @@
 //!
 //! Only what a comparison uses is kept: no description, comment or path of the user's files.
 
+use pmuscope_dataset::{Encoding, EventId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Entry, Table, built_in};
+use crate::{Entry, Table};
 
 #[derive(Serialize, Deserialize)]
 struct KeptTable {
     name: String,
     /// Absent for a built-in table, so that a later release's corrections reach it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    events: Option<Vec<Entry>>,
+    events: Option<Vec<KeptEntry>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct KeptEntry {
+    #[serde(flatten)]
+    entry: Entry,
+    /// Early releases kept the second register apart from the IDs.
+    #[serde(default, skip_serializing)]
+    config1: u64,
+}
+
+impl From<KeptEntry> for Entry {
+    fn from(KeptEntry { mut entry, config1 }: KeptEntry) -> Self {
+        for id in entry.alternatives.iter_mut().chain([&mut entry.event]) {
+            if let Some(config) = id.config() {
+                *id = EventId::from(Encoding { config, config1 });
+            }
+        }
+        entry
+    }
 }
 
 impl Table {
     /// The table as JSON that [`Self::from_kept`] reads.
     pub fn to_kept(&self) -> String {
-        let is_built_in = built_in::entries(self.name()) == Some(self.entries());
-        let events = (!is_built_in).then(|| self.entries().to_vec());
+        let is_built_in =
+            Self::built_in(self.name()).is_ok_and(|own| own.entries() == self.entries());
+        let keep = |entry: &Entry| KeptEntry { entry: entry.clone(), config1: 0 };
+        let events = (!is_built_in).then(|| self.entries().iter().map(keep).collect());
         let kept = KeptTable { name: self.name().to_owned(), events };
         format!("{}\n", serde_json::json!(kept))
     }
@@ -26,7 +49,9 @@ impl Table {
     /// Reads what [`Self::to_kept`] wrote, or says what is wrong with it.
     pub fn from_kept(json: &[u8]) -> Result<Self, String> {
         match serde_json::from_slice(json).map_err(|cause| cause.to_string())? {
-            KeptTable { name, events: Some(entries) } => Ok(Self::new(name, entries)),
+            KeptTable { name, events: Some(entries) } => {
+                Ok(Self::new(name, entries.into_iter().map(Entry::from).collect()))
+            }
             KeptTable { name, events: None } => {
                 Self::built_in(&name).map_err(|cause| cause.to_string())
             }
@@ -39,14 +64,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_stored_form_of_an_entry_stays_the_same() {
+    fn an_entry_that_an_early_release_stored_takes_its_second_register_into_its_ids() {
         let stored = r#"{"name": "mine.csv", "events": [{"name": "A", "event": "0x8d",
             "alternatives": ["0x8e"], "config1": 1, "pmu": null, "expected": {"inferred": false,
             "terms": [[2.0, "loads"]], "may_include": ["atomics"], "count_for_count": true}}]}"#;
         let table = Table::from_kept(stored.as_bytes()).unwrap();
         assert_eq!(table.entries()[0].expected.as_ref().unwrap().to_string(), "2*loads");
         let json = |text: &str| text.parse::<serde_json::Value>().unwrap();
-        assert_eq!(json(&table.to_kept()), json(stored));
+        let today = stored
+            .replace(r#" "config1": 1,"#, "")
+            .replace("0x8d", "0x8d_0x1")
+            .replace("0x8e", "0x8e_0x1");
+        assert_eq!(json(&table.to_kept()), json(&today));
     }
 
     #[test]

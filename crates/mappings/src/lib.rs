@@ -27,6 +27,7 @@ mod format;
 mod group;
 mod identity;
 mod inference;
+mod installed;
 mod kept;
 mod masks;
 mod measurement;

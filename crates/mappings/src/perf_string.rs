@@ -1,6 +1,7 @@
 //! Events as `perf stat -e` takes them.
 
-use pmuscope_dataset::{EventId, Metadata, Source};
+use pmuscope_dataset::{Encoding, EventId, Metadata, Source};
+use pmuscope_pmu::SecondRegister;
 use pmuscope_pmu::syntax::{Layout, Modifiers, PerfEvent};
 
 use crate::cpu::{has_apples_driver, is_core_name, is_kernels_own};
@@ -16,29 +17,37 @@ pub(crate) fn unquoted(metadata: &Metadata, event: &EventId) -> Option<String> {
     let Some(perf) = &metadata.perf else {
         // Only perf's own output says which modes were counted.
         let is_perfs = matches!(metadata.source, Source::Import | Source::Perf);
-        let raw = Some(event.config().filter(|_| is_perfs)?);
-        return Some(PerfEvent { raw, ..PerfEvent::default() }.to_string());
+        let encoding = event.encoding().filter(|_| is_perfs)?;
+        // `r1b7` takes no terms.
+        let own = if is_core_name(pmu) && pmu.contains('_') { pmu } else { "cpu" };
+        let named_pmu = (encoding.config1 != 0).then(|| own.to_owned());
+        return Some(PerfEvent { named_pmu, ..encoding.into() }.to_string());
     };
     if metadata.source == Source::Import {
         // An import's name may be only a label. Older folders do not say, but the name itself may.
         let is_kernels = is_kernels_own(metadata) || is_core_name(pmu) && pmu.contains('_');
         return Some(imported(metadata, perf.name.as_ref().or(is_kernels.then_some(pmu)), event));
     }
-    let Some(config) = event.config() else {
+    let Some(encoding) = event.encoding() else {
         let name = event.to_string();
         return Some(match name.split_once(['/', ':']) {
             Some((system, tracepoint)) if pmu == "tracepoint" => format!("{system}:{tracepoint}"),
             _ => format!("{pmu}/{name}/{}", modifiers(metadata)),
         });
     };
-    Some(format!("{pmu}/{}/{}", terms(metadata, config), modifiers(metadata)))
+    Some(format!("{pmu}/{}/{}", terms(&Layout::of(metadata), encoding), modifiers(metadata)))
 }
 
 /// perf does not take all that it prints, such as `cpu_core/cycles:u/`.
 fn imported(metadata: &Metadata, pmu: Option<&String>, event: &EventId) -> String {
-    let text = match (event.config(), pmu) {
-        (Some(config), Some(pmu)) => format!("{pmu}/config={config:#04x}/{}", modifiers(metadata)),
-        (Some(config), None) => format!("r0{config:x}:{}", modifiers(metadata)),
+    let text = match (event.encoding(), pmu) {
+        (Some(Encoding { config, config1: 0 }), None) => {
+            format!("r0{config:x}:{}", modifiers(metadata))
+        }
+        (Some(encoding), _) => {
+            let pmu = pmu.map_or("cpu", String::as_str);
+            format!("{pmu}/{}/{}", terms(&Layout::default(), encoding), modifiers(metadata))
+        }
         (None, _) => event.to_string(),
     };
     let Ok(mut parsed) = text.parse::<PerfEvent>() else { return text };
@@ -49,11 +58,16 @@ fn imported(metadata: &Metadata, pmu: Option<&String>, event: &EventId) -> Strin
 }
 
 /// `event=0x24,umask=0x01` where the PMU's fields can say it, and otherwise `config=0x124`.
-fn terms(metadata: &Metadata, config: u64) -> String {
-    let layout = Layout::of(metadata);
-    let terms = layout.decode(config).unwrap_or_else(|| vec![("config", config)]);
+fn terms(layout: &Layout, encoding: Encoding) -> String {
+    let Encoding { config, config1 } = encoding;
+    let mut terms = layout.decode(config).unwrap_or_else(|| vec![("config", config)]);
+    if let Some(SecondRegister { field, .. }) = SecondRegister::of(encoding) {
+        terms.push((if layout.holds_config1(field, config1) { field } else { "config1" }, config1));
+    }
     let term = |(name, value): (&str, u64)| match name {
-        "event" | "umask" | "config" => format!("{name}={value:#04x}"),
+        "event" | "umask" | "config" | "config1" | "offcore_rsp" | "snoop_rsp" | "frontend" => {
+            format!("{name}={value:#04x}")
+        }
         _ => format!("{name}={value}"),
     };
     terms.into_iter().map(term).collect::<Vec<_>>().join(",")

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use pmuscope_dataset::{EventId, Metadata, last_part};
+use pmuscope_dataset::{Encoding, EventId, Metadata, last_part};
 
 use crate::cpu::{Architecture, is_core, is_core_name};
-use crate::{Decoder, Entry, Error, built_in, format, inference};
+use crate::{Decoder, Entry, Error, built_in, format, inference, installed};
+
+/// What a table is called that came from the swept machine's own perf.
+pub(crate) const INSTALLED: &str = "perf list";
 
 /// A published list of events, with their names and what they are said to count.
 #[derive(Clone, Debug)]
@@ -29,18 +32,41 @@ impl Table {
     pub fn built_in(name: &str) -> Result<Self, Error> {
         let unknown =
             || Error::Unknown { name: name.into(), built_in: built_in::names().collect() };
-        let entries = built_in::entries(name).ok_or_else(unknown)?;
-        Ok(Self::new(name.to_ascii_lowercase(), entries.to_vec()))
+        built_in::named(name).map(Self::chosen).ok_or_else(unknown)
     }
 
-    /// The built-in table for the CPU or simulator that a dataset was recorded on.
+    fn chosen(choice: built_in::Choice) -> Self {
+        Self::new(choice.table, choice.entries().cloned().collect())
+    }
+
+    /// The table for the CPU or simulator that a dataset was recorded on: the built-in one, or else
+    /// what [`Self::for_machine`] kept.
     pub fn for_dataset(metadata: &Metadata) -> Option<Self> {
-        Self::built_in(built_in::choose(metadata)?).ok()
+        if let Some(choice) = built_in::choose(metadata) {
+            return Some(Self::chosen(choice));
+        }
+        let listed = metadata.perf.iter().flat_map(|perf| &perf.listed);
+        let mut entries: Vec<_> =
+            listed.map(|(name, &event)| Entry::new(name, event.into())).collect();
+        inference::fill(&mut entries);
+        (!entries.is_empty()).then(|| Self::new(INSTALLED, entries))
+    }
+
+    /// The table for a PMU of this machine. For a core with no built-in one, it asks the installed
+    /// perf, and keeps the answer in `metadata`.
+    pub fn for_machine(metadata: &mut Metadata) -> Option<Self> {
+        if is_core(metadata) && Self::for_dataset(metadata).is_none() {
+            let table = Self::new(INSTALLED, installed::entries(metadata)?);
+            let named = |entry: &Entry| Some((entry.name.clone(), entry.event.encoding()?));
+            metadata.perf.as_mut()?.listed =
+                table.entries_for(&metadata.pmu).filter_map(named).collect();
+        }
+        Self::for_dataset(metadata)
     }
 
     fn read(path: &Path, architecture: Option<Architecture>) -> Result<Self, Error> {
         let name = path.to_string_lossy();
-        if built_in::entries(&name).is_some() || !path.exists() && !name.contains(['/', '.']) {
+        if built_in::named(&name).is_some() || !path.exists() && !name.contains(['/', '.']) {
             return Self::built_in(&name);
         }
         let mut entries = format::read(path, architecture)?;
@@ -52,13 +78,19 @@ impl Table {
     /// events as the recorded CPU does, and in a folder of Linux's tables picks that CPU's own.
     pub fn open_for(name_or_path: impl AsRef<Path>, metadata: &Metadata) -> Result<Self, Error> {
         let path = name_or_path.as_ref();
+        if let Some(own) = built_in::choose(metadata)
+            .filter(|own| path.as_os_str().eq_ignore_ascii_case(own.table))
+        {
+            return Ok(Self::chosen(own));
+        }
         let chosen = format::mapfile::folder_for(path, &metadata.machine.cpuid)?;
         let architecture = Architecture::of(metadata).filter(|_| is_core(metadata));
         let mut table = Self::read(chosen.as_deref().unwrap_or(path), architecture)?;
         let decoder = Decoder::new(metadata);
         for entry in &mut table.entries {
-            if let Some(config) = entry.event.config() {
-                entry.event = EventId::raw(decoder.effective(config));
+            if let Some(encoding) = entry.event.encoding() {
+                entry.event =
+                    Encoding { config: decoder.effective(encoding.config), ..encoding }.into();
             }
         }
         Ok(table)
@@ -74,10 +106,9 @@ impl Table {
         &self.entries
     }
 
-    /// Every event that can be counted with no second register, sorted, each once.
+    /// Its events, sorted, each once.
     pub fn events(&self) -> Vec<EventId> {
-        let plain = self.entries.iter().filter(|entry| entry.config1 == 0);
-        let events: BTreeSet<_> = plain.map(|entry| entry.event.clone()).collect();
+        let events: BTreeSet<_> = self.entries.iter().map(|entry| entry.event.clone()).collect();
         events.into_iter().collect()
     }
 
@@ -86,10 +117,15 @@ impl Table {
         self.names_for(pmu).events()
     }
 
-    /// The first name that the table gives to exactly this config.
+    /// The encodings of [`Self::events_of`], for a sweep.
+    pub fn encodings_of(&self, pmu: &str) -> Vec<Encoding> {
+        self.events_of(pmu).iter().filter_map(EventId::encoding).collect()
+    }
+
+    /// The first name that the table gives to exactly this event.
     pub fn name_of(&self, event: &EventId) -> Option<&str> {
         let mut named = self.entries.iter().filter(|entry| !entry.name.is_empty());
-        let entry = named.find(|entry| entry.config1 == 0 && entry.ids().any(|id| id == event))?;
+        let entry = named.find(|entry| entry.ids().any(|id| id == event))?;
         Some(&entry.name)
     }
 

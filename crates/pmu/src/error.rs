@@ -1,5 +1,7 @@
 //! Why events cannot be found, encoded, opened or read.
 
+use pmuscope_dataset::Encoding;
+
 use crate::Errno;
 
 /// Why events cannot be found, encoded or counted.
@@ -11,13 +13,15 @@ pub enum Error {
     UnknownField { pmu: String, field: String, present: Vec<String> },
     #[error("{value:#x} does not fit the {bits}-bit field `{field}` of PMU `{pmu}`")]
     ValueTooWide { pmu: String, field: String, value: u64, bits: u32 },
-    #[error("field `{field}` of PMU `{pmu}` lies outside `config`, and only `config` is swept")]
+    #[error(
+        "field `{field}` of PMU `{pmu}` lies outside `config` and `config1`, which alone are swept"
+    )]
     OutsideConfig { pmu: String, field: String },
     #[error(
-        "event {config:#04x} sets bits that PMU `{pmu}` does not have (its mask is {mask:#x}); \
+        "event {event} sets bits that PMU `{pmu}` does not have (its mask is {mask}); \
          the kernel would drop them and count another event"
     )]
-    UnknownBits { pmu: String, config: u64, mask: u64 },
+    UnknownBits { pmu: String, event: Encoding, mask: Encoding },
     #[error("event {config:#04x} of PMU `{pmu}` is not an event: {reason}")]
     Reserved { pmu: String, config: u64, reason: &'static str },
     #[error("PMU `{pmu}` has no default event space: {reason}. Choose events with --events")]

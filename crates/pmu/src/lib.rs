@@ -35,6 +35,7 @@ mod pmu;
 mod probe;
 mod ranges;
 mod registers;
+mod second_register;
 mod space;
 pub mod syntax;
 mod tracefs;
@@ -50,5 +51,6 @@ pub use kernel::{Descriptor, Errno, Host, Kernel, Mapping, Pinned, Request, Targ
 pub use machine::{identify, metadata};
 pub use placement::{Control, apple_group};
 pub use pmu::Pmu;
+pub use second_register::SecondRegister;
 pub use space::EventSpace;
 pub use tracefs::tracepoints;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Family, Pmu};
+use pmuscope_dataset::Encoding;
+
+use crate::{Family, Pmu, SecondRegister};
 
 const APPLE_CYCLES: u64 = 0x02;
 const APPLE_INSTRUCTIONS: u64 = 0x8c;
@@ -47,17 +49,32 @@ impl Pmu {
 
     /// The counters that the driver allows an event, one bit each, where its table is known.
     /// This is a hint for planning: kernels differ, and only a group that ran is known to fit.
-    pub fn allowed_counters(&self, config: u64) -> Option<u32> {
-        (self.family() == Family::Apple).then(|| apple_counters(config))
+    pub fn allowed_counters(&self, event: impl Into<Encoding>) -> Option<u32> {
+        (self.family() == Family::Apple).then(|| apple_counters(event.into().config))
+    }
+
+    /// Whether an event may count on only some counters, without the driver knowing.
+    ///
+    /// On AMD every counter takes every event, but for those that Linux's `amd/core.c` places
+    /// itself: event 0x003 from Zen on, and a table of them on family 0x15. Other cores' drivers
+    /// know at most the needs of published events.
+    pub fn may_hide_affinities(&self) -> bool {
+        self.is_core() && self.family() != Family::Amd
+    }
+
+    /// Whether the core has enough second registers to count these events together. Like
+    /// [`Self::allowed_counters`], this saves trials: the driver refuses such a group itself.
+    pub fn has_registers_for(&self, events: &[Encoding]) -> bool {
+        self.family() != Family::Intel || SecondRegister::suffice_for(events)
     }
 
     /// Orders a group so that the driver places it if any order can.
     ///
     /// Apple's gives each member in turn the lowest free counter that it allows, and never goes
     /// back. Members with the same constraint keep their order, so shuffle first to vary their counters.
-    pub fn arrange(&self, configs: &mut [u64]) {
+    pub fn arrange(&self, events: &mut [impl Into<Encoding> + Copy]) {
         if self.family() == Family::Apple {
-            arrange_for_apple(configs);
+            arrange_for_apple(events);
         }
     }
 }
@@ -83,10 +100,11 @@ pub fn apple_group(configs: &[u64]) -> Option<Vec<u64>> {
     first_fit_places(&group).then_some(group)
 }
 
-fn arrange_for_apple(configs: &mut [u64]) {
+fn arrange_for_apple(events: &mut [impl Into<Encoding> + Copy]) {
     let mut seen = BTreeSet::new();
-    let mut ranked = Vec::with_capacity(configs.len());
-    for &config in configs.iter() {
+    let mut ranked = Vec::with_capacity(events.len());
+    for &event in events.iter() {
+        let config = event.into().config;
         // The first of each takes its own counter; a second competes for the rest.
         let is_first = seen.insert(config);
         let counters = apple_counters(config);
@@ -97,10 +115,10 @@ fn arrange_for_apple(configs: &mut [u64]) {
             let general = counters & !0b11;
             (general.count_ones(), general)
         };
-        ranked.push((rank, config));
+        ranked.push((rank, event));
     }
     ranked.sort_by_key(|&(rank, _)| rank);
-    configs.iter_mut().zip(ranked).for_each(|(slot, (_, config))| *slot = config);
+    events.iter_mut().zip(ranked).for_each(|(slot, (_, event))| *slot = event);
 }
 
 fn first_fit_places(configs: &[u64]) -> bool {

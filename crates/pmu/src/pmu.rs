@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::PerfPmu;
+use pmuscope_dataset::{Encoding, PerfPmu};
 
-use crate::machine::CpuInfo;
+use crate::machine::{CpuInfo, core_types};
 use crate::syntax::Layout;
 use crate::{Error, Family, Field, Kernel, ranges};
 
@@ -123,11 +123,15 @@ impl Pmu {
 
     /// The CPU to measure on, which is `wanted` if one is given.
     ///
-    /// Otherwise it is the last suitable one, since the first tends to serve interrupts. A unit
-    /// that cores share gets the CPU that it is opened on: the last may be in another socket.
+    /// Otherwise it is the last one of the biggest core type, since the first tends to serve
+    /// interrupts. A unit that cores share gets the CPU that it is opened on: the last may be in
+    /// another socket.
     pub fn choose_cpu(&self, kernel: &dyn Kernel, wanted: Option<usize>) -> Result<usize, Error> {
         let mut usable = kernel.allowed_cpus();
         usable.retain(|cpu| self.cpus().is_none_or(|cpus| cpus.contains(cpu)));
+        if wanted.is_none() && self.is_core() {
+            usable = core_types(kernel, &usable).pop().map_or(usable, |biggest| biggest.cpus);
+        }
         let pmu = self.name.clone();
         match (wanted, usable.last()) {
             (_, None) if self.is_offline() => Err(Error::Offline { pmu }),
@@ -145,44 +149,68 @@ impl Pmu {
         &self.named_events
     }
 
-    /// A field of `format/`. `config` is always one, and stands for the whole word.
+    /// A field of `format/`. `config` and `config1` always are, and stand for whole words.
     pub fn field(&self, name: &str) -> Option<Field> {
         match self.format.get(name) {
             Some(text) => Field::parse(text),
-            None => (name == "config").then(|| Field::in_config(u64::MAX)),
+            None if matches!(name, "config" | "config1") => Field::parse(&format!("{name}:0-63")),
+            None => None,
         }
     }
 
-    /// The bits of `config` that select an event; all of them without a `format/`.
-    pub(crate) fn config_mask(&self) -> u64 {
+    /// The bits that select an event; all of them without a `format/`.
+    pub(crate) fn mask(&self) -> Encoding {
         if self.format.is_empty() {
-            return u64::MAX;
+            return Encoding { config: u64::MAX, config1: u64::MAX };
         }
         let fields = self.format.values().filter_map(|text| Field::parse(text));
-        fields.fold(0, |mask, field| mask | field.config_mask())
+        fields.fold(Encoding::default(), |mask, field| Encoding {
+            config: mask.config | field.config_mask(),
+            config1: mask.config1 | field.config1_mask(),
+        })
     }
 
-    /// The bits of `config` that give field `name` this value. Combine fields with `|`.
-    pub fn encode(&self, name: &str, value: u64) -> Result<u64, Error> {
+    /// The bits that give field `name` this value.
+    pub fn encode(&self, name: &str, value: u64) -> Result<Encoding, Error> {
         let (pmu, field) = (self.name.clone(), name.to_owned());
         let Some(layout) = self.field(name) else {
             let present = self.format.keys().cloned().collect();
             return Err(Error::UnknownField { pmu, field, present });
         };
-        if layout.config_mask() == 0 && value != 0 {
+        if layout.config_mask() | layout.config1_mask() == 0 && value != 0 {
             return Err(Error::OutsideConfig { pmu, field });
         }
-        layout.encode(value).ok_or(Error::ValueTooWide { pmu, field, value, bits: layout.bits() })
+        let bits = layout.encode(value).ok_or(Error::ValueTooWide {
+            pmu,
+            field,
+            value,
+            bits: layout.bits(),
+        })?;
+        Ok(Encoding { config: bits & layout.config_mask(), config1: bits & layout.config1_mask() })
     }
 
-    /// Rejects a config that the kernel would accept but that does not mean what it says.
-    pub fn check(&self, config: u64) -> Result<(), Error> {
-        let mask = self.config_mask();
-        if config & !mask != 0 {
-            return Err(Error::UnknownBits { pmu: self.name.clone(), config, mask });
+    /// The event that counts the cycles in which `event` occurs at least `threshold` times.
+    ///
+    /// `None` if the PMU has no counter mask, or if `event` already sets one, an edge or an inversion.
+    pub fn with_counter_mask(&self, event: Encoding, threshold: u64) -> Option<Encoding> {
+        let mut conditions =
+            ["cmask", "edge", "inv", "eq"].into_iter().filter_map(|name| self.field(name));
+        if conditions.any(|field| event.config & field.config_mask() != 0) {
+            return None;
         }
-        let event = self.field("event").map(|field| field.decode(config));
-        if self.family == Family::Amd && event == Some(AMD_MERGE) {
+        let bits = self.encode("cmask", threshold).ok()?;
+        Some(Encoding { config: event.config | bits.config, config1: event.config1 | bits.config1 })
+    }
+
+    /// Rejects an event that the kernel would accept but that does not mean what it says.
+    pub fn check(&self, event: impl Into<Encoding>) -> Result<(), Error> {
+        let (event, mask) = (event.into(), self.mask());
+        if !event.lies_within(mask) {
+            return Err(Error::UnknownBits { pmu: self.name.clone(), event, mask });
+        }
+        let config = event.config;
+        let code = self.field("event").map(|field| field.decode(config));
+        if self.family == Family::Amd && code == Some(AMD_MERGE) {
             let reason = "0xfff merges a counter with its neighbour, and would corrupt it";
             return Err(Error::Reserved { pmu: self.name.clone(), config, reason });
         }

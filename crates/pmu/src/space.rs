@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use pmuscope_dataset::Encoding;
+
 use crate::pmu::AMD_MERGE;
 use crate::{Error, Family, Field, Kernel, Pmu, tracepoints};
 
@@ -12,13 +14,18 @@ const MOST_UNKNOWN_BITS: u32 = 20;
 /// Unit masks are mostly sets of bits, so an event that counts at all counts with one of these.
 const FIRST_MASKS: [u64; 10] = [0x00, 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80, 0xff];
 
-/// A PMU's default set of raw configs: event codes, on x86 each with 256 unit masks.
+/// A PMU's default events: its codes, on x86 each with 256 unit masks, and the published events
+/// that add other bits to one of those codes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EventSpace {
     /// Encoded, with a unit mask of 0.
     codes: Vec<u64>,
     unit_mask: Option<Field>,
-    named: Vec<u64>,
+    /// The bits of a config that hold its code.
+    code_bits: u64,
+    /// The bits that the driver passes on. It drops any other, and counts what is left.
+    format_bits: Encoding,
+    named: Vec<Encoding>,
     description: String,
 }
 
@@ -67,7 +74,7 @@ impl EventSpace {
                 return Err(none("its events are places in code, not IDs"));
             }
             _ => {
-                let all = Field::in_config(pmu.config_mask());
+                let all = Field::in_config(pmu.mask().config);
                 if all.bits() > MOST_UNKNOWN_BITS {
                     let bits = all.bits();
                     return Err(none(&format!("its {bits} bits allow more than a million IDs")));
@@ -75,11 +82,12 @@ impl EventSpace {
                 (codes(all, all.bits(), None), None, format!("all {} format bits", all.bits()))
             }
         };
-        let named = pmu.named_events().values().copied().collect();
-        Ok(Self { codes, unit_mask, named, description })
+        let named = pmu.named_events().values().map(|&config| config.into()).collect();
+        let code_bits = unit_mask.and(event).map_or(u64::MAX, Field::config_mask);
+        Ok(Self { codes, unit_mask, code_bits, format_bits: pmu.mask(), named, description })
     }
 
-    /// The number of configs in [`Self::all`].
+    /// The number of its codes, times that of their unit masks.
     pub fn size(&self) -> usize {
         self.codes.len() << self.unit_mask.map_or(0, Field::bits)
     }
@@ -94,44 +102,61 @@ impl EventSpace {
         self.unit_mask.is_some()
     }
 
-    /// Every config, in ascending order.
-    pub fn all(&self) -> Vec<u64> {
-        self.with_masks(&self.codes, 0..=0xff)
+    /// Every code with every unit mask, and the known events as in [`Self::first_stage`], in
+    /// ascending order.
+    pub fn all(&self, published: &[Encoding]) -> Vec<Encoding> {
+        self.with_known(self.with_masks(&self.codes, 0..=0xff), published)
     }
 
     /// What to try first, in ascending order. On x86 that is every event code with the masks 0,
-    /// 0xff and each single bit, and those of sysfs's and the `published` configs that lie in the
-    /// space. Elsewhere it is everything.
-    pub fn first_stage(&self, published: &[u64]) -> Vec<u64> {
-        let mut configs = self.with_masks(&self.codes, FIRST_MASKS.into_iter());
-        let known = self.named.iter().chain(published);
-        configs.extend(known.filter(|&&config| self.code_of(config).is_some()));
-        configs.sort_unstable();
-        configs.dedup();
-        configs
+    /// 0xff and each single bit, and those of sysfs's and the `published` events that it
+    /// [`admits`](Self::admits). Elsewhere it is everything.
+    pub fn first_stage(&self, published: &[Encoding]) -> Vec<Encoding> {
+        self.with_known(self.with_masks(&self.codes, FIRST_MASKS.into_iter()), published)
     }
 
-    /// The masks that the first stage left out, for the event codes of the configs that `responded`.
-    pub fn second_stage(&self, published: &[u64], responded: &[u64]) -> Vec<u64> {
-        let codes: BTreeSet<u64> = responded.iter().filter_map(|&c| self.code_of(c)).collect();
+    /// The masks that the first stage left out, for the codes of the events that `responded`.
+    pub fn second_stage(&self, published: &[Encoding], responded: &[Encoding]) -> Vec<Encoding> {
+        // An event that counts through its second register says nothing of its code's plain masks.
+        let telling = responded.iter().filter(|&&event| event.config1 == 0 && self.admits(event));
+        let codes: BTreeSet<u64> = telling.map(|event| event.config & self.code_bits).collect();
         let tried = self.first_stage(published);
-        let mut configs = self.with_masks(&Vec::from_iter(codes), 0..=0xff);
-        configs.retain(|config| tried.binary_search(config).is_err());
-        configs
+        let mut events = self.with_masks(&Vec::from_iter(codes), 0..=0xff);
+        events.retain(|event| tried.binary_search(event).is_err());
+        events
     }
 
-    fn code_of(&self, config: u64) -> Option<u64> {
-        let code = config & !self.unit_mask.map_or(0, Field::config_mask);
-        self.codes.binary_search(&code).is_ok().then_some(code)
+    /// Whether the event's code lies in the space, and the PMU's format has all its bits.
+    pub fn admits(&self, event: Encoding) -> bool {
+        self.codes.binary_search(&(event.config & self.code_bits)).is_ok()
+            && event.lies_within(self.format_bits)
     }
 
-    fn with_masks(&self, codes: &[u64], masks: impl Iterator<Item = u64>) -> Vec<u64> {
-        let Some(field) = self.unit_mask else { return codes.to_vec() };
-        let masks = masks.filter_map(|mask| field.encode(mask));
-        let mut configs: Vec<u64> =
-            masks.flat_map(|mask| codes.iter().map(move |code| code | mask)).collect();
+    /// The event's config with no mask, and its mask, if those two are all that it consists of.
+    pub fn unit_mask_of(&self, event: Encoding) -> Option<(u64, u8)> {
+        let field = self.unit_mask?;
+        let code = event.config & !field.config_mask();
+        let is_plain = event.config1 == 0 && self.codes.binary_search(&code).is_ok();
+        is_plain.then(|| (code, field.decode(event.config) as u8))
+    }
+
+    fn with_known(&self, mut events: Vec<Encoding>, published: &[Encoding]) -> Vec<Encoding> {
+        events.extend(self.named.iter().chain(published).filter(|&&event| self.admits(event)));
+        // The stable sort only has to merge the few known events into the sorted rest.
+        events.sort();
+        events.dedup();
+        events
+    }
+
+    fn with_masks(&self, codes: &[u64], masks: impl Iterator<Item = u64>) -> Vec<Encoding> {
+        let mut configs = match self.unit_mask {
+            Some(field) => (masks.filter_map(|mask| field.encode(mask)))
+                .flat_map(|mask| codes.iter().map(move |code| code | mask))
+                .collect(),
+            None => codes.to_vec(),
+        };
         configs.sort_unstable();
-        configs
+        configs.into_iter().map(Encoding::from).collect()
     }
 }
 

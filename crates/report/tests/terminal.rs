@@ -52,6 +52,35 @@ fn every_spelling_of_an_event_finds_it() {
 }
 
 #[test]
+fn an_offcore_event_is_found_by_its_id_its_terms_and_its_name_but_not_by_its_config() {
+    let mut findings = synthetic::hybrid();
+    findings.truncate(1);
+    let (metadata, events) =
+        findings.first_mut().map(|found| (&mut found.metadata, &mut found.events)).unwrap();
+    (metadata.pmu, metadata.machine) = ("cpu".to_owned(), Default::default());
+    metadata.machine.cpuid = "GenuineIntel-6-5E-3".to_owned();
+    let format =
+        [("event", "config:0-7"), ("umask", "config:8-15"), ("offcore_rsp", "config1:0-63")];
+    metadata.perf.as_mut().unwrap().format =
+        format.map(|(name, bits)| (name.into(), bits.into())).into();
+    let mut offcore =
+        events.iter().find(|found| found.event.config() == Some(0xbf)).unwrap().clone();
+    offcore.event = pmuscope_dataset::EventId::new("0x1b7_0x10001");
+    events.push(offcore);
+
+    let (report, terms) =
+        (Report::new(&findings), "cpu/event=0xb7,umask=0x01,offcore_rsp=0x10001/u");
+    let text = report.explain("0x1b7_0x10001").unwrap();
+    assert_says(&text, &["0x1b7_0x10001 counts", terms]);
+    for query in [terms, "cpu/0x1b7_0x10001", "offcore_response.demand_data_rd.any_response"] {
+        assert_eq!(report.explain(query).unwrap(), text, "{query}");
+    }
+    for other in ["0x1b7", "0x1b7_0x10002"] {
+        assert_says(&report.explain(other).unwrap_err().to_string(), &["was not swept"]);
+    }
+}
+
+#[test]
 fn a_behaviour_gets_a_line_for_each_core_type_and_the_arithmetic() {
     assert_says(
         &explain("l2_load_hits"),

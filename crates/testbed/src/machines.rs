@@ -1,5 +1,6 @@
 //! Machines with no model core. Their drivers' rules are Linux's; most meanings are made up.
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::Errno;
 
 use crate::kernel::{CPUS, Driver, FIXED, Meaning, SOFTWARE, StandIn, Unit};
@@ -9,7 +10,11 @@ pub const BEHAVIOURS: [&str; 4] = ["instructions", "loads", "stores", "branches"
 const INSTRUCTIONS: Meaning = Meaning::Counts("instructions", 1.0);
 const CYCLES: Meaning = Meaning::Counts("instructions", 3.0);
 
-pub(crate) const INTEL: Unit = Unit { allowed: golden_cove_constraint, ..Unit::new("cpu", 4) };
+pub(crate) const INTEL: Unit = Unit {
+    allowed: golden_cove_constraint,
+    second_meaning: Some(|_| Meaning::Nothing),
+    ..Unit::new("cpu", 4)
+};
 pub(crate) const AMD: Unit = Unit {
     allowed: |config| if config & 0xf_0000_00ff == 0x03 { 0b01_0101 } else { 0b11_1111 },
     takes_pair: |config| config & 0xf_0000_00ff == 0x03,
@@ -148,6 +153,15 @@ fn intel_meaning(config: u64, _counter: u32) -> Meaning {
     }
 }
 
+/// Of the offcore events, only those for any response to a demand read or a write count.
+fn offcore_meaning(Encoding { config, config1 }: Encoding) -> Meaning {
+    match (config & 0xff, config1) {
+        (0x2a | 0xb7, 0x10001) => Meaning::Counts("loads", 2.0),
+        (0x2a | 0xb7, 0x10002) => Meaning::Counts("stores", 2.0),
+        _ => Meaning::Nothing,
+    }
+}
+
 fn golden_cove_constraint(config: u64) -> u32 {
     match (config & 0xff, config) {
         (_, 0xc0) => 0xff | FIXED,
@@ -161,7 +175,13 @@ fn golden_cove_constraint(config: u64) -> u32 {
 
 /// The watchdog holds the fixed cycle counter.
 pub fn alder_lake() -> StandIn {
-    let core = Unit { name: "cpu_core", cpus: Some(&[0, 1]), meaning: intel_meaning, ..INTEL };
+    let core = Unit {
+        name: "cpu_core",
+        cpus: Some(&[0, 1]),
+        meaning: intel_meaning,
+        second_meaning: Some(offcore_meaning),
+        ..INTEL
+    };
     let atom = Unit {
         name: "cpu_atom",
         pmu_type: 10,

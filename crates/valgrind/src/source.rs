@@ -34,7 +34,8 @@ fn events() -> Vec<EventId> {
 /// Those that `--events`, `--exclude` and `--shard` leave.
 pub fn chosen_events(choice: &EventChoice) -> Vec<EventId> {
     let is_chosen = |place: u64| {
-        choice.asked.as_ref().is_none_or(|asked| asked.contains(&place)) && choice.owns(place)
+        choice.asked.as_ref().is_none_or(|asked| asked.contains(&place.into()))
+            && choice.owns(place)
     };
     (0..).zip(events()).filter(|(place, _)| is_chosen(*place)).map(|(_, event)| event).collect()
 }

@@ -1,16 +1,17 @@
 //! `--events` and `--exclude`.
 
 mod namespace;
+mod number;
 mod parse;
 mod spelling;
 
 use std::ops::RangeInclusive;
 
-use pmuscope_dataset::Metadata;
+use pmuscope_dataset::{Encoding, Metadata};
 
 pub use namespace::Namespace;
 
-use self::namespace::Ranges;
+use self::number::{Number, Ranges, encoding, number, singly};
 use self::parse::MOST_EVENTS;
 use crate::{Error, Shard};
 
@@ -26,15 +27,15 @@ pub struct EventSpecs {
     pub shard: Option<Shard>,
 }
 
-/// The raw configs that the user chose on one PMU.
+/// The events that the user chose on one PMU.
 #[derive(Clone, Debug, Default)]
 pub struct EventChoice {
     /// From `--events`: sorted, distinct and without the excluded ones. `None` is the default space.
-    pub asked: Option<Vec<u64>>,
-    /// The codes that a published table lists for this CPU, for the first stage of a sweep.
-    pub published: Vec<u64>,
+    pub asked: Option<Vec<Encoding>>,
+    /// The events that a published table lists for this CPU, for the first stage of a sweep.
+    pub published: Vec<Encoding>,
     /// From `--exclude`: sorted and disjoint.
-    pub excluded: Vec<RangeInclusive<u64>>,
+    pub excluded: Ranges,
     pub shard: Option<Shard>,
     /// The same text for the same events, however they were spelt.
     pub description: String,
@@ -57,7 +58,7 @@ impl EventChoice {
             let mut choice = Self { published, excluded, shard, ..Self::default() };
             let asked = match namespace {
                 _ if !specs.events.is_empty() => Some(asked),
-                Namespace::Listed { events, .. } => Some(vec![0..=events.len() as u64 - 1]),
+                Namespace::Listed { events, .. } => Some(vec![0..=events.len() as Number - 1]),
                 _ => None,
             };
             choice.asked = asked.map(|asked| choice.expand(asked, namespace)).transpose()?;
@@ -70,10 +71,20 @@ impl EventChoice {
         Ok(choices)
     }
 
-    /// Whether `--exclude` leaves this config in.
-    pub fn admits(&self, config: u64) -> bool {
-        let next = self.excluded.partition_point(|range| *range.end() < config);
-        !self.excluded.get(next).is_some_and(|range| range.contains(&config))
+    /// Whether `--exclude` leaves this event in. A config takes with it every event that only adds
+    /// a second register, so that one item can leave out hundreds of offcore events.
+    pub fn admits(&self, event: impl Into<Encoding>) -> bool {
+        let is_excluded = |number: Number| {
+            let next = self.excluded.partition_point(|range| *range.end() < number);
+            self.excluded.get(next).is_some_and(|range| range.contains(&number))
+        };
+        let event = event.into();
+        !is_excluded(number(event)) && !is_excluded(number(event.config))
+    }
+
+    /// The chosen events of a simulator, which has no second register.
+    pub fn asked_configs(&self) -> Option<Vec<u64>> {
+        Some(self.asked.as_ref()?.iter().map(|event| event.config).collect())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -98,32 +109,32 @@ impl EventChoice {
             (None, _) if self.excluded.is_empty() => "default".to_owned(),
             (None, _) => format!("default without {}", describe_ranges(&self.excluded)),
             (Some(asked), Namespace::Perf { .. } | Namespace::Guest { .. }) => {
-                describe_ranges(&normalise(asked.iter().map(|&config| config..=config).collect()))
+                describe_ranges(&normalise(singly(asked.iter().map(|&event| number(event)))))
             }
             (Some(asked), Namespace::Listed { events, .. }) if asked.len() == events.len() => {
                 "default".to_owned()
             }
             (Some(asked), Namespace::Listed { events, .. }) => {
                 let names: Vec<_> =
-                    asked.iter().map(|&place| events[place as usize].to_string()).collect();
+                    asked.iter().map(|place| events[place.config as usize].to_string()).collect();
                 names.join(",")
             }
         }
     }
 
-    fn expand(&self, asked: Ranges, namespace: &Namespace) -> Result<Vec<u64>, Error> {
-        let count: u128 =
-            asked.iter().map(|range| u128::from(range.end() - range.start()) + 1).sum();
+    fn expand(&self, asked: Ranges, namespace: &Namespace) -> Result<Vec<Encoding>, Error> {
+        let count: u128 = asked.iter().map(|range| range.end() - range.start() + 1).sum();
         if count > u128::from(MOST_EVENTS) {
             return Err(Error::Usage(format!(
                 "--events: {count} events are too many; one run takes up to {MOST_EVENTS}"
             )));
         }
-        let admitted = asked.into_iter().flatten().filter(|&config| self.admits(config));
-        admitted
-            .map(|config| namespace.check(config).map(|()| config))
-            .collect::<Result<_, _>>()
-            .map_err(|cause| Error::Usage(format!("--events: {cause}")))
+        let all = asked.into_iter().flatten().map(encoding);
+        let mut events: Vec<_> = all.filter(|&event| self.admits(event)).collect();
+        events.sort();
+        let checked = events.iter().try_for_each(|&event| namespace.check(event));
+        checked.map_err(|cause| Error::Usage(format!("--events: {cause}")))?;
+        Ok(events)
     }
 }
 
@@ -160,11 +171,12 @@ fn normalise(mut ranges: Ranges) -> Ranges {
     joined
 }
 
-fn describe_ranges(ranges: &[RangeInclusive<u64>]) -> String {
-    let words = ranges.iter().map(|range| match (range.start(), range.end()) {
-        (first, last) if first == last => format!("{first:#04x}"),
-        (first, last) => format!("{first:#04x}-{last:#04x}"),
-    });
+fn describe_ranges(ranges: &[RangeInclusive<Number>]) -> String {
+    let words =
+        ranges.iter().map(|range| match (encoding(*range.start()), encoding(*range.end())) {
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first}-{last}"),
+        });
     let text = words.collect::<Vec<_>>().join(",");
     if ranges.len() <= RANGES_SHOWN {
         return text;

@@ -2,21 +2,26 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
-use pmuscope_dataset::{EventId, Metadata};
+use pmuscope_dataset::{Encoding, EventId, Metadata};
 use pmuscope_mappings::Table;
 use pmuscope_pmu::syntax::Generic;
 use pmuscope_pmu::{Family, Kernel, Pmu};
 
-const NAMES_SHOWN: usize = 30;
+use super::number::{Number, Ranges, number, singly};
 
-pub(super) type Ranges = Vec<RangeInclusive<u64>>;
+const NAMES_SHOWN: usize = 30;
 
 /// The events of one PMU, each with a number.
 pub enum Namespace<'a> {
-    /// The number is the raw config.
-    Perf { kernel: &'a dyn Kernel, pmu: &'a Pmu, names: OnceCell<BTreeMap<String, u64>> },
+    /// The number is the event's encoding.
+    Perf {
+        kernel: &'a dyn Kernel,
+        pmu: &'a Pmu,
+        cpu: Option<usize>,
+        names: OnceCell<BTreeMap<String, u64>>,
+        metadata: OnceCell<Box<Metadata>>,
+    },
     /// A PMU of another machine, whose only field is an `event` of 16 bits.
     Guest { pmu: &'static str, names: BTreeMap<String, u64> },
     /// A simulator's events have only names. The number is the place in the list.
@@ -24,34 +29,40 @@ pub enum Namespace<'a> {
 }
 
 impl<'a> Namespace<'a> {
-    pub fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu) -> Self {
-        Self::Perf { kernel, pmu, names: OnceCell::new() }
+    /// `cpu` is the one that the user chose. Published names mean what they do on the swept CPU.
+    pub fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu, cpu: Option<usize>) -> Self {
+        Self::Perf { kernel, pmu, cpu, names: OnceCell::new(), metadata: OnceCell::new() }
     }
 
-    /// Refuses a config that the kernel would take for another one.
-    pub(super) fn check(&self, number: u64) -> Result<(), String> {
+    /// Refuses an event that the kernel would take for another one.
+    pub(super) fn check(&self, event: Encoding) -> Result<(), String> {
         match self {
-            Self::Perf { pmu, .. } => pmu.check(number).map_err(|cause| cause.to_string()),
-            Self::Guest { pmu, .. } if number > 0xffff => {
-                Err(format!("event {number:#x} does not fit the 16 bits of `{pmu}`"))
+            Self::Perf { pmu, .. } => pmu.check(event).map_err(|cause| cause.to_string()),
+            Self::Guest { pmu, .. } if number(event) > 0xffff => {
+                Err(format!("event {event} does not fit the 16 bits of `{pmu}`"))
             }
             _ => Ok(()),
         }
     }
 
-    /// The codes of the built-in table for this CPU, if there is one.
-    pub(super) fn published(&self) -> Vec<u64> {
+    /// The events of the table for this CPU, if there is one.
+    pub(super) fn published(&self) -> Vec<Encoding> {
         let table = Table::for_dataset(&self.metadata());
-        table.map(|table| self.numbers(&table)).unwrap_or_default()
+        table.map(|table| table.encodings_of(self.pmu_name())).unwrap_or_default()
     }
 
+    /// With the names of the installed perf, if the CPU has no built-in table.
     pub(super) fn metadata(&self) -> Metadata {
-        match self {
-            Self::Perf { kernel, pmu, .. } => {
-                pmuscope_pmu::metadata(*kernel, pmu, pmu.choose_cpu(*kernel, None).unwrap_or(0))
-            }
-            _ => Metadata::default(),
-        }
+        let Self::Perf { kernel, pmu, cpu, metadata, .. } = self else {
+            return Metadata::default();
+        };
+        let describe = || {
+            let cpu = pmu.choose_cpu(*kernel, *cpu).unwrap_or(0);
+            let mut metadata = pmuscope_pmu::metadata(*kernel, pmu, cpu);
+            Table::for_machine(&mut metadata);
+            Box::new(metadata)
+        };
+        Metadata::clone(metadata.get_or_init(describe))
     }
 
     pub(super) fn pmu_name(&self) -> &str {
@@ -63,7 +74,7 @@ impl<'a> Namespace<'a> {
 
     pub(super) fn names(&self) -> Vec<(String, u64)> {
         match self {
-            Self::Perf { kernel, pmu, names } => {
+            Self::Perf { kernel, pmu, names, .. } => {
                 let names = names.get_or_init(|| match pmu.family() {
                     Family::Software => Generic::software()
                         .map(|(name, config)| (name.to_owned(), config))
@@ -97,7 +108,7 @@ impl<'a> Namespace<'a> {
             *known == wanted || pattern.as_ref().is_some_and(|glob| glob.matches(known))
         });
         if !found.is_empty() {
-            return Ok(singly(found.into_iter().map(|(_, number)| number)));
+            return Ok(singly(found.into_iter().map(|(_, config)| number(config))));
         }
         Err(match self {
             Self::Perf { pmu, .. } if pmu.field(name).is_some() => {
@@ -120,17 +131,13 @@ impl<'a> Namespace<'a> {
         Ok(singly(numbers))
     }
 
-    fn numbers(&self, table: &Table) -> Vec<u64> {
+    fn numbers(&self, table: &Table) -> Vec<Number> {
         let number = |event: &EventId| match self {
-            Self::Perf { .. } | Self::Guest { .. } => event.config(),
+            Self::Perf { .. } | Self::Guest { .. } => event.encoding().map(number),
             Self::Listed { events, .. } => {
-                Some(events.iter().position(|known| known == event)? as u64)
+                Some(events.iter().position(|known| known == event)? as Number)
             }
         };
         table.events_of(self.pmu_name()).iter().filter_map(number).collect()
     }
-}
-
-pub(super) fn singly(numbers: impl IntoIterator<Item = u64>) -> Ranges {
-    numbers.into_iter().map(|number| number..=number).collect()
 }

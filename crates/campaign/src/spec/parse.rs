@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::syntax::{PerfEvent, parse_number, split_list};
 use pmuscope_text::read_text;
 
@@ -19,6 +20,8 @@ pub(super) struct Item {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Selector {
     Configs(RangeInclusive<u64>),
+    /// An ID with a second register, such as `0x1b7_0x10001`.
+    Whole(Encoding),
     /// Every combination of these values; other fields are 0.
     Fields(Vec<(String, RangeInclusive<u64>)>),
     /// A name that the PMU knows, or else an event in perf's syntax.
@@ -112,6 +115,8 @@ fn read_word(word: &str) -> Result<Selector, String> {
         Err(format!("a file cannot name another file ({word})"))
     } else if let Some(name) = word.strip_prefix("mapping:") {
         Ok(Selector::Mapping(name.to_owned()))
+    } else if let Some(whole) = Encoding::parse(word).filter(|_| word.contains('_')) {
+        Ok(Selector::Whole(whole))
     } else if word.contains('/') && word.contains('=') {
         word.parse::<PerfEvent>()
             .map(|_| Selector::Name(word.to_owned()))

@@ -2,12 +2,13 @@
 
 use std::ops::RangeInclusive;
 
-use pmuscope_dataset::Metadata;
+use pmuscope_dataset::{Encoding, Metadata};
 use pmuscope_mappings::Decoder;
 use pmuscope_pmu::Pmu;
 use pmuscope_pmu::syntax::PerfEvent;
 
-use super::namespace::{Namespace, Ranges, singly};
+use super::namespace::Namespace;
+use super::number::{Number, Ranges, encoding, number, of_configs, singly};
 use super::parse::{MOST_EVENTS, Selector, read_range};
 
 impl Namespace<'_> {
@@ -21,12 +22,15 @@ impl Namespace<'_> {
             }
             (Selector::Mapping(name), _) => self.mapped(name),
             (Selector::Configs(range), Self::Perf { .. } | Self::Guest { .. }) => {
-                Ok(vec![range.clone()])
+                Ok(of_configs(range))
+            }
+            (Selector::Whole(whole), Self::Perf { .. } | Self::Guest { .. }) => {
+                Ok(singly([number(*whole)]))
             }
             (Selector::Fields(fields), Self::Perf { pmu, .. }) => combine(pmu, fields),
             (Selector::Fields(fields), Self::Guest { pmu, .. }) => match fields.as_slice() {
                 [(field, values)] if field == "event" || field == "config" => {
-                    Ok(vec![values.clone()])
+                    Ok(of_configs(values))
                 }
                 _ => Err(format!("the only field of `{pmu}` is `event`")),
             },
@@ -36,7 +40,7 @@ impl Namespace<'_> {
         }
     }
 
-    /// The configs of `r01c2`, `cycles:u` or `cpu/event=0x24,umask=0x00-0xff/`.
+    /// The events of `r01c2`, `cycles:u` or `cpu/event=0x24,umask=0x00-0xff/`.
     fn spelled(&self, event: &PerfEvent) -> Result<Ranges, String> {
         let own = self.pmu_name();
         let metadata = match self {
@@ -47,7 +51,7 @@ impl Namespace<'_> {
         if let Some(pmu) = event.named_pmu.as_deref().filter(|pmu| *pmu != own) {
             return Err(format!("`{event}` is an event of `{pmu}`, not of `{own}`"));
         }
-        let mut configs: Vec<_> = event.raw.into_iter().collect();
+        let mut configs: Vec<_> = event.raw.map(Encoding::from).into_iter().collect();
         let mut fields = Vec::new();
         let name = event.name.as_deref().map(|name| (name, None));
         for (name, value) in name.into_iter().chain(event.selecting_terms()) {
@@ -74,15 +78,18 @@ impl Namespace<'_> {
         if configs.is_empty() && fields.is_empty() {
             return Err(format!("`{event}` has no terms that select an event"));
         }
-        let base = configs.into_iter().fold(0, |all, config| all | config);
+        let base = configs.into_iter().fold(0, |all, part| all | number(part));
         let combined =
             if fields.is_empty() { vec![0..=0] } else { self.resolve(&Selector::Fields(fields))? };
-        let with_base = |bits: &u64| decoder.effective(base | bits);
+        let with_base = |bits: &Number| {
+            let whole = encoding(base | bits);
+            number(Encoding { config: decoder.effective(whole.config), ..whole })
+        };
         Ok(combined.iter().map(|range| with_base(range.start())..=with_base(range.end())).collect())
     }
 
     /// A name from sysfs, one of perf's generic names, or one from the CPU's published table.
-    fn config_named(&self, name: &str, decoder: &Decoder) -> Option<u64> {
+    fn config_named(&self, name: &str, decoder: &Decoder) -> Option<Encoding> {
         let identify = |name: &str| {
             decoder
                 .identify_parsed(&PerfEvent { name: Some(name.to_owned()), ..PerfEvent::default() })
@@ -92,17 +99,15 @@ impl Namespace<'_> {
         let listed = listed.find(|(known, _)| {
             !name.contains(['*', '?', '[']) && identify(known).key == wanted.key
         });
-        listed.map(|(_, config)| config).or_else(|| {
-            let encoding = decoder.encoding(&wanted)?;
-            (encoding.config1 == 0).then_some(encoding.config)
-        })
+        listed.map(|(_, config)| config.into()).or_else(|| decoder.encoding(&wanted))
     }
 }
 
 fn combine(pmu: &Pmu, fields: &[(String, RangeInclusive<u64>)]) -> Result<Ranges, String> {
     let mut configs = vec![0];
     for (field, values) in fields {
-        let encode = |value| pmu.encode(field, value).map_err(|cause| cause.to_string());
+        let encode =
+            |value| pmu.encode(field, value).map(number).map_err(|cause| cause.to_string());
         encode(*values.end())?;
         let count = (values.end() - values.start()).saturating_add(1);
         if count.saturating_mul(configs.len() as u64) > MOST_EVENTS {

@@ -10,6 +10,12 @@ use super::*;
 const SIMULATED: [&str; 4] = ["cache.Ir", "cache.D1mr", "tlb.I1mr", "tlb.D1mr"];
 
 fn choose(kernel: &StandIn, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, String> {
+    let config = |event| EventId::from(event).config().unwrap();
+    let chosen = choose_whole(kernel, pmu, flags)?.into_iter();
+    Ok(chosen.map(|events| events.into_iter().map(config).collect()).collect())
+}
+
+fn choose_whole(kernel: &StandIn, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<Encoding>>, String> {
     let pmu = Pmu::named(kernel, pmu).unwrap();
     let simulator =
         Namespace::Listed { pmu: "valgrind", events: SIMULATED.map(EventId::new).to_vec() };
@@ -20,7 +26,7 @@ fn choose(kernel: &StandIn, pmu: &str, flags: &[&str]) -> Result<Vec<Vec<u64>>, 
         if flag == "--events" { &mut specs.events } else { &mut specs.exclude }
             .push(spec.to_owned());
     }
-    let choices = EventChoice::on_each(&specs, &[Namespace::perf(kernel, &pmu), simulator]);
+    let choices = EventChoice::on_each(&specs, &[Namespace::perf(kernel, &pmu, None), simulator]);
     let choices = choices.map_err(|error| error.to_string())?;
     Ok(choices.into_iter().map(|choice| choice.asked.unwrap_or_default()).collect())
 }
@@ -97,6 +103,32 @@ fn an_event_may_be_spelled_as_perf_spells_it() {
         let message = choose(&machines::zen3(), "cpu", &["--events", spec]).unwrap_err();
         assert!(message.contains(expected), "{spec}: {message}");
     }
+}
+
+#[test]
+fn an_event_with_a_second_register_is_chosen_whole_by_any_spelling() {
+    let ids = |flags: &[&str]| {
+        let chosen = choose_whole(&machines::alder_lake(), "cpu_core", flags)?.remove(0);
+        Ok::<_, String>(chosen.iter().map(Encoding::to_string).collect::<Vec<_>>().join(" "))
+    };
+    for spec in [
+        "0x12a_0x10001",
+        "event=0x2a,umask=1,offcore_rsp=0x10001",
+        "cpu_core/event=0x2a,umask=1,offcore_rsp=0x10001/u",
+        "cpu_core/config=0x12a,config1=0x10001/",
+        "cpu_core/r12a,offcore_rsp=65537/",
+        "ocr.demand_data_rd.any_response",
+    ] {
+        assert_eq!(ids(&["--events", spec]).as_deref(), Ok("0x12a_0x10001"), "{spec}");
+    }
+    let several = "0x12b,event=0x2a,umask=1,offcore_rsp=0-2,cycle_activity.stalls_total";
+    for (excluded, left) in
+        [("0x12a_0x1", "0x12a 0x12a_0x2 0x12b 0x40004a3"), ("0x12a", "0x12b 0x40004a3")]
+    {
+        assert_eq!(ids(&["--events", several, "--exclude", excluded]).as_deref(), Ok(left));
+    }
+    let message = choose(&machines::zen3(), "cpu", &["--events=0x1b7_0x1"]).unwrap_err();
+    assert!(message.contains("0x1b7_0x1 sets bits that PMU `cpu` does not have"), "{message}");
 }
 
 proptest! {

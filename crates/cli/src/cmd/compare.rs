@@ -17,8 +17,10 @@ Examples:
   pmuscope compare run --mapping alderlake_gracemont_core.json --pmu cpu_atom
   pmuscope compare run --mapping mine.csv --fail-on contradicted,missing
 
-Built-in tables: amd-zen3, apple-m1, arm-pmuv3, intel-goldencove, intel-skylake, linux-software,
-valgrind.";
+Built-in tables: amd-zen2, amd-zen3, amd-zen4, amd-zen5, apple-m1, apple-m2, arm-cortex-a53,
+arm-cortex-a55, arm-neoverse-v1, arm-neoverse-v2, arm-pmuv3, intel-crestmont, intel-darkmont,
+intel-goldencove, intel-gracemont, intel-icelake, intel-lioncove, intel-skylake, intel-skymont,
+linux-software, valgrind. For another CPU, a run keeps the table of the perf that was installed there.";
 
 /// The terminal shows this many events of one outcome; comparison.csv has them all.
 const SHOWN: usize = 20;
@@ -33,7 +35,8 @@ pub(crate) struct Args {
     #[arg(value_hint = clap::ValueHint::DirPath)]
     dir: PathBuf,
     /// A built-in table, a Linux pmu-events folder, Intel's or Arm's JSON, a kpep plist, a PMU's
-    /// folder in sysfs, or a code,name[,formula] CSV [default: the built-in table for the CPU]
+    /// folder in sysfs, saved output of `perf list --json` or `--details`, or a code,name[,formula]
+    /// CSV [default: the table for the CPU]
     #[arg(long, value_name = "NAME|PATH")]
     mapping: Option<PathBuf>,
     /// Compare only this dataset [default: those that the table is for]

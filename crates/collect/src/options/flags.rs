@@ -37,8 +37,8 @@ pub struct Options {
     /// Fail instead of falling back to software and simulated counters
     #[arg(long, help_heading = EVENTS)]
     pub(crate) require_hardware: bool,
-    /// Raw configs and ranges (0x00-0xff,0x1c2), fields (event=0x24,umask=0x00-0xff), names,
-    /// mapping:NAME or @FILE [default: the PMU's whole space]
+    /// Raw configs and ranges (0x00-0xff,0x1c2), a config with its config1 (0x1b7_0x10001), fields
+    /// (event=0x24,umask=0x00-0xff), names, mapping:NAME or @FILE [default: the PMU's whole space]
     #[arg(long, value_name = "SPEC", help_heading = EVENTS)]
     pub(crate) events: Vec<String>,
     /// Leave these events out; written like --events

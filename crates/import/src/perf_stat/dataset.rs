@@ -102,9 +102,7 @@ fn by_event<'a>(
         let identity = sample.event.as_ref().map(|event| decoder.identify_parsed(event));
         let raw = match (&identity, sample.event.as_ref().and_then(|event| event.raw)) {
             (Some(identity), Some(_)) if identity.modifiers == usual_modes => match identity.key {
-                Key::Encoding(encoding) if encoding.config1 == 0 => {
-                    Some(EventId::raw(encoding.config))
-                }
+                Key::Encoding(encoding) => Some(EventId::from(encoding)),
                 _ => None,
             },
             _ => None,

@@ -163,7 +163,8 @@ impl CountTable<'_> {
             }
             let row = counts.row((workload, repeat))?;
             for (column, &at) in columns.iter().enumerate() {
-                let may_be_text = || events[column].config().is_none() && counts.is_unknown(column);
+                let may_be_text =
+                    || events[column].encoding().is_none() && counts.is_unknown(column);
                 match sheet.number(&record[at]) {
                     Ok(None) => {}
                     Ok(Some(count)) => counts.set(column, row, count)?,

@@ -4,6 +4,7 @@ use pmuscope_dataset::Findings;
 
 use super::lookup::Lookup;
 use crate::cpu::{HYBRID_PMUS, is_kernels_own, is_uncore};
+use crate::table::INSTALLED;
 use crate::{Error, Table, built_in};
 
 impl Table {
@@ -35,7 +36,9 @@ impl Table {
 
     fn suitability(&self, findings: &Findings) -> (bool, bool, bool) {
         let pmu = &findings.metadata.pmu;
-        let is_own = built_in::choose(&findings.metadata) == Some(self.name())
+        let is_own = built_in::choose(&findings.metadata)
+            .is_some_and(|own| own.table == self.name())
+            || self.name() == INSTALLED
             || self.entries().iter().any(|entry| entry.pmu.as_ref() == Some(pmu));
         let lookup = Lookup::new(findings);
         let shares_events = self.entries_for(pmu).any(|entry| !lookup.find(entry).is_empty());

@@ -36,15 +36,8 @@ impl<'a> Judge<'a> {
     }
 
     pub(super) fn judge(&self, entry: &Entry, matched: Option<&Match>) -> (Outcome, String) {
-        let Match { found, modifiers } = match matched {
-            Some(matched) => matched,
-            None if entry.config1 != 0 && self.findings.metadata.source != Source::Import => {
-                return (
-                    NotMeasured,
-                    "it needs a config1 value, which sweeps do not set".to_owned(),
-                );
-            }
-            None => return (NotMeasured, "it is not in this run".to_owned()),
+        let Some(Match { found, modifiers }) = matched else {
+            return (NotMeasured, "it is not in this run".to_owned());
         };
         if found.verdict == Verdict::Unmeasured {
             return (NotMeasured, found.note.clone());
@@ -65,7 +58,7 @@ impl<'a> Judge<'a> {
         // An imported table does not say which modes a bare config was counted in.
         let knows_modes = self.findings.metadata.perf.is_some()
             || self.findings.metadata.source == Source::Perf
-            || found.event.config().is_none();
+            || found.event.encoding().is_none();
         let (outcome, note) = hold(found, expected, self.findings, TOLERANCE);
         if outcome == Missing && is_kernels && knows_modes && !modifiers.counts_kernel() {
             return (NotMeasured, "it counts in kernel mode, which this run left out".to_owned());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
-use pmuscope_pmu::syntax::{Encoding, Modifiers};
+use pmuscope_pmu::syntax::Modifiers;
 
 use crate::Entry;
 use crate::entry::normalise;
@@ -42,10 +42,7 @@ impl<'a> Lookup<'a> {
 
     /// Every event that is this entry, the one with the most to say about user-mode work first.
     pub(crate) fn find(&self, entry: &Entry) -> Vec<&Match<'a>> {
-        let own_key = |id: &EventId| match id.config() {
-            Some(config) => self.decoder.key(Encoding { config, config1: entry.config1 }),
-            None => self.decoder.identify(id).key,
-        };
+        let own_key = |id: &EventId| self.decoder.identify(id).key;
         let keys = entry.ids().map(own_key).chain([Key::Name(normalise(&entry.name))]);
         let mut found: Vec<_> = keys.filter_map(|key| self.events.get(&key)).flatten().collect();
         found.sort_by_key(|Match { found, modifiers }| {

@@ -76,10 +76,7 @@ fn published_row(entry: &Entry, matched: Option<&Match>, judge: &Judge) -> Compa
     let found = matched.map(|matched| matched.found);
     let mut row = ComparisonRow::new(found, outcome, note);
     if found.is_none() {
-        row.event = match entry.config1 {
-            0 => entry.event.to_string(),
-            config1 => format!("config={},config1={config1:#x}", entry.event),
-        };
+        row.event = entry.event.to_string();
     }
     row.name.clone_from(&entry.name);
     if let Some(expected) = &entry.expected {

@@ -1,7 +1,8 @@
 //! Events and metrics in the schema of `pmu-events`.
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Metadata, Verdict};
-use pmuscope_pmu::syntax::{Encoding, Layout};
+use pmuscope_dataset::{Encoding, EventFinding, EventId, Findings, Metadata, Verdict};
+use pmuscope_pmu::SecondRegister;
+use pmuscope_pmu::syntax::Layout;
 use serde_json::{Map, Value, json};
 
 use super::ratio::Ratio;
@@ -65,16 +66,11 @@ fn encoding(config: u64, metadata: &Metadata) -> Map<String, Value> {
 }
 
 /// perf's build picks `ldlat`, `offcore_rsp` or `frontend` by the register's number.
-fn second_register(Encoding { config, config1 }: Encoding) -> Vec<(String, Value)> {
-    let index = match config & 0xff {
-        _ if config1 == 0 => return Vec::new(),
-        0xcd | 0xd0 => "0x3F6",
-        0x2a | 0x2b | 0xb7 | 0xbb => "0x1a6,0x1a7",
-        _ => "0x3F7",
-    };
+fn second_register(encoding: Encoding) -> Vec<(String, Value)> {
+    let Some(register) = SecondRegister::of(encoding) else { return Vec::new() };
     vec![
-        ("MSRIndex".to_owned(), json!(index)),
-        ("MSRValue".to_owned(), json!(format!("{config1:#x}"))),
+        ("MSRIndex".to_owned(), json!(register.addresses.join(","))),
+        ("MSRValue".to_owned(), json!(format!("{:#x}", encoding.config1))),
     ]
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use pmuscope_dataset::{Findings, Verdict};
-use pmuscope_pmu::syntax::Encoding;
+use pmuscope_dataset::{Encoding, Findings, Verdict};
 
 use super::selection::Exported;
 use crate::{ComparisonRow, Outcome, Table, compare};

@@ -1,7 +1,6 @@
 //! Ratios that people ask for, built from the recipes of their two sides.
 
 use pmuscope_dataset::{EventFinding, EventId, Findings};
-use pmuscope_pmu::syntax::Encoding;
 
 use crate::Decoder;
 use crate::cpu::generic_config;
@@ -98,7 +97,6 @@ fn drivers_cycles(findings: &Findings) -> Option<&EventFinding> {
     let decoder = Decoder::new(&findings.metadata);
     findings.events.iter().find(|found| {
         found.behaviour.as_ref().is_some_and(|behaviour| behaviour.name() == "cycles")
-            && decoder.encoding(&decoder.identify(&found.event))
-                == Some(Encoding { config, config1: 0 })
+            && decoder.encoding(&decoder.identify(&found.event)) == Some(config.into())
     })
 }

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
-use pmuscope_pmu::syntax::Encoding;
+use pmuscope_dataset::{Encoding, EventFinding, EventId, Findings, Verdict};
 
 use crate::comparison::Lookup;
 use crate::{Decoder, Table, UnitMasks};
@@ -26,11 +25,9 @@ pub(super) fn encodings<'a>(
     let mut by_name = HashMap::new();
     let lookup = Lookup::new(findings);
     for entry in names.iter().flat_map(|table| table.entries()) {
-        let Some(config) = entry.event.config() else { continue };
+        let Some(encoding) = entry.event.encoding() else { continue };
         for matched in lookup.find(entry) {
-            by_name
-                .entry(&matched.found.event)
-                .or_insert(Encoding { config, config1: entry.config1 });
+            by_name.entry(&matched.found.event).or_insert(encoding);
         }
     }
     let decoder = Decoder::for_events_of(findings);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use pmuscope_dataset::{Behaviour, EventId, Formula};
+use pmuscope_dataset::{Behaviour, Encoding, EventId, Formula};
 use pmuscope_pmu::syntax::{Layout, PerfEvent, Selection, parse_number};
 use pmuscope_text::InputError;
 use pmuscope_text::sheet::{Sheet, StringRecord, unpadded};
@@ -71,7 +71,7 @@ fn is_comment(row: &StringRecord) -> bool {
 
 fn starts_with_code(row: &StringRecord) -> bool {
     let first = || parse_code(unpadded(&row[0]), &Layout::default());
-    row.len() > 1 && first().is_ok_and(|entry| entry.event.config().is_some())
+    row.len() > 1 && first().is_ok_and(|entry| entry.event.encoding().is_some())
 }
 
 impl Columns {
@@ -137,8 +137,9 @@ impl Columns {
 fn parse_code(code: &str, layout: &Layout) -> Result<Entry, String> {
     let is_hex = code.chars().all(|digit| digit.is_ascii_hexdigit());
     let is_padded = code.len() > 1 && code.starts_with('0') && is_hex;
-    if let Some(config) = parse_number(code).filter(|_| !is_padded) {
-        return Ok(Entry::new("", EventId::raw(config)));
+    let number = parse_number(code).filter(|_| !is_padded).map(Encoding::from);
+    if let Some(encoding) = number.or_else(|| Encoding::parse(code)) {
+        return Ok(Entry::new("", encoding.into()));
     }
     let are_bare_terms = code.contains('=') && !code.contains('/');
     let encoded = match code.parse::<PerfEvent>() {
@@ -151,8 +152,7 @@ fn parse_code(code: &str, layout: &Layout) -> Result<Entry, String> {
         Err(_) => None,
     };
     if let Some((encoding, pmu)) = encoded {
-        let entry = Entry::new("", EventId::raw(encoding.config));
-        return Ok(Entry { config1: encoding.config1, pmu, ..entry });
+        return Ok(Entry { pmu, ..Entry::new("", encoding.into()) });
     }
     match code {
         "" => Err("it has no code".to_owned()),

@@ -3,8 +3,8 @@
 use std::io::Cursor;
 
 use plist::{Dictionary, Value};
-use pmuscope_dataset::EventId;
-use pmuscope_pmu::syntax::{Encoding, Layout};
+use pmuscope_dataset::{Encoding, EventId};
+use pmuscope_pmu::syntax::Layout;
 
 use crate::Entry;
 

@@ -7,6 +7,7 @@ mod json;
 mod json_table;
 mod kpep;
 pub(crate) mod mapfile;
+pub(crate) mod perf_list;
 pub(crate) mod pmu_events;
 mod sysfs;
 
@@ -67,8 +68,18 @@ fn read_file(path: &Path, architecture: Option<Architecture>) -> Result<Vec<Entr
         kpep::parse(start.as_bytes()).map_err(malformed)
     } else if start.starts_with(['[', '{']) || json::has_extension(path) {
         let (folder, json) = (path.parent().unwrap_or(path), json::parse(path, &text)?);
+        if perf_list::is_json(&json) {
+            return Ok(perf_list::from_json(&json, architecture));
+        }
         json_table::read(folder, &[path.to_owned()], &[json], architecture)
     } else {
+        let listed = perf_list::from_details(&text, architecture);
+        if !listed.is_empty() {
+            return Ok(listed);
+        }
+        if text.contains("[Software event]") {
+            return Err(InputError::file(path, perf_list::NO_ENCODINGS));
+        }
         csv::parse(path, &text, architecture)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use pmuscope_dataset::EventId;
+use pmuscope_dataset::{Encoding, EventId};
 use pmuscope_pmu::syntax::Layout;
 use pmuscope_text::InputError;
 use serde_json::Value;
@@ -78,11 +78,12 @@ fn resolved_entry(object: &Object, is_x86: bool) -> Result<Option<Entry>, String
         let has_code = object.contains_key("EventCode");
         return if has_code { Err("it has no EventName".to_owned()) } else { Ok(None) };
     };
-    let mut ids = configs(object, name, is_x86)?.into_iter().map(EventId::raw);
+    let config1 = number(object, "MSRValue")?.unwrap_or(0);
+    let whole = |config| EventId::from(Encoding { config, config1 });
+    let mut ids = configs(object, name, is_x86)?.into_iter().map(whole);
     let event = ids.next().ok_or("it has no EventCode")?;
     Ok(Some(Entry {
         alternatives: ids.collect(),
-        config1: number(object, "MSRValue")?.unwrap_or(0),
         pmu: pmu.map(str::to_owned),
         expected: text(object, "PublicDescription")?.and_then(stated_expectation),
         ..Entry::new(name, event)
@@ -187,8 +188,8 @@ impl Standard {
 
 /// Serves a core's folder that was copied out of Linux's tree.
 fn architectural(name: &str) -> Option<Object> {
-    let entries = built_in::entries("arm-pmuv3")?;
-    let entry = entries.iter().find(|entry| entry.name.eq_ignore_ascii_case(name))?;
+    let entry =
+        built_in::entries("arm-pmuv3").find(|entry| entry.name.eq_ignore_ascii_case(name))?;
     let fields = [("EventName", entry.name.clone()), ("EventCode", entry.event.to_string())];
     Some(fields.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect())
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use pmuscope_dataset::EventId;
 use pmuscope_pmu::syntax::Layout;
 use pmuscope_text::InputError;
 
@@ -39,8 +38,7 @@ pub(super) fn read(
         }
         let encoding =
             layout.encode_terms(&terms).map_err(|cause| InputError::file(&file, cause))?;
-        let entry = Entry::new(file_name(&file), EventId::raw(encoding.config));
-        entries.push(Entry { config1: encoding.config1, ..entry });
+        entries.push(Entry::new(file_name(&file), encoding.into()));
     }
     Ok(entries)
 }

@@ -18,7 +18,7 @@ const PARTNERS_NAMED: usize = 4;
 /// One event code, over all its measured masks.
 #[derive(Clone, Debug)]
 pub struct MaskedCode {
-    /// The config with no mask bit set.
+    /// The event with no mask bit set.
     pub code: EventId,
     /// Each bit that some measured mask has.
     pub bits: Vec<MaskBit>,

@@ -5,7 +5,7 @@ mod fold;
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{EventId, Findings, Verdict};
+use pmuscope_dataset::{Encoding, EventId, Findings, Verdict};
 use pmuscope_pmu::Field;
 use pmuscope_pmu::syntax::Layout;
 
@@ -28,18 +28,19 @@ impl UnitMasks {
     pub fn of(findings: &Findings) -> Self {
         let mut masks = Self::default();
         let Some(umask) = mask_field(findings) else { return masks };
-        let mut by_code: BTreeMap<u64, Vec<_>> = BTreeMap::new();
+        let mut by_code: BTreeMap<Encoding, Vec<_>> = BTreeMap::new();
         for found in findings.events.iter().filter(|found| found.verdict != Verdict::Unmeasured) {
-            if let Some(config) = found.event.config() {
-                let code = config & !umask.config_mask();
+            if let Some(Encoding { config, config1 }) = found.event.encoding() {
+                // A counter mask or a second register makes another event, with masks of its own.
+                let code = Encoding { config: config & !umask.config_mask(), config1 };
                 by_code.entry(code).or_default().push((umask.decode(config), found));
             }
         }
         let scale = Scale::new(&findings.workloads);
-        for (config, events) in by_code {
+        for (unmasked, events) in by_code {
             if events.len() > 1 && events.iter().any(|(_, found)| found.verdict.is_active()) {
                 let code = Code::new(events, findings, &scale);
-                masks.codes.push(code.describe(EventId::raw(config)));
+                masks.codes.push(code.describe(unmasked.into()));
                 masks.folds.extend(code.into_folds());
             }
         }

@@ -155,12 +155,14 @@ fn events_match_on_their_whole_encoding() {
     let mut findings = basic_run();
     make_core(&mut findings, "", INTEL);
     add(&mut findings, "0x1b7", Identified, "stores");
+    add(&mut findings, "0x1b7_0x10002", Identified, "stores");
     add(&mut findings, "0xc4", Identified, "branches");
     add(&mut findings, "0x1c4", Silent, "");
     let table = read(
         r#"[{"EventName": "BRANCHES", "EventCode": "0xc4"},
             {"EventName": "CALLS", "EventCode": "0xc4", "CounterMask": "1", "Invert": "1"},
-            {"EventName": "LOADS", "EventCode": "0xb7", "UMask": "1", "MSRValue": "0x10001"}]"#,
+            {"EventName": "LOADS", "EventCode": "0xb7", "UMask": "1", "MSRValue": "0x10001"},
+            {"EventName": "STORES", "EventCode": "0xb7", "UMask": "1", "MSRValue": "0x10002"}]"#,
     );
     let comparison = compare(&findings, &table.unwrap());
     assert_eq!(
@@ -168,11 +170,12 @@ fn events_match_on_their_whole_encoding() {
         [
             ("0xc4", Reproduced),
             ("0x18000c4", NotMeasured),
-            ("config=0x1b7,config1=0x10001", NotMeasured),
+            ("0x1b7_0x10001", NotMeasured),
+            ("0x1b7_0x10002", Reproduced),
             ("0x1b7", Undocumented)
         ]
     );
-    assert!(comparison.summary().starts_with("1 reproduced of 3 published events"));
+    assert!(comparison.summary().starts_with("2 reproduced of 4 published events"));
     assert!(comparison.records().iter().all(|row| row.len() == Comparison::COLUMNS.len()));
 }
 

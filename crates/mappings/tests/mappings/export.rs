@@ -212,6 +212,22 @@ fn whatever_compare_can_decode_is_exported_under_its_code() {
 }
 
 #[test]
+fn swept_events_that_differ_only_in_a_second_register_go_out_apart_and_read_back() {
+    let mut findings = run(&["loads", "stores", "l1i_misses"]);
+    make_core(&mut findings, "GenuineIntel-6-5E-3", crate::fixture::INTEL);
+    for (event, truth) in
+        [("0x1b7_0x10001", "loads"), ("0x1b7_0x10002", "stores"), ("0x1c6_0x12", "l1i_misses")]
+    {
+        add(&mut findings, event, Identified, truth);
+    }
+    let export = PerfJson::new(&findings, ExportOptions::default()).unwrap();
+    assert_eq!(field(&export.events, "MSRValue"), ["0x10001", "0x10002", "0x12"]);
+    assert_eq!(field(&export.events, "MSRIndex"), ["0x1a6,0x1a7", "0x1a6,0x1a7", "0x3F7"]);
+    let table = read(json!(export.events).to_string()).unwrap();
+    assert_eq!(compare(&findings, &table).count(Outcome::Reproduced), 3);
+}
+
+#[test]
 fn another_units_events_are_neither_exported_nor_compared_as_a_cores() {
     let mut findings = imported(&["loads"], "GenuineIntel-6-5E");
     findings.metadata.perf.as_mut().unwrap().name = Some("uncore_imc_0".to_owned());

@@ -31,8 +31,8 @@ fn windows_1252_may_stand_in_a_remark_but_not_in_a_name() {
 fn a_code_may_be_perf_terms_or_a_simulators_name() {
     let table =
         read("code,name\n\"event=0xb7,umask=1,cmask=2,offcore_rsp=0x11\",A\ncache.Ir,B\n").unwrap();
-    assert_eq!(codes(&table), ["A=0x20001b7", "B=cache.Ir"]);
-    assert_eq!(table.entries()[0].config1, 0x11);
+    assert_eq!(codes(&table), ["A=0x20001b7_0x11", "B=cache.Ir"]);
+    assert_eq!(codes(&read("0x1B7_0x11,A\n").unwrap()), ["A=0x1b7_0x11"]);
 }
 
 #[test]
@@ -131,8 +131,8 @@ fn sysfs_events_are_encoded_by_the_pmus_own_format() {
     ]);
     for path in [pmu.path().to_owned(), pmu.path().join("events")] {
         let table = open(path).unwrap();
-        assert_eq!(codes(&table), ["mem-loads=0x1cd", "wide=0x1008000c7"]);
-        assert_eq!(table.events(), [EventId::raw(0x1_0080_00c7)]);
+        assert_eq!(codes(&table), ["mem-loads=0x1cd_0x3", "wide=0x1008000c7"]);
+        assert_eq!(table.events(), ["0x1cd_0x3", "0x1008000c7"].map(EventId::new));
     }
     let copy = folder_of(&[("copy/stall_backend_mem", "event=0x4005\n")]);
     assert_eq!(codes(&open(copy.path().join("copy")).unwrap()), ["stall_backend_mem=0x4005"]);

@@ -9,6 +9,7 @@ mod footprints;
 mod formats;
 mod masks;
 mod perf;
+mod perf_list;
 mod properties;
 mod published;
 mod spellings;

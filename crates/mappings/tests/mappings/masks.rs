@@ -41,6 +41,19 @@ fn additive_masks_fold_under_their_bits() {
 }
 
 #[test]
+fn a_counter_mask_or_a_second_register_is_no_mask_of_the_plain_code() {
+    let mut findings = pmu(Identified, 4, |mask| select(mask, &[(1, "loads"), (2, "stores")]));
+    let variants = ["0x1000124", "0x1040324", "0x124_0x10001"];
+    for variant in variants {
+        add(&mut findings, variant, Identified, "loads");
+    }
+    let masks = UnitMasks::of(&findings);
+    let [code] = &masks.codes[..] else { panic!("{:?}", masks.codes) };
+    assert_eq!((&code.basis[..], code.folded, code.bits.len()), (&[id(1), id(2)][..], 1, 2));
+    assert!(variants.iter().all(|variant| masks.fold(&EventId::new(variant)).is_none()));
+}
+
+#[test]
 fn a_mask_of_requests_and_results_folds_under_pairs_of_bits() {
     let terms = [(0x11, "loads"), (0x21, "stores"), (0x12, "calls"), (0x22, "nops")];
     let masks = UnitMasks::of(&pmu(Identified, 64, |mask| select(mask, &terms)));

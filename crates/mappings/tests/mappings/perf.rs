@@ -33,6 +33,26 @@ fn a_string_uses_the_pmus_fields_and_the_runs_privilege() {
 }
 
 #[test]
+fn a_second_register_goes_by_its_own_field_if_the_pmu_has_it() {
+    let mut findings = run(&[]);
+    make_core(
+        &mut findings,
+        "GenuineIntel-6-5E-3",
+        &[INTEL, &[("ldlat", "config1:0-15")]].concat(),
+    );
+    for (id, expected) in [
+        ("0x1b7_0x10001", "cpu/event=0xb7,umask=0x01,offcore_rsp=0x10001/u"),
+        ("0x1cd_0x80", "cpu/event=0xcd,umask=0x01,ldlat=128/u"),
+        ("0x1c6_0x12", "cpu/event=0xc6,umask=0x01,config1=0x12/u"),
+    ] {
+        assert_eq!(perf_event(&findings.metadata, &EventId::new(id)).unwrap(), expected);
+    }
+    let offcore = ["0x1b7_0x1", "0x1b7_0x2", "0x1b7_0x4"].map(|id| (1.0, id));
+    add_recipe(&mut findings, "l2_load_hits", &offcore);
+    assert_eq!(best(&findings).fits_one_group, Some(false), "there are two offcore registers");
+}
+
+#[test]
 fn an_imported_name_reaches_perf_as_one_word_whatever_it_holds() {
     let mut metadata = Metadata::new("cpu", Source::Import);
     metadata.perf = Some(PerfPmu::default());

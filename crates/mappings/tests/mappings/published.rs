@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use pmuscope_dataset::{EventId, Metadata};
+use pmuscope_dataset::{Encoding, EventId, Metadata};
 use pmuscope_mappings::Table;
 use pmuscope_prerequisites::reference_data;
 
-use crate::fixture::open;
+use crate::fixture::{make_core, open, run};
 
 /// A name, its config and its config1.
 type Sample = (&'static str, u64, u64);
@@ -88,10 +88,9 @@ fn each_published_table_has_its_events_under_their_whole_encodings() {
         let table = open(root.join(path)).unwrap();
         assert_eq!(table.entries().len(), *count, "{path}");
         for (name, config, config1) in *samples {
-            let id = EventId::raw(*config);
+            let id = EventId::from(Encoding { config: *config, config1: *config1 });
             let is_listed = table.entries().iter().any(|entry| {
-                (entry.name.as_str(), entry.config1) == (*name, *config1)
-                    && (entry.event == id || entry.alternatives.contains(&id))
+                entry.name == *name && (entry.event == id || entry.alternatives.contains(&id))
             });
             assert!(is_listed, "{path}: {name}");
         }
@@ -154,6 +153,7 @@ fn the_built_in_codes_are_the_published_ones() {
         ("amd-zen3", &["mappings/linux/arch/x86/amdzen3"][..]),
         ("intel-skylake", &["mappings/linux/arch/x86/skylake"]),
         ("intel-goldencove", &["mappings/intel-perfmon/alderlake_goldencove_core.json"]),
+        ("intel-gracemont", &["mappings/intel-perfmon/alderlake_gracemont_core.json"]),
         ("apple-m1", &["apple-m1/expected.csv"]),
         (
             "arm-pmuv3",
@@ -172,5 +172,78 @@ fn the_built_in_codes_are_the_published_ones() {
                 ours.name
             );
         }
+    }
+}
+
+#[test]
+fn the_built_in_tables_drop_no_event_that_has_a_code() {
+    let Some(root) = reference_data("mappings") else { return };
+    for (name, path, with_second_register) in [
+        ("intel-skylake", "linux/arch/x86/skylake", 287),
+        ("intel-goldencove", "intel-perfmon/alderlake_goldencove_core.json", 42),
+        ("intel-gracemont", "intel-perfmon/alderlake_gracemont_core.json", 42),
+        ("arm-cortex-a53", "arm-data/cortex-a53.json", 0),
+    ] {
+        let ours = Table::built_in(name).unwrap().encodings_of("cpu");
+        let mut theirs = open(root.join(path)).unwrap().encodings_of("cpu");
+        // Intel's code 0 stands for the fixed counters, and Arm's 0x1e chains two counters.
+        let no_event = if name.starts_with("arm") { 0x1e } else { 0 };
+        theirs.retain(|event| event.config & 0xff != no_event);
+        assert_eq!(ours, theirs, "{name}");
+        assert_eq!(ours.iter().filter(|event| event.config1 != 0).count(), with_second_register);
+    }
+}
+
+/// The folders of Linux's tables that each built-in table may stand for.
+const FOLDERS: &[(&str, &str)] = &[
+    ("amd-zen2", "amdzen2"),
+    ("amd-zen3", "amdzen3"),
+    ("amd-zen4", "amdzen4"),
+    ("amd-zen5", "amdzen5"),
+    ("arm-cortex-a53", "arm/cortex-a53"),
+    ("arm-cortex-a55", "arm/cortex-a55"),
+    ("arm-neoverse-v1", "arm/neoverse-v1"),
+    ("intel-crestmont", "meteorlake sierraforest grandridge"),
+    ("intel-darkmont", "pantherlake clearwaterforest"),
+    ("intel-goldencove", "sapphirerapids emeraldrapids"),
+    ("intel-gracemont", "alderlake alderlaken"),
+    ("intel-icelake", "icelake icelakex tigerlake rocketlake"),
+    ("intel-skylake", "skylake skylakex cascadelakex"),
+    ("intel-skymont", "lunarlake arrowlake"),
+];
+
+#[test]
+fn every_model_gets_the_table_that_linuxs_mapfile_gives_it() {
+    let Some(root) = reference_data("mappings/linux/arch") else { return };
+    let lines = |arch: &str| -> Vec<(String, String)> {
+        let text = fs::read_to_string(root.join(arch).join("mapfile.csv")).unwrap();
+        let rows = text.lines().map(|line| line.split(',').collect::<Vec<_>>());
+        let rows =
+            rows.filter(|row| row.len() == 4 && row[3] == "core" && !row[0].starts_with('#'));
+        rows.map(|row| (row[0].to_owned(), row[2].to_owned())).collect()
+    };
+    let mut folders = lines("arm64");
+    folders.retain(|(_, folder)| folder != "arm/neoverse-n2-v2");
+    let pattern = |text| regex_lite::Regex::new(&format!("^(?:{text})(?:-4)?$")).unwrap();
+    let x86: Vec<_> =
+        lines("x86").into_iter().map(|(text, folder)| (pattern(text), folder)).collect();
+    for family in ["GenuineIntel-6", "AuthenticAMD-23", "AuthenticAMD-25", "AuthenticAMD-26"] {
+        for cpuid in (0..256).map(|model| format!("{family}-{model:X}-4")) {
+            let line = x86.iter().find(|(pattern, _)| pattern.is_match(&cpuid));
+            folders.push((cpuid, line.map(|(_, folder)| folder.clone()).unwrap_or_default()));
+        }
+    }
+    for (cpuid, folder) in folders {
+        let mut findings = run(&[]);
+        make_core(&mut findings, &cpuid, &[]);
+        findings.metadata.pmu = "cpu_atom".to_owned();
+        let expected = FOLDERS.iter().find(|(_, all)| all.split(' ').any(|own| own == folder));
+        let expected =
+            expected.map(|(table, _)| *table).or(cpuid.starts_with("0x").then_some("arm-pmuv3"));
+        assert_eq!(
+            Table::for_dataset(&findings.metadata).as_ref().map(Table::name),
+            expected,
+            "{cpuid}"
+        );
     }
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use pmuscope_dataset::{EventId, Metadata, Source};
+use pmuscope_dataset::{Encoding, EventId, Metadata, Source};
 use pmuscope_mappings::{Decoder, perf_command, perf_event};
-use pmuscope_pmu::syntax::{Encoding, PerfEvent};
+use pmuscope_pmu::syntax::PerfEvent;
 use pmuscope_prerequisites::program;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -25,22 +25,24 @@ const PMUS: &[Pmu] = &[
     ("software", "", &[], 0xf),
 ];
 
-fn config() -> ProptestConfig {
+pub(crate) fn config() -> ProptestConfig {
     ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() }
 }
 
-/// A swept or imported dataset, one of its events, and that event's config.
-fn event() -> impl Strategy<Value = (Pmu, Metadata, EventId, u64)> {
-    (select(PMUS), any::<u64>(), any::<bool>(), 0..6).prop_map(|(pmu, bits, kernel, style)| {
+/// A swept or imported dataset, one of its events, and that event's encoding.
+fn event() -> impl Strategy<Value = (Pmu, Metadata, EventId, Encoding)> {
+    (select(PMUS), any::<[u64; 2]>(), any::<bool>(), 0..6).prop_map(|(pmu, bits, kernel, style)| {
         let (name, cpuid, format, mask) = pmu;
         let mut findings = run(&[]);
         make_core(&mut findings, cpuid, if style == 0 { format } else { &[] });
         let mut metadata = findings.metadata;
         (metadata.pmu, metadata.includes_kernel) = (name.to_owned(), kernel);
         metadata.source = if style == 0 { Source::Perf } else { Source::Import };
-        let (config, user) = (bits & mask, if kernel { "" } else { ":u" });
+        let (config, user) = (bits[0] & mask, if kernel { "" } else { ":u" });
+        let has_second = format == INTEL && style < 2 && bits[1].is_multiple_of(2);
+        let encoding = Encoding { config, config1: if has_second { bits[1] } else { 0 } };
         let event = match style {
-            0 | 1 => EventId::raw(config),
+            0 | 1 => encoding.into(),
             2 => EventId::new(&format!("{name}/r0{config:x}{user}/")),
             3 => {
                 EventId::new(&format!("{name}/config={config},period=9/{}", user.replace(':', "")))
@@ -49,7 +51,7 @@ fn event() -> impl Strategy<Value = (Pmu, Metadata, EventId, u64)> {
             _ if name == "cpu" => EventId::new(&format!("raw {config:#x}{user}")),
             _ => EventId::raw(config),
         };
-        (pmu, metadata, event, config)
+        (pmu, metadata, event, encoding)
     })
 }
 
@@ -61,7 +63,7 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn every_printed_string_reads_back_as_its_event((pmu, metadata, event, config) in event()) {
+    fn every_printed_string_reads_back_as_its_event((pmu, metadata, event, whole) in event()) {
         let decoder = Decoder::new(&metadata);
         let cell = perf_event(&metadata, &event).unwrap();
         let line = perf_command(&metadata, &[event.clone(), event]).unwrap();
@@ -70,7 +72,7 @@ proptest! {
         prop_assert_eq!(events.len(), 3);
         for parsed in events {
             let encoding = decoder.encoding(&decoder.identify_parsed(&parsed));
-            prop_assert_eq!(encoding, Some(Encoding { config, config1: 0 }));
+            prop_assert_eq!(encoding, Some(whole));
             prop_assert_eq!(parsed.pmu().unwrap_or("cpu"), pmu.0);
             prop_assert_eq!(parsed.modifiers.counts_kernel(), metadata.includes_kernel);
             prop_assert_eq!(parsed.modifiers.has('H'), pmu.0.starts_with("apple"));
@@ -105,9 +107,9 @@ fn the_real_perf_opens_each_printed_string_as_its_event() {
     let Some(perf) = program("perf") else { return };
     let mut runner = TestRunner::new(config());
     for _ in 0..40 {
-        let (pmu, metadata, event, config) = event().new_tree(&mut runner).unwrap().current();
+        let (pmu, metadata, event, encoding) = event().new_tree(&mut runner).unwrap().current();
         let string = perf_event(&metadata, &event).unwrap();
-        let expected = (Encoding { config, config1: 0 }, true, metadata.includes_kernel);
+        let expected = (encoding, true, metadata.includes_kernel);
         assert_eq!(opened_by(&perf, pmu, unquoted(&string)), expected, "{string}");
     }
 }
@@ -119,6 +121,7 @@ fn the_real_perf_reads_other_spellings_as_pmuscope_does() {
         (0, "cpu/event=0x1c7,umask=2/k"),
         (1, "cpu/event=14,umask=0x1,inv,cmask=1,name=stalls/uk"),
         (1, "cpu/event=0xb7,umask=1,offcore_rsp=0x10001,period=99/u"),
+        (1, "cpu/config=0x1b7,config1=0x10001/u"),
         (1, "cpu/r0x1c2/h"),
         (1, "cpu/r1c2,cmask=2/"),
         (1, "r01C2:Du"),

@@ -47,7 +47,10 @@ impl<'a> Run<'a> {
         events: Option<Vec<u64>>,
         flags: &[&str],
     ) -> Self {
-        let mut choice = EventChoice { asked: events, ..EventChoice::default() };
+        let mut choice = EventChoice {
+            asked: events.map(|configs| configs.into_iter().map(Into::into).collect()),
+            ..EventChoice::default()
+        };
         let mut settings = Settings {
             wishes: Wishes::default(),
             effort: Effort { seed: 1, ..Effort::default() },

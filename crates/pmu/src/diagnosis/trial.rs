@@ -159,7 +159,7 @@ fn opens_a_breakpoint(kernel: &dyn Kernel, pmu: &Pmu) -> bool {
         bp_type: perf_event_open_sys::bindings::HW_BREAKPOINT_W,
         config1: &raw const watched as u64,
         config2: size_of_val(&watched) as u64,
-        ..options.request(pmu, 0)
+        ..options.request(pmu, 0.into())
     };
     Group::from_requests(kernel, &[request], &options).is_ok()
 }

@@ -7,6 +7,8 @@ mod user_page;
 
 use std::time::Instant;
 
+use pmuscope_dataset::Encoding;
+
 pub use options::{GroupOptions, Privilege, ReadMode};
 pub use ring::Samples;
 
@@ -68,14 +70,15 @@ impl Reading<'_> {
 }
 
 impl<'k> Group<'k> {
-    /// Opens `configs` in the given order, stopped. The first one leads.
+    /// Opens `events` in the given order, stopped. The first one leads.
     pub fn open(
         kernel: &'k dyn Kernel,
         pmu: &Pmu,
-        configs: &[u64],
+        events: &[impl Into<Encoding> + Copy],
         options: &GroupOptions,
     ) -> Result<Self, Refusal> {
-        let mut requests: Vec<_> = configs.iter().map(|&c| options.request(pmu, c)).collect();
+        let mut requests: Vec<_> =
+            events.iter().map(|&event| options.request(pmu, event.into())).collect();
         // On recent Intel cores this has the hardware take the snapshots. On AMD it would hand the
         // event to another PMU.
         let is_offered = pmu.family() == Family::Intel && pmu.offers_precise_samples;
@@ -89,7 +92,7 @@ impl<'k> Group<'k> {
         Self::from_requests(kernel, &requests, options)
     }
 
-    /// Opens events that a config cannot describe, such as breakpoints.
+    /// Opens events that an encoding cannot describe, such as breakpoints.
     pub fn from_requests(
         kernel: &'k dyn Kernel,
         requests: &[Request],
@@ -99,20 +102,21 @@ impl<'k> Group<'k> {
         Ok(Self::of_members(kernel, members, options))
     }
 
-    /// Opens those of `configs` that the kernel accepts, and returns the refusals of the others.
+    /// Opens those of `events` that the kernel accepts, and returns the refusals of the others.
     /// Nothing is opened twice, which matters for tracepoints: they are slow to close.
     pub fn open_accepted(
         kernel: &'k dyn Kernel,
         pmu: &Pmu,
-        configs: &[u64],
+        events: &[impl Into<Encoding> + Copy],
         options: &GroupOptions,
     ) -> (Option<Self>, Vec<Refusal>) {
         let mut members = Members::new(kernel);
-        let refusal = |(member, &config)| {
-            let opened = members.push(options.request(pmu, config), options.leader_period());
+        let refusal = |(member, event)| {
+            let opened = members.push(options.request(pmu, event), options.leader_period());
             opened.err().map(|errno| Refusal { member, errno })
         };
-        let refusals = configs.iter().enumerate().filter_map(refusal).collect();
+        let refusals =
+            events.iter().map(|&event| event.into()).enumerate().filter_map(refusal).collect();
         let is_open = !members.events.is_empty();
         (is_open.then(|| Self::of_members(kernel, members, options)), refusals)
     }

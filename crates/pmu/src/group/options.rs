@@ -1,5 +1,6 @@
 //! How a group is opened and read.
 
+use pmuscope_dataset::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::{Pmu, Request, Target};
@@ -70,14 +71,14 @@ impl GroupOptions {
     }
 
     /// The request for a member that does not lead.
-    pub(crate) fn request(&self, pmu: &Pmu, config: u64) -> Request {
+    pub(crate) fn request(&self, pmu: &Pmu, event: Encoding) -> Request {
         let user_only = self.privilege == Privilege::User;
         let asks_for_user_access = self.read == ReadMode::User && self.child.is_none();
         let user_access = pmu.field("rdpmc").filter(|_| asks_for_user_access);
         Request {
             pmu_type: pmu.pmu_type,
-            config,
-            config1: user_access.map_or(0, |field| field.config1_mask()),
+            config: event.config,
+            config1: event.config1 | user_access.map_or(0, |field| field.config1_mask()),
             exclude_kernel: user_only,
             // Apple's driver refuses to count guests, while most other units refuse any exclusion.
             exclude_hv: user_only || pmu.is_core(),

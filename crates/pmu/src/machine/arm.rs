@@ -19,9 +19,14 @@ pub(super) fn implementer_and_part(midr: u64) -> (u64, u64) {
     (midr >> 24 & 0xff, midr >> 4 & 0xfff)
 }
 
+/// The small cores that Arm pairs with bigger ones: Cortex-A53, A35, A55, A510 and A520.
+pub(super) fn is_little(model: (u64, u64)) -> bool {
+    matches!(model, (0x41, 0xd03 | 0xd04 | 0xd05 | 0xd46 | 0xd80))
+}
+
 /// Linux gives Arm cores no model name.
-pub(super) fn core_name(midr: u64) -> String {
-    let name = match implementer_and_part(midr) {
+pub(super) fn core_name(model: (u64, u64)) -> String {
+    let name = match model {
         (0x41, 0xd03) => "Arm Cortex-A53",
         (0x41, 0xd04) => "Arm Cortex-A35",
         (0x41, 0xd05) => "Arm Cortex-A55",

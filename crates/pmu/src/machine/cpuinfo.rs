@@ -21,6 +21,11 @@ impl CpuInfo {
         Self(text.split("\n\n").map(block).collect())
     }
 
+    /// The processors that are online.
+    pub(crate) fn numbers(&self) -> Vec<usize> {
+        self.0.iter().filter_map(|cpu| cpu.get("processor").parse().ok()).collect()
+    }
+
     /// The processor with this number, or else the first.
     pub(crate) fn cpu(&self, number: Option<usize>) -> Cpu {
         let found = self.0.iter().find(|cpu| cpu.get("processor").parse().ok() == number);

@@ -2,15 +2,17 @@
 
 mod arm;
 mod capacities;
+mod core_types;
 mod cpuinfo;
 mod platform;
 
 use pmuscope_dataset::{Machine, Metadata, Source, sysfs_caches};
 
+pub(crate) use core_types::core_types;
 pub(crate) use cpuinfo::{Cpu, CpuInfo};
 pub(crate) use platform::Platform;
 
-use crate::{Kernel, Pmu};
+use crate::{Kernel, Pmu, ranges};
 
 /// The identity of the machine, as seen from one CPU.
 pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
@@ -19,7 +21,7 @@ pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
     if let Some(midr) = arm::midr(kernel, cpu, &info) {
         machine.arch = "aarch64".to_owned();
         machine.cpuid = format!("{midr:#018x}");
-        machine.cpu_model = arm::core_name(midr);
+        machine.cpu_model = arm::core_name(arm::implementer_and_part(midr));
     } else if let (Some(family), Some(model)) = (info.number("cpu family"), info.number("model")) {
         let (vendor, stepping) = (info.get("vendor_id"), info.number("stepping").unwrap_or(0));
         machine.arch = "x86_64".to_owned();
@@ -35,12 +37,23 @@ pub fn identify(kernel: &dyn Kernel, cpu: usize) -> Machine {
 }
 
 /// A new dataset's metadata for `pmu` on `cpu`: the machine, its reported capacities, the PMU's
-/// format, and whether an emulator makes up the counts.
+/// format, whether an emulator makes up the counts, and a note on each other type of core that the
+/// PMU serves.
 pub fn metadata(kernel: &dyn Kernel, pmu: &Pmu, cpu: usize) -> Metadata {
     let mut metadata = Metadata::new(pmu.name(), Source::Perf);
     metadata.machine = identify(kernel, cpu);
     metadata.reported = capacities::reported_capacities(kernel, cpu);
-    metadata.perf = Some(pmu.record());
+    let mut record = pmu.record();
+    if pmu.is_core() {
+        let cpus = pmu.cpus().map_or_else(|| CpuInfo::read(kernel).numbers(), <[usize]>::to_vec);
+        let mut others = core_types(kernel, &cpus);
+        let swept = others.extract_if(.., |kind| kind.cpus.contains(&cpu)).next();
+        if let Some(swept) = swept.filter(|_| !others.is_empty()) {
+            metadata.add_notes(others.iter().map(|other| other.note(pmu.name(), &swept)));
+            record.cpus = Some(ranges::print(&swept.cpus));
+        }
+    }
+    metadata.perf = Some(record);
     metadata.simulated = pmu.is_core() && Platform::detect(kernel).is_emulated();
     metadata
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use pmuscope_dataset::Metadata;
+use pmuscope_dataset::{Encoding, Metadata};
 
 use super::{PerfEvent, parse_number};
 use crate::Field;
@@ -11,15 +11,6 @@ use crate::Field;
 /// The fields of a PMU, as its sysfs `format/` folder gives them.
 #[derive(Clone, Debug, Default)]
 pub struct Layout(BTreeMap<String, Field>);
-
-/// The words of `perf_event_attr` that select an event.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Encoding {
-    /// The event's code, with its masks.
-    pub config: u64,
-    /// The value of a second register, or 0.
-    pub config1: u64,
-}
 
 /// What an event's text selects, once a PMU's fields are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,14 +21,8 @@ pub enum Selection<'a> {
     Named(&'a str),
 }
 
-impl Encoding {
-    /// x86's user, kernel, interrupt and enable bits. libpfm and vendors' manuals write them into a
-    /// code, but the kernel sets them itself.
-    pub const X86_CONTROL_BITS: u64 = 0x53_0000;
-}
-
 /// Intel's and AMD's fields together; where both have one, they agree.
-const X86: [(&str, &str); 13] = [
+const X86: [(&str, &str); 14] = [
     ("event", "config:0-7,32-35"),
     ("umask", "config:8-15,40-47"),
     ("edge", "config:18"),
@@ -51,6 +36,7 @@ const X86: [(&str, &str); 13] = [
     ("offcore_rsp", "config1:0-63"),
     ("ldlat", "config1:0-15"),
     ("frontend", "config1:0-23"),
+    ("snoop_rsp", "config1:0-63"),
 ];
 
 impl Layout {
@@ -87,6 +73,11 @@ impl Layout {
     /// A field of `config`.
     pub fn field(&self, name: &str) -> Option<Field> {
         self.0.get(name).copied().filter(|field| field.config_mask() != 0)
+    }
+
+    /// Whether a field of this name can hold the whole of this `config1`.
+    pub fn holds_config1(&self, name: &str, config1: u64) -> bool {
+        self.0.get(name).is_some_and(|field| config1 & !field.config1_mask() == 0)
     }
 
     /// The bits that give these fields these values. `config` and `config1` are always fields.

@@ -7,8 +7,10 @@ mod modifiers;
 use std::fmt;
 use std::str::FromStr;
 
+use pmuscope_dataset::Encoding;
+
 pub use generic::Generic;
-pub use layout::{Encoding, Layout, Selection};
+pub use layout::{Layout, Selection};
 pub use modifiers::Modifiers;
 
 /// Terms that say how an event is sampled, read or labelled, not what it counts.
@@ -60,6 +62,13 @@ impl FromStr for PerfEvent {
 
     fn from_str(text: &str) -> Result<Self, SyntaxError> {
         Self::read(text.trim()).map_err(|cause| SyntaxError { text: text.to_owned(), cause })
+    }
+}
+
+impl From<Encoding> for PerfEvent {
+    fn from(Encoding { config, config1 }: Encoding) -> Self {
+        let second = (config1 != 0).then(|| ("config1".to_owned(), Some(format!("{config1:#x}"))));
+        Self { raw: Some(config), terms: second.into_iter().collect(), ..Self::default() }
     }
 }
 

@@ -1,3 +1,4 @@
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{
     Access, Errno, Group, GroupOptions, Kernel, Pmu, Privilege, ReadMode, Request, Target,
 };
@@ -21,6 +22,42 @@ fn arm_is_asked_for_user_access_only_in_user_mode() {
     let machine = machines::arm();
     assert_eq!(requests(&machine, "armv8_pmuv3_0", &[8], ReadMode::User)[0].config1, 2);
     assert_eq!(requests(&machine, "armv8_pmuv3_0", &[8], ReadMode::Syscall)[0].config1, 0);
+}
+
+#[test]
+fn an_events_second_word_reaches_the_kernel_beside_arms_own_bits() {
+    let machine = machines::arm();
+    let (pmu, threshold) = (Pmu::named(&machine, "armv8_pmuv3_0").unwrap(), 2 << 5);
+    let options = GroupOptions::new(Privilege::User, ReadMode::User);
+    Group::open(&machine, &pmu, &[Encoding { config: 0x3f, config1: threshold }], &options)
+        .unwrap();
+    assert_eq!(machine.state.borrow().opened[0].config1, threshold | 2);
+}
+
+#[test]
+fn a_group_is_said_to_have_its_registers_exactly_when_the_driver_takes_it() {
+    let machine = machines::alder_lake();
+    let pmu = Pmu::named(&machine, "cpu_core").unwrap();
+    for (group, fits) in [
+        ("0x12a_0x1 0x12b_0x2 0x1c6_0x3 0x1cd_0x4", true),
+        ("0x12a_0x1 0x12a_0x2 0x12a_0x1 0x12a", true),
+        ("0x12a_0x1 0x12a_0x2 0x12a_0x3", false),
+        ("0x1c6_0x11 0x40ad_0x7", false),
+        ("0x1cd_0x4 0x1cd_0x8", false),
+    ] {
+        let events: Vec<_> = group.split(' ').map(|id| Encoding::parse(id).unwrap()).collect();
+        let opens = Group::open(&machine, &pmu, &events, &GroupOptions::default()).is_ok();
+        assert_eq!((pmu.has_registers_for(&events), opens), (fits, fits), "{group}");
+    }
+}
+
+#[test]
+fn only_amds_driver_knows_which_counters_every_event_needs() {
+    let hides = |machine: StandIn, pmu| Pmu::named(&machine, pmu).unwrap().may_hide_affinities();
+    assert!(!hides(machines::zen3(), "cpu"));
+    assert!(
+        hides(machines::alder_lake(), "cpu_core") && hides(machines::m1(), "apple_firestorm_pmu")
+    );
 }
 
 #[test]

@@ -1,8 +1,15 @@
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{Error, EventSpace, Family, Pmu};
 use pmuscope_testbed::{StandIn, Unit, machines};
 
 fn space(machine: &StandIn, pmu: &str) -> Result<EventSpace, Error> {
     EventSpace::of(machine, &Pmu::named(machine, pmu).unwrap())
+}
+
+const OFFCORE: Encoding = Encoding { config: 0x012a, config1: 0x10001 };
+
+fn plain(configs: impl IntoIterator<Item = u64>) -> Vec<Encoding> {
+    configs.into_iter().map(Encoding::from).collect()
 }
 
 #[test]
@@ -11,8 +18,11 @@ fn each_apple_core_type_has_256_ids_and_its_own_cpus() {
     for (name, cpu) in [("apple_icestorm_pmu", 1), ("apple_firestorm_pmu", 3)] {
         let pmu = Pmu::named(&m1, name).unwrap();
         assert_eq!((pmu.family(), pmu.choose_cpu(&m1, None)), (Family::Apple, Ok(cpu)));
-        assert_eq!(space(&m1, name).unwrap().first_stage(&[0x102]), Vec::from_iter(0..256));
-        assert!(matches!(pmu.check(0x102), Err(Error::UnknownBits { mask: 0xff, .. })));
+        assert_eq!(space(&m1, name).unwrap().first_stage(&[0x102.into(), OFFCORE]), plain(0..256));
+        assert!(matches!(
+            pmu.check(0x102),
+            Err(Error::UnknownBits { mask: Encoding { config: 0xff, config1: 0 }, .. })
+        ));
     }
     let wrong = Pmu::named(&m1, "apple_firestorm_pmu").unwrap().choose_cpu(&m1, Some(0));
     assert!(wrong.unwrap_err().to_string().contains("choose one of 2-3"));
@@ -22,12 +32,51 @@ fn each_apple_core_type_has_256_ids_and_its_own_cpus() {
 fn intel_leaves_out_event_zero_even_where_sysfs_or_a_table_names_it() {
     let machine = machines::alder_lake();
     let core = space(&machine, "cpu_core").unwrap();
-    assert_eq!((core.size(), core.all().len()), (255 * 256, 255 * 256));
-    let first = core.first_stage(&[0x0300, 0x81d0, 0x0400_04a3]);
-    assert!(core.all().iter().chain(&first).all(|config| config & 0xff != 0 && *config <= 0xffff));
-    assert!(first.contains(&0x4f2e) && first.contains(&0x81d0));
+    assert_eq!((core.size(), core.all(&[]).len()), (255 * 256, 255 * 256));
+    let first = core.first_stage(&plain([0x0300, 0x81d0]));
+    assert!(core.all(&[]).iter().chain(&first).all(|event| event.config & 0xff != 0));
+    assert!(first.contains(&0x4f2e.into()) && first.contains(&0x81d0.into()));
     assert_eq!(first.len(), 255 * 10 + 2);
     assert_eq!(space(&machine, "cpu_atom").unwrap().first_stage(&[]).len(), 255 * 10 + 1);
+}
+
+#[test]
+fn a_published_event_is_swept_whole_unless_the_driver_would_drop_some_of_its_bits() {
+    let (stalls, inverted, second_byte) = (0x0400_04a3, 0x0180_01b1, 0x0100_0000_2011);
+    let mut published = plain([stalls, inverted, second_byte]);
+    published.push(OFFCORE);
+    let swept = |machine: StandIn| {
+        let space = space(&machine, "cpu_core").unwrap();
+        let (first, all) = (space.first_stage(&published), space.all(&published));
+        assert!(first.is_sorted() && first.iter().all(|event| all.binary_search(event).is_ok()));
+        published.iter().map(|event| first.contains(event)).collect::<Vec<_>>()
+    };
+    assert_eq!(swept(machines::alder_lake()), [true, false, false, true]);
+    let newer = machines::alder_lake()
+        .pmu_file("cpu_core", "format/inv", "config:23")
+        .pmu_file("cpu_core", "format/umask", "config:8-15,40-47")
+        .pmu_file("cpu_core", "format/offcore_rsp", "config1:0-15");
+    assert_eq!(swept(newer), [true, true, true, false]);
+}
+
+#[test]
+fn only_a_plain_code_and_its_first_mask_byte_are_a_unit_mask() {
+    let machine = machines::alder_lake().pmu_file("cpu_core", "format/umask", "config:8-15,40-47");
+    let (pmu, space) =
+        (Pmu::named(&machine, "cpu_core").unwrap(), space(&machine, "cpu_core").unwrap());
+    let in_cycles = pmu.with_counter_mask(0x04a3.into(), 1).unwrap();
+    assert_eq!(in_cycles, 0x0100_04a3.into());
+    assert_eq!(space.unit_mask_of(0x04a3.into()), Some((0xa3, 4)));
+    for other in [in_cycles, OFFCORE, 0x0100_0000_2011.into(), 0x0300.into()] {
+        assert_eq!(space.unit_mask_of(other), None, "{other}");
+    }
+    assert_eq!(space.second_stage(&[], &[in_cycles]), space.second_stage(&[], &plain([0xa3])));
+    assert_eq!(space.second_stage(&[], &[OFFCORE]), []);
+
+    assert_eq!(pmu.with_counter_mask(in_cycles, 1), None);
+    assert_eq!(pmu.with_counter_mask(0x04_01c3.into(), 1), None, "it has an edge");
+    let apple = Pmu::named(&machines::m1(), "apple_firestorm_pmu").unwrap();
+    assert_eq!(apple.with_counter_mask(0x8c.into(), 1), None);
 }
 
 #[test]
@@ -37,7 +86,7 @@ fn a_sysfs_event_that_needs_a_second_register_has_no_raw_config() {
         Vec::from_iter(core.named_events().keys()),
         ["branch-instructions", "cache-references", "instructions", "slots"]
     );
-    assert!(matches!(core.encode("offcore_rsp", 1), Err(Error::OutsideConfig { .. })));
+    assert_eq!(core.encode("offcore_rsp", 1), Ok(Encoding { config: 0, config1: 1 }));
     assert!(matches!(core.encode("umask", 256), Err(Error::ValueTooWide { bits: 8, .. })));
     assert!(core.encode("mask", 1).unwrap_err().to_string().contains("cmask, edge, event"));
 }
@@ -45,7 +94,8 @@ fn a_sysfs_event_that_needs_a_second_register_has_no_raw_config() {
 #[test]
 fn amd_has_twelve_bit_events_without_merge() {
     let machine = machines::zen3();
-    let all = space(&machine, "cpu").unwrap().all();
+    let all = space(&machine, "cpu").unwrap().all(&[]);
+    let all: Vec<u64> = all.iter().map(|event| event.config).collect();
     assert_eq!(all.len(), 4095 * 256);
     assert!(all.binary_search(&0x1_0000_03c7).is_ok());
     assert!(all.iter().all(|config| config & !0xf_0000_ffff == 0));
@@ -58,14 +108,14 @@ fn amd_has_twelve_bit_events_without_merge() {
 #[test]
 fn the_stages_together_hold_every_mask_of_a_responding_code_exactly_once() {
     let space = space(&machines::zen3(), "cpu").unwrap();
-    let (code, published) = (0x1_0000_008e, [0x1_0000_1f8e]);
-    let second = space.second_stage(&published, &[code | 0x0100, code | 0xff00]);
+    let (code, published) = (0x1_0000_008e, plain([0x1_0000_1f8e]));
+    let second = space.second_stage(&published, &plain([code | 0x0100, code | 0xff00]));
     let mut both = space.first_stage(&published);
-    both.retain(|config| config & !0xff00 == code);
+    both.retain(|event| event.config & !0xff00 == code);
     assert_eq!(both.len(), 11);
     both.extend(second);
     both.sort_unstable();
-    assert_eq!(both, Vec::from_iter((0..256).map(|mask| code | mask << 8)));
+    assert_eq!(both, plain((0..256).map(|mask| code | mask << 8)));
 }
 
 #[test]
@@ -81,8 +131,8 @@ fn arm_has_ten_bits_before_v8_1_and_sixteen_after_but_never_chain() {
         (names_a_wide_event, 65536),
     ] {
         let space = space(&machine, "armv8_pmuv3_0").unwrap();
-        assert_eq!(space.all(), Vec::from_iter((0..ids).filter(|&id| id != 0x1e)));
-        assert!(space.second_stage(&[], &[0x08]).is_empty());
+        assert_eq!(space.all(&[]), plain((0..ids).filter(|&id| id != 0x1e)));
+        assert!(space.second_stage(&[], &plain([0x08])).is_empty());
     }
 }
 
@@ -99,7 +149,7 @@ fn an_unknown_pmu_is_swept_over_its_format_unless_that_is_past_a_million_ids() {
         )
         .pmu(Unit::new("large", 21), &[("format/event", "config:0-20")])
         .pmu(Unit::new("plain", 22), &[]);
-    assert_eq!(space(&machine, "small").unwrap().all(), [0, 1, 2, 3, 256, 257, 258, 259]);
+    assert_eq!(space(&machine, "small").unwrap().all(&[]), plain([0, 1, 2, 3, 256, 257, 258, 259]));
     for name in ["large", "plain"] {
         assert!(space(&machine, name).unwrap_err().to_string().contains("--events"));
     }

@@ -40,8 +40,7 @@ pub(super) fn resolve<'a>(all: &'a [Pmu<'a>], whole: &str) -> Result<Subject<'a>
     if let Some(behaviour) = behaviour {
         return Ok(Subject::Behaviour(pmus, behaviour.clone(), exact));
     }
-    let number =
-        parse_number(query).map(|config| PerfEvent { raw: Some(config), ..PerfEvent::default() });
+    let number = id.encoding().or(parse_number(query).map(Into::into)).map(PerfEvent::from);
     // After a PMU's name, what `narrow` leaves is an event of its own.
     let narrowed =
         number.or_else(|| query.parse().ok().filter(|_| query != whole && !whole.ends_with('/')));
@@ -110,7 +109,7 @@ fn events_where<'a>(
 
 /// The event's own name and its published one, in lower case.
 fn names(pmu: &Pmu, event: &EventFinding) -> Vec<String> {
-    let own = event.event.config().is_none().then(|| event.event.to_string());
+    let own = event.event.encoding().is_none().then(|| event.event.to_string());
     let published = pmu.published(&event.event).map(|row| row.name.clone());
     let names = own.into_iter().chain(published).filter(|name| !name.is_empty());
     names.map(|name| name.to_lowercase()).collect()

@@ -8,6 +8,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{Descriptor, Errno, Kernel, Request};
 
 use crate::silicon::Silicon;
@@ -21,7 +22,7 @@ const HARNESS: u64 = 37;
 #[derive(Default)]
 struct OpenGroup {
     unit: usize,
-    configs: Vec<u64>,
+    events: Vec<Encoding>,
     is_leader_checked: bool,
     /// Enabled, running, then the counts.
     words: Vec<u64>,
@@ -70,7 +71,11 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    fn meaning(&self, unit: &Unit, config: u64, counter: u32) -> Meaning {
+    fn meaning(&self, unit: &Unit, event: Encoding, counter: u32) -> Meaning {
+        if let Some(meaning) = unit.second_meaning.filter(|_| event.config1 != 0) {
+            return meaning(event);
+        }
+        let config = event.config;
         match &self.silicon {
             Some(silicon) if silicon.borrow().core.event(config).is_some() => {
                 Meaning::Modelled(config)
@@ -104,7 +109,7 @@ impl Kernel for StandIn {
         let key = leader.map_or(state.next_descriptor, |leader| leader.0);
         let group = state.groups.entry(key).or_insert_with(|| OpenGroup {
             unit: index,
-            configs: Vec::new(),
+            events: Vec::new(),
             is_leader_checked: match unit.driver {
                 Driver::ByWeight => true,
                 Driver::FirstFit => request.enable_on_exec || !request.disabled,
@@ -113,11 +118,11 @@ impl Kernel for StandIn {
             words: vec![0, 0],
         });
         assert!(leader.is_none() || !request.disabled, "a disabled sibling would read zero");
-        group.configs.push(request.config);
+        group.events.push(Encoding { config: request.config, config1: request.config1 });
         // Drivers check a group against an empty PMU.
-        let checked = &group.configs[usize::from(!group.is_leader_checked)..];
+        let checked = &group.events[usize::from(!group.is_leader_checked)..];
         if group.unit != index || unit.schedule(checked, 0).is_none() {
-            group.configs.pop();
+            group.events.pop();
             return Err(Errno::INVAL);
         }
         group.words.push(0);
@@ -138,12 +143,12 @@ impl Kernel for StandIn {
         let unit = self.units[group.unit];
         let is_on_its_cpu =
             unit.cpus.is_none_or(|own| state.cpus.iter().all(|cpu| own.contains(cpu)));
-        let counters = unit.schedule(&group.configs, state.taken).filter(|_| is_on_its_cpu);
+        let counters = unit.schedule(&group.events, state.taken).filter(|_| is_on_its_cpu);
         group.words[0] += 100;
         group.words[1] += if counters.is_some() { 100 } else { 0 };
         for (member, &counter) in counters.iter().flatten().enumerate() {
             let selected = &mut state.selected[counter as usize];
-            match self.meaning(&unit, group.configs[member], counter) {
+            match self.meaning(&unit, group.events[member], counter) {
                 Meaning::Echo => {}
                 meaning => *selected = meaning,
             }
@@ -159,7 +164,7 @@ impl Kernel for StandIn {
         let state = self.state.borrow();
         let group = state.groups.get(&leader.0).ok_or(Errno::BADF)?;
         let words = words.get_mut(..=group.words.len()).ok_or(Errno::NOSPC)?;
-        words[0] = group.configs.len() as u64;
+        words[0] = group.events.len() as u64;
         words[1..].copy_from_slice(&group.words);
         Ok(words.len())
     }

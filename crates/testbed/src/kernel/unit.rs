@@ -1,5 +1,8 @@
 //! One PMU: its driver's rules, and what its counters make of each event.
 
+use std::collections::BTreeSet;
+
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{Errno, Request};
 use pmuscope_workloads::Entry;
 
@@ -55,6 +58,8 @@ pub struct Unit {
     pub refuses: fn(&Request) -> Option<Errno>,
     /// What a config counts on a counter.
     pub meaning: fn(u64, u32) -> Meaning,
+    /// What an event with a `config1` counts, where the driver has Intel's second registers.
+    pub second_meaning: Option<fn(Encoding) -> Meaning>,
 }
 
 impl Unit {
@@ -69,11 +74,16 @@ impl Unit {
             takes_pair: |_| false,
             refuses: |_| None,
             meaning: |_, _| Meaning::Nothing,
+            second_meaning: None,
         }
     }
 
-    /// The counter of each of `configs`, if they fit beside those that are `used`.
-    pub(super) fn schedule(&self, configs: &[u64], mut used: u32) -> Option<Vec<u32>> {
+    /// The counter of each of `events`, if they fit beside those that are `used`.
+    pub(super) fn schedule(&self, events: &[Encoding], mut used: u32) -> Option<Vec<u32>> {
+        if self.second_meaning.is_some() && !has_registers_for(events) {
+            return None;
+        }
+        let configs: Vec<u64> = events.iter().map(|event| event.config).collect();
         let mut members: Vec<usize> = (0..configs.len()).collect();
         if self.driver == Driver::ByWeight {
             members.sort_by_key(|&member| (self.allowed)(configs[member]).count_ones());
@@ -89,6 +99,17 @@ impl Unit {
         }
         Some(counters)
     }
+}
+
+/// Two registers serve offcore events, one load latencies and one the front end.
+fn has_registers_for(events: &[Encoding]) -> bool {
+    let registers: [(&[u64], usize); 3] =
+        [(&[0x2a, 0x2b, 0xb7, 0xbb], 2), (&[0xcd, 0xd0], 1), (&[0xad, 0xc2, 0xc6], 1)];
+    registers.into_iter().all(|(codes, copies)| {
+        let users = events.iter().filter(|event| codes.contains(&(event.config & 0xff)));
+        let values = users.map(|event| event.config1).filter(|&value| value != 0);
+        BTreeSet::from_iter(values).len() <= copies
+    })
 }
 
 impl Meaning {

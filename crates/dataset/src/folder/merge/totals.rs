@@ -47,6 +47,7 @@ pub(super) fn add_up(parts: &[Metadata], whole: &mut Metadata) {
         whole.simulated |= part.simulated;
         if let Some((whole, part)) = whole.perf.as_mut().zip(part.perf.as_ref()) {
             whole.counters = whole.counters.max(part.counters);
+            whole.listed.extend(part.listed.clone());
         }
         whole.add_notes(identity::tolerated_changes(whole, part));
         whole.add_notes(part.notes.iter().cloned());
