@@ -40,6 +40,7 @@ pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
         }
         by_event.insert(event, finding);
     }
+    crate::inferred::spread_findings(dataset, &events, &mut by_event);
     let mut findings = Findings {
         metadata: dataset.metadata.clone(),
         workloads: stages.design.workloads,
@@ -59,6 +60,9 @@ fn without_counts(event: &EventId, status: &EventStatus) -> EventFinding {
         Status::Silent => (Verdict::Silent, "stayed at zero in screening"),
         Status::Refused => (Verdict::Unmeasured, "refused"),
         Status::Unscheduled => (Verdict::Unmeasured, "unscheduled"),
+        Status::Inferred => {
+            (Verdict::Unmeasured, "the counts that it was inferred from are missing")
+        }
         Status::Measured => (Verdict::Unmeasured, "its counts file is missing"),
     };
     let mut finding = EventFinding::new(event.clone(), verdict);

@@ -35,6 +35,7 @@ mod cluster;
 mod contrast;
 mod determinism;
 mod findings;
+mod inferred;
 mod lead;
 mod load;
 mod profile;

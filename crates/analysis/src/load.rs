@@ -24,6 +24,7 @@ pub(crate) fn signals(dataset: &Dataset) -> Result<BTreeMap<EventId, Signal>, Er
             }
         }
     }
+    crate::inferred::add_sums(dataset, &mut signals);
     Ok(signals)
 }
 

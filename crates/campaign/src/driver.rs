@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use pmuscope_dataset::{DatasetWriter, RunFolder};
 
-use crate::{Error, Plan, Progress, Recording, Source, outline, print, stop};
+use crate::refresh::Refresh;
+use crate::{Error, Plan, Progress, Recording, Reporter, Source, outline, print, stop};
 
 pub struct Campaign {
     /// Only a dry run may lack it.
@@ -18,6 +20,7 @@ pub struct Campaign {
     pub command: String,
     /// Lines that come before the plans.
     pub remarks: Vec<String>,
+    pub reporter: Option<Reporter>,
 }
 
 impl Campaign {
@@ -56,14 +59,30 @@ impl Campaign {
         let recordings = plans.iter().map(open).collect::<Result<Vec<_>, _>>()?;
         progress.note(lines.join("\n"));
 
+        let refresh = Rc::new(Refresh::new(self.reporter.clone()));
+        let time_for = |(plans, recordings): (&Vec<Plan>, &Vec<Recording>)| {
+            let (least, most) = plans[0].estimate;
+            if recordings.iter().all(Recording::is_finished) {
+                Duration::ZERO
+            } else {
+                (least + most) / 2
+            }
+        };
+        let times: Vec<_> = plans.iter().zip(&recordings).map(time_for).collect();
         let mut has_measured = false;
-        for (mut source, mut recordings) in sources.into_iter().zip(recordings) {
-            recordings.iter_mut().for_each(|recording| recording.begin(self.deadline));
+        for (turn, (mut source, mut recordings)) in sources.into_iter().zip(recordings).enumerate()
+        {
+            recordings
+                .iter_mut()
+                .for_each(|recording| recording.begin(self.deadline, refresh.clone()));
             if !recordings.iter().all(Recording::is_finished) {
                 stop::check_deadline(self.deadline.filter(|_| has_measured))?;
                 has_measured = true;
+                refresh.if_due(&progress);
+                progress.begin_source(times[turn + 1..].iter().sum());
                 let outcome = source.measure(&mut recordings, &progress);
                 Recording::conclude(&mut recordings, outcome)?;
+                progress.expect(Duration::ZERO);
             }
             source.follow_up(&recordings, &progress)?;
             progress.finish();

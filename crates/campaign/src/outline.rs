@@ -38,6 +38,7 @@ pub(crate) fn plan(plan: &Plan, stored: Option<&Metadata>) -> String {
 pub(crate) fn result(recording: &Recording) -> String {
     let kinds = [
         (Status::Measured, "measured"),
+        (Status::Inferred, "inferred"),
         (Status::Silent, "silent"),
         (Status::Refused, "refused"),
         (Status::Unscheduled, "unscheduled"),
@@ -64,7 +65,7 @@ fn span(least: Duration, most: Duration) -> String {
     if least == most { format!("about {least}") } else { format!("{least} to {most}") }
 }
 
-fn round(duration: Duration) -> String {
+pub fn round(duration: Duration) -> String {
     match duration.as_secs_f64() {
         seconds if seconds < 99.5 => format!("{:.0} s", seconds.max(1.0)),
         seconds if seconds < 99.5 * 60.0 => format!("{:.0} min", seconds / 60.0),

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
@@ -11,12 +11,21 @@ use crate::output::unit_for;
 
 /// Often enough to show life, and few enough lines to read after a night.
 const LOG_INTERVAL: Duration = Duration::from_secs(20);
-const BAR: &str = "{msg} [{wide_bar}] {human_pos}/{human_len} {prefix}, {time_left} left";
+const BAR: &str = "{msg} [{wide_bar}] {human_pos}/{human_len} {prefix}, {time_left} left in all";
 
 /// Shows one stage at a time. Threads may share it.
 pub struct Progress {
     is_terminal: bool,
     stage: Mutex<Stage>,
+    outlook: Arc<Mutex<Outlook>>,
+}
+
+/// What comes after the stage in hand.
+#[derive(Default)]
+struct Outlook {
+    /// When the source expects to have finished.
+    source_ends: Option<Instant>,
+    later_sources: Duration,
 }
 
 struct Stage {
@@ -29,7 +38,7 @@ impl Default for Progress {
         // indicatif draws nothing on a pipe, a file or a dumb terminal.
         let is_terminal = !indicatif::ProgressDrawTarget::stderr().is_hidden();
         let stage = Stage { bar: ProgressBar::hidden(), logged: Instant::now() };
-        Self { is_terminal, stage: Mutex::new(stage) }
+        Self { is_terminal, stage: Mutex::new(stage), outlook: Arc::default() }
     }
 }
 
@@ -39,8 +48,9 @@ impl Progress {
         self.finish();
         let unit = unit_for(total, unit);
         let style = ProgressStyle::with_template(BAR).expect("the template is a constant");
+        let outlook = self.outlook.clone();
         let show_time_left = move |state: &ProgressState, text: &mut dyn fmt::Write| {
-            let _ = text.write_str(&time_left(state.elapsed(), state.pos(), total));
+            let _ = text.write_str(&lock(&outlook).time_left(state.elapsed(), state.pos(), total));
         };
         let bar = ProgressBar::new(total)
             .with_style(style.progress_chars("=> ").with_key("time_left", show_time_left))
@@ -53,6 +63,15 @@ impl Progress {
         *self.stage() = Stage { bar, logged: Instant::now() };
     }
 
+    pub(crate) fn begin_source(&self, later_sources: Duration) {
+        *lock(&self.outlook) = Outlook { source_ends: None, later_sources };
+    }
+
+    /// Says how long the source still needs, the stage in hand included.
+    pub fn expect(&self, time: Duration) {
+        lock(&self.outlook).source_ends = Instant::now().checked_add(time);
+    }
+
     pub fn advance(&self, steps: u64) {
         let mut stage = self.stage();
         stage.bar.inc(steps);
@@ -61,12 +80,12 @@ impl Progress {
             let bar = &stage.bar;
             let total = bar.length().unwrap_or_default();
             log(format_args!(
-                "{}: {} of {} {}, about {} left",
+                "{}: {} of {} {}, about {} left in all",
                 bar.message(),
                 bar.position(),
                 total,
                 bar.prefix(),
-                time_left(bar.elapsed(), bar.position(), total)
+                lock(&self.outlook).time_left(bar.elapsed(), bar.position(), total)
             ));
         }
     }
@@ -88,8 +107,8 @@ impl Progress {
         self.note(format_args!("warning: {message}"));
     }
 
-    fn stage(&self) -> std::sync::MutexGuard<'_, Stage> {
-        self.stage.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    fn stage(&self) -> MutexGuard<'_, Stage> {
+        lock(&self.stage)
     }
 }
 
@@ -99,12 +118,21 @@ impl Drop for Progress {
     }
 }
 
-/// At the whole stage's mean rate. indicatif's own estimate knows only the last few seconds, so one
-/// slow workload would turn minutes into hours.
-fn time_left(elapsed: Duration, done: u64, total: u64) -> String {
-    let seconds = elapsed.as_secs_f64() * total.saturating_sub(done) as f64 / done as f64;
-    Duration::try_from_secs_f64(seconds)
-        .map_or_else(|_| "an unknown time".to_owned(), |left| HumanDuration(left).to_string())
+impl Outlook {
+    /// Of the whole run. The stage goes on at its mean rate: indicatif's own estimate knows only
+    /// the last few seconds, so one slow workload would turn minutes into hours.
+    fn time_left(&self, elapsed: Duration, done: u64, total: u64) -> String {
+        let seconds = elapsed.as_secs_f64() * total.saturating_sub(done) as f64 / done as f64;
+        let source = self.source_ends.map(|end| end.saturating_duration_since(Instant::now()));
+        match Duration::try_from_secs_f64(seconds).ok().max(source) {
+            Some(left) => HumanDuration(left.saturating_add(self.later_sources)).to_string(),
+            None => "an unknown time".to_owned(),
+        }
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A log that can no longer be written is no reason to stop measuring.
@@ -120,7 +148,16 @@ mod tests {
     #[test]
     fn the_time_left_follows_the_mean_rate_once_there_is_one() {
         let five_minutes = Duration::from_secs(300);
-        assert_eq!(time_left(five_minutes, 100, 400), "15 minutes");
-        assert_eq!(time_left(five_minutes, 0, 400), "an unknown time");
+        assert_eq!(Outlook::default().time_left(five_minutes, 100, 400), "15 minutes");
+        assert_eq!(Outlook::default().time_left(five_minutes, 0, 400), "an unknown time");
+    }
+
+    #[test]
+    fn the_time_left_includes_later_stages_and_sources() {
+        let minutes = |count: u64| Duration::from_secs(60 * count);
+        let outlook =
+            Outlook { source_ends: Some(Instant::now() + minutes(20)), later_sources: minutes(10) };
+        assert_eq!(outlook.time_left(minutes(5), 100, 400), "30 minutes");
+        assert_eq!(outlook.time_left(minutes(10), 100, 400), "40 minutes");
     }
 }

@@ -4,12 +4,16 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::{Instant, SystemTime};
 
-use pmuscope_dataset::{Batch, DatasetWriter, EventId, EventStatus, Metadata, Row, RunFolder};
+use pmuscope_dataset::{
+    Batch, BatchFile, DatasetWriter, EventId, EventStatus, Metadata, Row, RunFolder,
+};
 
 use crate::plan::Plan;
 use crate::progress::Progress;
+use crate::refresh::Refresh;
 use crate::{Error, stop};
 
 /// Holds a dataset's lock, knows what earlier runs finished, and stores what a source measures.
@@ -22,6 +26,7 @@ pub struct Recording {
     inherited: usize,
     /// Elapsed time up to here is in the metadata.
     accounted: Instant,
+    refresh: Rc<Refresh>,
 }
 
 impl Recording {
@@ -37,11 +42,19 @@ impl Recording {
         let workloads = plan.workloads.iter().map(|workload| workload.name.clone()).collect();
         let accounted = Instant::now();
         let inherited = writer.statuses().len();
-        Ok(Self { writer, workloads, deadline: None, inherited, accounted })
+        Ok(Self {
+            writer,
+            workloads,
+            deadline: None,
+            inherited,
+            accounted,
+            refresh: Rc::new(Refresh::new(None)),
+        })
     }
 
     /// Starts the clock: the time that other datasets took is not this one's.
-    pub fn begin(&mut self, deadline: Option<Instant>) {
+    pub(crate) fn begin(&mut self, deadline: Option<Instant>, refresh: Rc<Refresh>) {
+        self.refresh = refresh;
         self.deadline = deadline;
         self.accounted = Instant::now();
     }
@@ -61,6 +74,11 @@ impl Recording {
 
     pub fn statuses(&self) -> &BTreeMap<EventId, EventStatus> {
         self.writer.statuses()
+    }
+
+    /// The counts that have been stored so far.
+    pub fn batches(&self) -> Result<Vec<BatchFile>, Error> {
+        Ok(self.writer.batches()?)
     }
 
     pub fn metadata(&self) -> &Metadata {
@@ -92,6 +110,7 @@ impl Recording {
             whole.to_mut().rows.push(Row { workload: name.clone(), counts, ..Row::default() });
         }
         self.writer.write_batch(&whole)?;
+        self.refresh.take_note();
         self.save()
     }
 
@@ -115,9 +134,13 @@ impl Recording {
 
     /// Fails with [`Error::Stopped`] after a signal, or past the time limit. However short the
     /// limit, a run settles some event first, so that repeating it always reaches the end.
-    pub fn checkpoint(&self) -> Result<(), Error> {
+    ///
+    /// Nothing is being measured here, so this is also where the report is refreshed.
+    pub fn checkpoint(&self, progress: &Progress) -> Result<(), Error> {
         stop::check()?;
-        stop::check_deadline(self.deadline.filter(|_| self.statuses().len() > self.inherited))
+        stop::check_deadline(self.deadline.filter(|_| self.statuses().len() > self.inherited))?;
+        self.refresh.if_due(progress);
+        Ok(())
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -138,6 +161,7 @@ impl Recording {
     /// Marks the dataset as complete.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.writer.metadata.partial = false;
+        self.writer.metadata.to_come = None;
         self.writer.metadata.merged_shards.clear();
         self.save()
     }

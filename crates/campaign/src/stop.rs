@@ -1,15 +1,15 @@
-//! SIGINT, SIGTERM and the time limit, turned into an error that every loop can pass up.
+//! SIGINT, SIGTERM, SIGHUP and the time limit, turned into an error that every loop can pass up.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Instant;
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::flag;
 
 use crate::Error;
 
-const STOPPING: [(i32, &str); 2] = [(SIGINT, "SIGINT"), (SIGTERM, "SIGTERM")];
+const STOPPING: [(i32, &str); 3] = [(SIGINT, "SIGINT"), (SIGTERM, "SIGTERM"), (SIGHUP, "SIGHUP")];
 
 /// The number of the last stopping signal, or 0.
 static RECEIVED: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
@@ -32,12 +32,23 @@ pub fn catch_signals() -> Result<CaughtSignals, Error> {
 }
 
 fn register() -> std::io::Result<()> {
-    for (signal, _) in STOPPING {
+    // Under `nohup` a hangup must stay ignored.
+    for (signal, _) in
+        STOPPING.into_iter().filter(|(signal, _)| *signal != SIGHUP || !is_ignored(SIGHUP))
+    {
         flag::register_conditional_default(signal, Arc::clone(&IS_IDLE))?;
         flag::register_usize(signal, Arc::clone(&RECEIVED), signal as usize)?;
     }
     // With a handler, a file-size limit is a write error like any full disk.
     flag::register(SIGXFSZ, Arc::default()).map(drop)
+}
+
+fn is_ignored(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status
+        .lines()
+        .find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 == 1)
 }
 
 impl Drop for CaughtSignals {

@@ -3,6 +3,7 @@
 mod cmd;
 mod console;
 mod findings;
+mod live_report;
 mod report_folder;
 
 use std::process::ExitCode;

@@ -113,3 +113,16 @@ fn two_seeds_of_the_software_pmu_show_no_change() {
     let said = pmuscope(here, 0, "diff run1 run2 --fail-on-change", &[]);
     assert!(said.contains("software: 0 changed, 12 unchanged"), "{said}");
 }
+
+#[test]
+fn a_run_reports_when_it_is_stopped_and_as_it_goes() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (here, flags) = (scratch.path(), software_flags());
+    let said = pmuscope(here, 75, "run --no-screen --batch-size=4 --time-limit=0s", &flags);
+    assert!(said.contains("about 8 to profile") && said.contains("Report: "), "{said}");
+    assert_eq!(verdicts(&here.join("pmuscope-run")).len(), 4);
+
+    let said = pmuscope(here, 0, "run --no-screen --batch-size=4", &flags);
+    assert_eq!(said.matches("Report so far: ").count(), 1, "{said}");
+    assert_eq!(verdicts(&here.join("pmuscope-run")).len(), 12);
+}

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use pmuscope_campaign::worker::serve_as;
-use pmuscope_campaign::{Campaign, ChosenWorkloads, Error, Source};
+use pmuscope_campaign::{Campaign, ChosenWorkloads, Error, Reporter, Source};
 use pmuscope_contrast::PluginWorker;
 use pmuscope_gem5::Gem5;
 use pmuscope_perf::{PerfSource, Rig, Site, TrialWorker};
@@ -31,15 +31,20 @@ pub fn serve_if_worker() -> Option<ExitCode> {
 
 /// Measures what `options` ask for into their `out` folder, carrying on from any earlier run there.
 pub fn collect(options: &Options) -> Result<(), Error> {
-    campaign(options, None)
+    collect_with(options, None, None)
 }
 
 /// As [`collect`], but the perf source measures `site` and not this machine.
 pub fn collect_at(site: &dyn Site, options: &Options) -> Result<(), Error> {
-    campaign(options, Some(site))
+    collect_with(options, Some(site), None)
 }
 
-fn campaign(options: &Options, site: Option<&dyn Site>) -> Result<(), Error> {
+/// As those two, with a `reporter` that is called now and then between batches.
+pub fn collect_with(
+    options: &Options,
+    site: Option<&dyn Site>,
+    reporter: Option<Reporter>,
+) -> Result<(), Error> {
     if options.out.is_none() && !options.dry_run {
         return Err(Error::Usage(
             "--out DIR is needed, on the command line or in --config".to_owned(),
@@ -52,6 +57,7 @@ fn campaign(options: &Options, site: Option<&dyn Site>) -> Result<(), Error> {
         settings: options.shared_settings(),
         command: options.recorded_command(),
         remarks: Vec::new(),
+        reporter,
     };
     if options.source == Some(SourceKind::Gem5) {
         return campaign.run(vec![Box::new(gem5(options)?)]);

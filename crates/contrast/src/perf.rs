@@ -1,7 +1,7 @@
 //! Counts the two sides through perf.
 
 use pmuscope_campaign::{Error, EventChoice, Stages};
-use pmuscope_dataset::{EventId, EventStatus, Sides, Status};
+use pmuscope_dataset::{Encoding, EventId, EventStatus, Sides, Status};
 use pmuscope_measure::{
     Arranged, Arrangement, Bench, Counters, Echoes, Lineup, Purpose, Sample, Session, Settled,
     Setup, Statuses, Taken, open_group,
@@ -22,7 +22,7 @@ const GROUPS_OF_A_COMMAND: usize = 4;
 
 /// The counts of each group on one side; `None` if it did not run throughout.
 type SideCounts = Result<Vec<Option<Vec<u64>>>, Error>;
-type RunSide<'a> = &'a dyn Fn(usize, &Setup, &[Vec<u64>]) -> SideCounts;
+type RunSide<'a> = &'a dyn Fn(usize, &Setup, &[Vec<Encoding>]) -> SideCounts;
 
 struct Pair<'a> {
     contrast: &'a Contrast,
@@ -43,10 +43,11 @@ pub(crate) fn count(
     sides: &mut Sides,
 ) -> Result<(), Error> {
     let settings = contrast.settings;
-    let stages = Stages::new(kernel, pmu, choice, settings.exhaustive)?;
+    let mut stages = Stages::new(kernel, pmu, choice, settings.exhaustive)?;
     let Settled { session, setup, metadata } =
         Settled::new(kernel, pmu, settings.wishes, BATCH_EVENTS)?;
     sides.metadata = metadata;
+    stages.consult(&mut sides.metadata);
 
     let (first_stage, repeats) = (stages.first_stage(), settings.effort.repeats.unwrap_or(REPEATS));
     if !contrast.announce(pmu.name(), first_stage.len(), repeats, &format!(" on CPU {}", setup.cpu))
@@ -59,7 +60,7 @@ pub(crate) fn count(
     pair.stage(&session, first_stage, sides)?;
     let responded =
         sides.pairs.iter().filter(|(_, pairs)| pairs.iter().any(|pair| *pair != [0.0; 2]));
-    let responded: Vec<_> = responded.filter_map(|(event, _)| event.config()).collect();
+    let responded: Vec<_> = responded.filter_map(|(event, _)| event.encoding()).collect();
     pair.stage(&session, stages.second_stage(&responded), sides)
 }
 
@@ -67,11 +68,11 @@ impl Pair<'_> {
     fn stage(
         &mut self,
         session: &Session,
-        mut events: Vec<u64>,
+        mut events: Vec<Encoding>,
         sides: &mut Sides,
     ) -> Result<(), Error> {
         let (contrast, progress) = (self.contrast, &self.contrast.progress);
-        let start = |title: &str, events: &[u64]| {
+        let start = |title: &str, events: &[Encoding]| {
             if !events.is_empty() {
                 progress.start(
                     format_args!("{}: {title}", session.pmu),
@@ -111,7 +112,7 @@ impl Pair<'_> {
                     let pairs = samples
                         .iter()
                         .map(|pair| [0, 1].map(|side| pair[side].gross[event] as f64));
-                    sides.pairs.insert(EventId::raw(config), pairs.collect());
+                    sides.pairs.insert(EventId::from(config), pairs.collect());
                 }
             }
             progress.advance(batch.len() as u64);
@@ -123,7 +124,7 @@ impl Pair<'_> {
 fn set_aside(sides: &mut Sides, statuses: Statuses) {
     sides
         .uncounted
-        .extend(statuses.into_iter().map(|(event, status)| (EventId::raw(event), status)));
+        .extend(statuses.into_iter().map(|(event, status)| (EventId::from(event), status)));
 }
 
 impl Bench for Pair<'_> {
@@ -165,7 +166,7 @@ pub(crate) fn run_side(
     pmu: &Pmu,
     side: usize,
     setup: &Setup,
-    groups: &[Vec<u64>],
+    groups: &[Vec<Encoding>],
 ) -> SideCounts {
     contrast.checkpoint()?;
     match &contrast.subjects {
@@ -173,7 +174,7 @@ pub(crate) fn run_side(
             // A group is opened on this thread (0), where it never starts. The child inherits it,
             // starts it at `exec`, and adds its counts and its descendants' back when it exits.
             let options = GroupOptions { child: Some(0), ..setup.options };
-            let count = |events: &Vec<u64>| {
+            let count = |events: &Vec<Encoding>| {
                 contrast.checkpoint()?;
                 let Ok(mut group) = open_group(&Host, pmu, events, &options)? else {
                     return Ok(None);
@@ -212,10 +213,10 @@ mod tests {
         };
         let entry = catalogue.entries().iter().find(shows_all).unwrap();
         let iterations = |side: usize| entry.iterations() << side;
-        let run_side = |side: usize, setup: &Setup, groups: &[Vec<u64>]| {
+        let run_side = |side: usize, setup: &Setup, groups: &[Vec<Encoding>]| {
             let mut stage = &kernel;
             let mut subject = stage.load(entry).unwrap();
-            let count = |events: &Vec<u64>| {
+            let count = |events: &Vec<Encoding>| {
                 let mut group = Group::open(&kernel, &pmu, events, &setup.options).unwrap();
                 let mut counts = Vec::new();
                 Ok(window(&mut group, &mut || subject.run(iterations(side)), &mut counts)?

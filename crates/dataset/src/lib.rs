@@ -11,6 +11,7 @@
 //! # Ok::<(), pmuscope_dataset::FormulaError>(())
 //! ```
 
+mod basis;
 mod batch;
 mod behaviour;
 mod capped;
@@ -36,8 +37,10 @@ mod topic;
 mod traffic;
 mod trials;
 mod vocabulary;
+mod work;
 mod workload;
 
+pub use basis::Basis;
 pub use batch::{Batch, Row};
 pub use behaviour::Behaviour;
 pub use capped::{read_at_most, unpack_at_most};
@@ -66,4 +69,5 @@ pub use topic::Topic;
 pub use traffic::{Axis, Traffic};
 pub use trials::{Disturbance, Trial, TrialGroup};
 pub use vocabulary::Knowledge;
+pub use work::Work;
 pub use workload::{Footprint, Workload};

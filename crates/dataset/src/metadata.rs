@@ -3,7 +3,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::privacy::{text_without_folders, without_last_words};
-use crate::{Encoding, EventId, Structure};
+use crate::{Encoding, EventId, Structure, Work};
 
 /// The newest run-folder format that this version reads, and the one it writes.
 pub(crate) const FORMAT: u32 = 2;
@@ -37,6 +37,9 @@ pub struct Metadata {
     pub command: String,
     /// True until every event that was asked for has a status, and again once any of it is lost.
     pub partial: bool,
+    /// What an unfinished sweep still expected to do when it last saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to_come: Option<Work>,
     /// A phrase for each part of the dataset that was found missing when it was opened.
     #[serde(skip)]
     pub losses: Vec<String>,
@@ -69,9 +72,11 @@ impl Metadata {
     /// Why the dataset is partial and what to do about it, to follow "it is partial:".
     pub fn why_partial(&self) -> Option<String> {
         self.partial.then(|| match (&self.losses[..], self.merged_shards.is_empty()) {
-            ([], true) => "not every event that was asked for has been measured. Repeat the \
-                           command to finish it"
-                .to_owned(),
+            ([], true) => format!(
+                "not every event that was asked for has been measured{}. If the run has stopped, \
+                 repeat the command to finish it",
+                self.to_come.map(|work| format!("; still to come: {work}")).unwrap_or_default()
+            ),
             ([], false) => "some shards are missing or unfinished. Merge them into it".to_owned(),
             (losses, _) => {
                 format!("{}. Copy the folder again, or repeat its command", losses.join("; "))

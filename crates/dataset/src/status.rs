@@ -1,11 +1,15 @@
 use serde::{Deserialize, Serialize};
 
+use crate::Basis;
+
 /// What became of an event during collection. Not measured is not zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// Its counts are in exactly one counts file.
     Measured,
+    /// Its fingerprint equals a sum of measured events, so it was not profiled itself.
+    Inferred,
     /// It ran through screening and stayed at zero.
     Silent,
     /// The kernel would not open it.
@@ -35,12 +39,18 @@ pub struct EventStatus {
     pub detail: String,
     /// A reason to doubt its counts.
     pub caveat: Option<Caveat>,
+    /// What an inferred event equals.
+    pub basis: Option<Basis>,
 }
 
 impl EventStatus {
     /// A status with no caveat.
     pub fn new(status: Status, detail: impl Into<String>) -> Self {
-        Self { status, detail: detail.into(), caveat: None }
+        Self { status, detail: detail.into(), caveat: None, basis: None }
+    }
+
+    pub fn inferred(basis: Basis) -> Self {
+        Self { basis: Some(basis), ..Self::new(Status::Inferred, "") }
     }
 
     /// The same status, with a reason to doubt the counts.

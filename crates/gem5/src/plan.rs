@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use pmuscope_campaign::{ChosenWorkloads, Error, EventChoice, EventSpecs, Namespace, Plan};
-use pmuscope_dataset::{Metadata, PerfPmu, Source};
+use pmuscope_dataset::{Encoding, Metadata, PerfPmu, Source};
 use pmuscope_workloads::{Arch, Feature, Preset, Target};
 
 use crate::Machine;
@@ -37,7 +37,7 @@ pub(super) fn plans(
     specs: &EventSpecs,
     workloads: &ChosenWorkloads,
     Simulator { description: guest, version, .. }: &Simulator,
-) -> Result<(Vec<u64>, Vec<Plan>), Error> {
+) -> Result<(Vec<Encoding>, Vec<Plan>), Error> {
     let (page_size, expected) = (guest.machine.page_size, workloads.target.page_size);
     if let Some(found) = page_size.filter(|&size| size != expected) {
         return Err(Error::failed(format!(
@@ -46,11 +46,15 @@ pub(super) fn plans(
     }
     let namespaces = [Namespace::Guest { pmu: PERF_PMU, names: guest.named_events.clone() }];
     let choice = EventChoice::on_each(specs, &namespaces)?.remove(0);
-    let mut events = choice.asked_configs().unwrap_or_else(|| {
+    let mut events = choice.asked.clone().unwrap_or_else(|| {
         let all = DEFAULT_EVENTS.into_iter().flatten().chain(guest.named_events.values().copied());
-        all.filter(|&event| choice.admits(event)).collect::<BTreeSet<_>>().into_iter().collect()
+        all.map(Encoding::from)
+            .filter(|&event| choice.admits(event))
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     });
-    events.retain(|&event| choice.owns(event));
+    events.retain(|&event| choice.owns(event.config));
 
     let plan = |pmu: &str, choice: &EventChoice| {
         let mut metadata = Metadata::new(pmu, Source::Gem5);

@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pmuscope_campaign::{ChosenWorkloads, Error, Plan, Progress, Recording, Source};
+use pmuscope_dataset::Encoding;
 
 use crate::installation::Installation;
 use crate::plan;
@@ -21,7 +22,7 @@ pub struct Gem5 {
     settings: Settings,
     workloads: ChosenWorkloads,
     /// The guest and its events, once planning has started it.
-    running: Option<(Simulator, Vec<u64>)>,
+    running: Option<(Simulator, Vec<Encoding>)>,
 }
 
 impl Gem5 {

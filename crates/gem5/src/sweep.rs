@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use pmuscope_campaign::{
     ChosenWorkloads, Effort, Error, EventSpecs, Progress, Recording, WorkloadChoice,
 };
-use pmuscope_dataset::{EventId, EventStatus, Status};
+use pmuscope_dataset::{Encoding, EventId, EventStatus, Status};
 use pmuscope_measure::{
     Arranged, Arrangement, Bench, Column, Echoes, Lineup, Purpose, Reads, Runnable, Session,
     Statuses, Taken, tabulate,
@@ -46,26 +46,33 @@ pub(crate) struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    pub(crate) fn run(&mut self, events: &[u64]) -> Result<(), Error> {
+    pub(crate) fn run(&mut self, events: &[Encoding]) -> Result<(), Error> {
         // Each group is stored as one batch, so both flags limit it.
         let limits = [self.settings.group_size, self.settings.effort.batch_size];
         let limit = limits.into_iter().flatten().fold(COUNTERS + 1, usize::min);
         // gem5's counters are all alike, so no event needs a survey or a trial on each of them.
         let (pmu, pause) = (self.perf.metadata().pmu.clone(), Duration::ZERO);
-        let session = Session { pmu, competes: false, limit, descriptors: limit, pause };
+        let session = Session {
+            pmu,
+            competes: false,
+            hides_affinities: false,
+            limit,
+            descriptors: limit,
+            pause,
+        };
 
-        let is_due = |event: &u64| self.perf.status(&EventId::raw(*event)).is_none();
+        let is_due = |event: &Encoding| self.perf.status(&EventId::from(*event)).is_none();
         let named = &self.simulator.description.named_events;
         let (mut live, others): (Vec<_>, Vec<_>) = (events.iter().copied())
             .filter(is_due)
-            .partition(|event| named.values().any(|named| named == event));
+            .partition(|event| named.values().any(|named| *named == event.config));
         // What the PMU advertises needs no screening, so a pass can come first. It finds the
         // workloads that crash this gem5, which screening has to leave out.
         if self.statistics.is_some() || (!others.is_empty() && self.perf.statuses().is_empty()) {
             let first = self.pack(&live, limit)?.into_iter().next().unwrap_or_default();
             live.retain(|event| !first.contains(event));
             if !self.profile(&session, &first, "first pass")? {
-                self.pass(&Lineup::in_order(vec![CYCLES]))?;
+                self.pass(&Lineup::in_order(vec![CYCLES.into()]))?;
             }
         }
         live.extend(self.screen(&session, &others)?);
@@ -76,7 +83,7 @@ impl Sweep<'_> {
         Ok(())
     }
 
-    fn pack(&mut self, events: &[u64], limit: usize) -> Result<Vec<Vec<u64>>, Error> {
+    fn pack(&mut self, events: &[Encoding], limit: usize) -> Result<Vec<Vec<Encoding>>, Error> {
         let runnable = |&config| Runnable { config, counters: COUNTERS, allowed: None };
         let events = events.iter().map(runnable).collect();
         let packed =
@@ -85,13 +92,13 @@ impl Sweep<'_> {
     }
 
     /// Returns the events that counted something; the others get their status.
-    fn screen(&mut self, session: &Session, events: &[u64]) -> Result<Vec<u64>, Error> {
+    fn screen(&mut self, session: &Session, events: &[Encoding]) -> Result<Vec<Encoding>, Error> {
         let mut live = Vec::new();
         if !events.is_empty() {
             self.progress.start("gem5: screening", events.len() as u64, "events");
         }
         for group in events.chunks(session.limit.min(COUNTERS)) {
-            self.perf.checkpoint()?;
+            self.perf.checkpoint(self.progress)?;
             let started = Instant::now();
             let mut screened = session.screen(self, group)?;
             let silent = screened.silent.into_iter().map(|(event, _)| event);
@@ -118,13 +125,18 @@ impl Sweep<'_> {
     }
 
     /// Counts one group, and stores it as one batch. Returns whether any of it ran.
-    fn profile(&mut self, session: &Session, events: &[u64], title: &str) -> Result<bool, Error> {
-        self.perf.checkpoint()?;
+    fn profile(
+        &mut self,
+        session: &Session,
+        events: &[Encoding],
+        title: &str,
+    ) -> Result<bool, Error> {
+        self.perf.checkpoint(self.progress)?;
         let entries = &self.workloads.entries;
         self.progress.start(format_args!("gem5: {title}"), entries.len() as u64, "workloads");
         let counted = session.count(self, events, 1, Echoes::Counted)?;
         for (events, taken) in &counted.groups {
-            let column = |(at, &event)| Column::new(EventId::raw(event), taken, at);
+            let column = |(at, &event)| Column::new(EventId::from(event), taken, at);
             let columns = events.iter().enumerate().map(column).collect();
             self.perf.write_batch(&tabulate(entries, columns))?;
         }
@@ -134,7 +146,7 @@ impl Sweep<'_> {
 
     fn settle(&mut self, statuses: Statuses) -> Result<(), Error> {
         for (event, status) in statuses {
-            self.perf.set_status(EventId::raw(event), status);
+            self.perf.set_status(EventId::from(event), status);
         }
         self.perf.save()
     }

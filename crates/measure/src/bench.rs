@@ -1,5 +1,6 @@
 //! What a session asks of whatever is being counted.
 
+use pmuscope_dataset::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::lineup::{Rejection, Runnable};
@@ -36,11 +37,11 @@ pub enum Purpose {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Arrangement {
     /// Runs each event alone.
-    Survey { events: Vec<u64>, limit: usize, reads: Reads },
+    Survey { events: Vec<Encoding>, limit: usize, reads: Reads },
     /// Packs events that compete for counters.
     Pack { events: Vec<Runnable>, limit: usize, reads: Reads, orders: usize },
     /// Opens events that need no counters, and keeps them open.
-    Fill { events: Vec<u64>, limit: usize, reads: Reads },
+    Fill { events: Vec<Encoding>, limit: usize, reads: Reads },
     /// Closes every group.
     Close,
 }
@@ -50,7 +51,7 @@ pub enum Arrangement {
 pub struct Arranged {
     pub runnable: Vec<Runnable>,
     pub lineups: Vec<Lineup>,
-    pub rejected: Vec<(u64, Rejection)>,
+    pub rejected: Vec<(Encoding, Rejection)>,
 }
 
 /// How a group is read.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Caveat, EventStatus, Status};
+use pmuscope_dataset::{Caveat, Encoding, EventStatus, Status};
 
 use crate::audit::{Finding, audit, echo_status};
 use crate::lineup::Runnable;
@@ -11,12 +11,12 @@ use crate::session::Attempt;
 use crate::{Arrangement, Bench, Lineup, Purpose, Reads, Session, Statuses, Taken};
 
 /// What the audit has to say of events that are counted nonetheless.
-pub type Notes = BTreeMap<u64, EventStatus>;
+pub type Notes = BTreeMap<Encoding, EventStatus>;
 
 #[derive(Default)]
 pub struct Counted {
     /// The events of each group, and their samples.
-    pub groups: Vec<(Vec<u64>, Taken)>,
+    pub groups: Vec<(Vec<Encoding>, Taken)>,
     pub notes: Notes,
     /// Of the events that get no counts.
     pub uncounted: Statuses,
@@ -34,7 +34,7 @@ impl Session {
     pub fn count<B: Bench>(
         &self,
         bench: &mut B,
-        events: &[u64],
+        events: &[Encoding],
         orders: usize,
         echoes: Echoes,
     ) -> Result<Counted, B::Error> {
@@ -71,6 +71,30 @@ impl Session {
         counted.uncounted.extend(uncounted);
         Ok(counted)
     }
+
+    /// Has `take` count events that are known to need no audit. Those that never run are left out.
+    pub fn count_unaudited<B: Bench>(
+        &self,
+        bench: &mut B,
+        events: &[Encoding],
+        mut take: impl FnMut(&mut B, &[Lineup]) -> Result<Vec<Taken>, B::Error>,
+    ) -> Result<Counted, B::Error> {
+        let mut groups = Vec::new();
+        let uncounted = self.until_counted(bench, events, Reads::Plain, |bench, attempt| {
+            let (lineups, mut again) = (attempt.into_lineups(bench)?, Vec::new());
+            for lineups in within_descriptors(&lineups, self.descriptors) {
+                for (lineup, taken) in lineups.iter().zip(take(bench, lineups)?) {
+                    if taken.is_lost {
+                        again.extend(&lineup.events);
+                    } else {
+                        groups.push((lineup.events.clone(), taken));
+                    }
+                }
+            }
+            Ok(again)
+        })?;
+        Ok(Counted { groups, uncounted, notes: Notes::new() })
+    }
 }
 
 /// Events that may stand anywhere, those that may not, and those that stopped running.
@@ -78,7 +102,7 @@ impl Session {
 struct Sorted {
     sound: Vec<Runnable>,
     placed: Vec<Placed>,
-    lost: Vec<u64>,
+    lost: Vec<Encoding>,
 }
 
 impl Sorted {

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pmuscope_pmu::{Group, GroupOptions, Kernel, Pinned, Pmu, ReadMode};
+use pmuscope_dataset::Encoding;
+use pmuscope_pmu::{Control, Group, GroupOptions, Kernel, Pinned, Pmu, ReadMode};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 
@@ -29,7 +30,10 @@ pub struct Counters<'k> {
     pub pmu: Pmu,
     setup: Setup,
     reads: Reads,
-    by_members: HashMap<Vec<u64>, Group<'k>>,
+    by_members: HashMap<Vec<Encoding>, Group<'k>>,
+    /// When the last event closes, Intel's driver frees buffers on every CPU, and it allocates them
+    /// again at the next open. This one is never started, and so takes no counter.
+    _keeper: Option<Group<'k>>,
     _pinned: Pinned<'k>,
 }
 
@@ -40,9 +44,13 @@ impl<'k> Counters<'k> {
         let wanted = files.maximum.unwrap_or(u64::MAX).min(MOST_DESCRIPTORS + SPARE_DESCRIPTORS);
         let current = files.current.map(|soft| soft.max(wanted));
         let _ = setrlimit(Resource::Nofile, Rlimit { current, ..files });
+        let pmu = Pmu::named(kernel, &setup.pmu)?;
+        let plain = GroupOptions { read: ReadMode::Syscall, ..setup.options };
+        let keep = |control: Control| Group::open(kernel, &pmu, &[control.config], &plain).ok();
         Ok(Self {
             kernel,
-            pmu: Pmu::named(kernel, &setup.pmu)?,
+            _keeper: pmu.instructions().and_then(keep),
+            pmu,
             _pinned: Pinned::to(kernel, setup.cpu)?,
             setup: setup.clone(),
             reads: Reads::Plain,
@@ -111,7 +119,7 @@ impl<'k> Counters<'k> {
     }
 
     /// Opens each event just once: the last close of a tracepoint takes tens of milliseconds.
-    fn fill(&mut self, events: &[u64], limit: usize, reads: Reads) -> Result<Arranged, Error> {
+    fn fill(&mut self, events: &[Encoding], limit: usize, reads: Reads) -> Result<Arranged, Error> {
         self.reads = reads;
         let mut arranged = Arranged::default();
         for configs in events.chunks(limit) {

@@ -3,6 +3,7 @@
 //! Every counter is primed with cycles and the ID is counted; then the same with instructions. No
 //! real event equals first the one and then the other on the same workload.
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::Group;
 
 use crate::{Counters, Error, Lineup, Reads, Windows};
@@ -24,7 +25,8 @@ pub fn find_echoes(
 ) -> Result<Option<Vec<Vec<bool>>>, Error> {
     let (kernel, planner) = (counters.kernel, counters.planner(limit, Reads::Plain));
     let controls = [planner.pmu.cycles(), planner.pmu.instructions()];
-    let configs: Vec<u64> = controls.into_iter().flatten().map(|control| control.config).collect();
+    let configs: Vec<Encoding> =
+        controls.into_iter().flatten().map(|control| control.config.into()).collect();
     let mut primers = Vec::new();
     for event in planner.survey(&configs)?.runnable {
         let copies = Lineup::copies_of(event).events;

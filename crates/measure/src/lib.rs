@@ -5,6 +5,7 @@
 //! runs, in a worker or a simulated guest, [`Counters`] holds the groups and [`window`] counts.
 
 mod audit;
+mod backing;
 mod bench;
 mod count;
 mod counters;

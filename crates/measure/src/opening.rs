@@ -1,5 +1,6 @@
 //! Opens groups, and tells a refusal of an event from a shortage that is no fault of the event's.
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{Group, GroupOptions, Kernel, Pmu, Refusal};
 
 use crate::Error;
@@ -8,7 +9,7 @@ use crate::Error;
 pub fn open_group<'k>(
     kernel: &'k dyn Kernel,
     pmu: &Pmu,
-    members: &[u64],
+    members: &[Encoding],
     options: &GroupOptions,
 ) -> Result<Result<Group<'k>, Refusal>, Error> {
     match Group::open(kernel, pmu, members, options) {

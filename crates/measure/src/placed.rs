@@ -1,5 +1,7 @@
 //! Groups for events that count properly only on some of the counters that their driver allows.
 
+use pmuscope_dataset::Encoding;
+
 use crate::lineup::{Lineup, Order, Runnable};
 
 /// An event that must stand at one of `positions` in a group of events like it.
@@ -20,7 +22,7 @@ pub(crate) fn place(
     may_share: impl Fn(&Runnable) -> bool,
 ) -> Vec<Lineup> {
     events.sort_by_key(|placed| placed.positions.len());
-    let mut groups: Vec<(Runnable, Vec<Option<u64>>)> = Vec::new();
+    let mut groups: Vec<(Runnable, Vec<Option<Encoding>>)> = Vec::new();
     for Placed { event, positions } in events {
         let free = groups
             .iter_mut()
@@ -36,7 +38,7 @@ pub(crate) fn place(
             groups.push((event, (0..event.counters).map(slot).collect()));
         }
     }
-    let lineup = |(first, mut slots): (Runnable, Vec<Option<u64>>)| {
+    let lineup = |(first, mut slots): (Runnable, Vec<Option<Encoding>>)| {
         for slot in slots.iter_mut().filter(|slot| slot.is_none() && may_share(&first)) {
             *slot = others.iter().rposition(&may_share).map(|at| others.remove(at).config);
         }
@@ -54,7 +56,7 @@ mod tests {
     use super::*;
 
     fn runnable(config: u64, counters: usize) -> Runnable {
-        Runnable { config, counters, allowed: None }
+        Runnable { config: config.into(), counters, allowed: None }
     }
 
     fn placed(config: u64, counters: usize, positions: &[usize]) -> Placed {
@@ -66,10 +68,17 @@ mod tests {
         let mut others = vec![runnable(7, 4), runnable(8, 2)];
         let events = vec![placed(1, 4, &[2, 3]), placed(2, 4, &[2]), placed(3, 2, &[1])];
         let lineups = place(events, &mut others, |event| event.counters == 4);
-        let shared = Order { members: vec![7, 2, 2, 1], positions: vec![0, 2, 3] };
-        let alone = Order { members: vec![3, 3], positions: vec![1] };
-        assert_eq!(lineups[0], Lineup { events: vec![7, 2, 1], orders: vec![shared] });
-        assert_eq!(lineups[1], Lineup { events: vec![3], orders: vec![alone] });
+        let shared =
+            Order { members: [7, 2, 2, 1].map(Encoding::from).to_vec(), positions: vec![0, 2, 3] };
+        let alone = Order { members: [3, 3].map(Encoding::from).to_vec(), positions: vec![1] };
+        assert_eq!(
+            lineups[0],
+            Lineup { events: [7, 2, 1].map(Encoding::from).to_vec(), orders: vec![shared] }
+        );
+        assert_eq!(
+            lineups[1],
+            Lineup { events: [3].map(Encoding::from).to_vec(), orders: vec![alone] }
+        );
         assert_eq!(others, [runnable(8, 2)]);
     }
 }

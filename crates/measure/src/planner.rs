@@ -4,6 +4,7 @@
 //! use by running copies of it, then packs the choosiest events first and runs every group it
 //! proposes. It keeps nothing between calls, so counters that come and go need no special case.
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{Errno, GroupOptions, Kernel, Pmu};
 
 use crate::lineup::{Rejection, Runnable};
@@ -30,7 +31,7 @@ enum Trial {
 
 impl Planner<'_> {
     /// Runs each event alone, and on as many counters as it will take.
-    pub(crate) fn survey(&self, events: &[u64]) -> Result<Arranged, Error> {
+    pub(crate) fn survey(&self, events: &[Encoding]) -> Result<Arranged, Error> {
         let mut survey = Arranged::default();
         for &config in events {
             let allowed = self.pmu.allowed_counters(config);
@@ -67,7 +68,7 @@ impl Planner<'_> {
         groups.into_iter().map(lineup).collect()
     }
 
-    fn count_counters(&self, config: u64) -> Result<Result<usize, Rejection>, Error> {
+    fn count_counters(&self, config: Encoding) -> Result<Result<usize, Rejection>, Error> {
         let mut copies = self.limit.min(MOST_COUNTERS);
         while copies > 0 {
             copies = match self.trial(&vec![config; copies])? {
@@ -82,18 +83,18 @@ impl Planner<'_> {
     }
 
     /// `group` comes choosiest first, which suits any first-fit driver. A known one may know better.
-    fn arranged(&self, group: &[Runnable]) -> Vec<u64> {
-        let mut members: Vec<u64> = group.iter().map(|event| event.config).collect();
+    fn arranged(&self, group: &[Runnable]) -> Vec<Encoding> {
+        let mut members: Vec<Encoding> = group.iter().map(|event| event.config).collect();
         self.pmu.arrange(&mut members);
         members
     }
 
-    fn runs(&self, members: &[u64]) -> Result<bool, Error> {
-        Ok(matches!(self.trial(members)?, Trial::Ran))
+    fn runs(&self, members: &[Encoding]) -> Result<bool, Error> {
+        Ok(self.pmu.has_registers_for(members) && matches!(self.trial(members)?, Trial::Ran))
     }
 
     /// Opening proves little: drivers test a group against an empty PMU, some without its leader.
-    fn trial(&self, members: &[u64]) -> Result<Trial, Error> {
+    fn trial(&self, members: &[Encoding]) -> Result<Trial, Error> {
         let mut group = match open_group(self.kernel, self.pmu, members, &self.options)? {
             Ok(group) => group,
             Err(refusal) => return Ok(Trial::Refused(refusal)),

@@ -5,14 +5,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::session::Attempt;
-use crate::{Arrangement, Bench, Lineup, Purpose, Reads, Session, Statuses, Taken};
+use pmuscope_dataset::Encoding;
+
+use crate::{Bench, Lineup, Purpose, Reads, Session, Statuses, Taken};
 
 #[derive(Default)]
 pub struct Screened {
-    pub live: Vec<u64>,
-    /// Each with the number of counters that it was tried on, if it needs one.
-    pub silent: Vec<(u64, Option<usize>)>,
+    pub live: Vec<Encoding>,
+    /// Each with the number of counters that it was tried on, if it was tried on all.
+    pub silent: Vec<(Encoding, Option<usize>)>,
     /// Refused, or never scheduled.
     pub uncounted: Statuses,
 }
@@ -25,25 +26,26 @@ enum Response {
     Counted,
 }
 
-type Responses = BTreeMap<u64, Response>;
+type Responses = BTreeMap<Encoding, Response>;
 
 impl Session {
-    pub fn screen<B: Bench>(&self, bench: &mut B, events: &[u64]) -> Result<Screened, B::Error> {
+    pub fn screen<B: Bench>(
+        &self,
+        bench: &mut B,
+        events: &[Encoding],
+    ) -> Result<Screened, B::Error> {
         let (mut live, mut silent) = (Vec::new(), Vec::new());
         let uncounted = self.until_counted(bench, events, Reads::Plain, |bench, attempt| {
-            let Attempt { candidates, limit, .. } = attempt;
-            let (mut competing, mut lineups) = (candidates.runnable, candidates.lineups);
-            if self.competes {
-                let (events, reads) = (competing.clone(), Reads::Plain);
-                lineups =
-                    bench.arrange(Arrangement::Pack { events, limit, reads, orders: 1 })?.lineups;
-            }
+            let mut competing = attempt.candidates.runnable.clone();
+            let lineups = attempt.into_lineups(bench)?;
             let mut responses = Responses::new();
             note(&mut responses, &lineups, bench.take(&lineups, Purpose::Screen)?);
 
             // A driver may put an undocumented event on a counter that cannot count it. Copies of
             // the event reach all of its counters in one window.
-            competing.retain(|event| responses[&event.config] == Response::Quiet);
+            competing.retain(|event| {
+                self.hides_affinities && responses[&event.config] == Response::Quiet
+            });
             for part in self.fitting_copies(&competing) {
                 let copies: Vec<_> = part.iter().copied().map(Lineup::copies_of).collect();
                 note(&mut responses, &copies, bench.take(&copies, Purpose::EveryCounter)?);

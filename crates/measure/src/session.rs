@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use pmuscope_dataset::Metadata;
+use pmuscope_dataset::{Encoding, Metadata};
 use pmuscope_pmu::{Access, Family, Kernel, Pmu, Privilege, ReadMode};
 use rustix::process::{Resource, getrlimit};
 
+use crate::backing::backed_counters;
 use crate::counters::{MOST_DESCRIPTORS, SPARE_DESCRIPTORS};
 use crate::lineup::{Rejection, Runnable};
 use crate::planner::MOST_COUNTERS;
-use crate::{Arranged, Arrangement, Bench, Error, Reads, Setup, Statuses};
+use crate::{Arranged, Arrangement, Bench, Error, Lineup, Reads, Setup, Statuses};
 
 /// What the group size is divided by in each attempt at events that have not run yet. The second
 /// is planned afresh for the counters that are left; the last has every event alone.
@@ -32,6 +33,8 @@ pub struct Session {
     pub pmu: String,
     /// Whether events compete for counters. The kernel's own events do not.
     pub competes: bool,
+    /// Whether an event may count on fewer counters than its driver offers it.
+    pub hides_affinities: bool,
     /// The most events in a group.
     pub limit: usize,
     /// The most events that may be open at once.
@@ -67,11 +70,21 @@ impl Settled {
         let competes = !matches!(pmu.family(), Family::Software | Family::Tracepoint);
         let wanted =
             wishes.group_size.unwrap_or(if competes { MOST_COUNTERS } else { kernel_group });
-        let limit = wanted.min(descriptors).min(access.group_limit.unwrap_or(usize::MAX));
+        let mut limit = wanted.min(descriptors).min(access.group_limit.unwrap_or(usize::MAX));
+        let setup = Setup { pmu: pmu.name().to_owned(), cpu, options: access.options };
+        let most = access.group_limit.unwrap_or(MOST_COUNTERS).min(descriptors);
+        if let Some(backed) = backed_counters(kernel, pmu, &setup, most)? {
+            limit = limit.min(backed);
+            metadata.add_notes([format!(
+                "Only {backed} counters count at once, and any more read zero, as when a \
+                 hypervisor's host keeps one for its watchdog. No group was larger."
+            )]);
+        }
+        let hides_affinities = !pmu.is_core() || pmu.may_hide_affinities();
         let (pmu, pause) = (pmu.name().to_owned(), Duration::from_millis(200));
         Ok(Self {
-            session: Session { pmu: pmu.clone(), competes, limit, descriptors, pause },
-            setup: Setup { pmu, cpu, options: access.options },
+            session: Session { pmu, competes, hides_affinities, limit, descriptors, pause },
+            setup,
             metadata,
         })
     }
@@ -82,6 +95,19 @@ pub(crate) struct Attempt {
     pub candidates: Arranged,
     pub limit: usize,
     pub is_first: bool,
+}
+
+impl Attempt {
+    /// For plain reads, and with no regard to which counter each event gets.
+    pub(crate) fn into_lineups<B: Bench>(self, bench: &mut B) -> Result<Vec<Lineup>, B::Error> {
+        let Self { candidates: Arranged { runnable: events, lineups, .. }, limit, .. } = self;
+        if events.is_empty() {
+            return Ok(lineups);
+        }
+        Ok(bench
+            .arrange(Arrangement::Pack { events, limit, reads: Reads::Plain, orders: 1 })?
+            .lineups)
+    }
 }
 
 impl Session {
@@ -100,9 +126,9 @@ impl Session {
     pub(crate) fn until_counted<B: Bench>(
         &self,
         bench: &mut B,
-        events: &[u64],
+        events: &[Encoding],
         reads: Reads,
-        mut count: impl FnMut(&mut B, Attempt) -> Result<Vec<u64>, B::Error>,
+        mut count: impl FnMut(&mut B, Attempt) -> Result<Vec<Encoding>, B::Error>,
     ) -> Result<Statuses, B::Error> {
         let mut statuses = Statuses::new();
         let mut pending = events.to_vec();

@@ -76,7 +76,7 @@ pub(super) fn assemble(
                     None => measured(""),
                 },
             ));
-            columns.push(Column { id: EventId::raw(config), group, event, dead });
+            columns.push(Column { id: EventId::from(config), group, event, dead });
         }
     }
     (tabulate(workloads, columns), statuses)

@@ -1,5 +1,7 @@
 //! Everything about a sweep that is settled before it measures.
 
+use std::collections::BTreeMap;
+
 use pmuscope_campaign::{ChosenWorkloads, Effort, Error, EventChoice, Stages, WorkloadChoice};
 use pmuscope_dataset::{Knowledge, Metadata};
 use pmuscope_measure::{Session, Settled, Wishes};
@@ -37,6 +39,8 @@ pub(crate) struct Brief<'k> {
     pub workloads: Vec<Entry>,
     /// Those of `workloads` that screening runs.
     pub screening: Vec<Entry>,
+    /// Those of `workloads` that every fingerprint covers.
+    pub fingerprinting: Vec<usize>,
     /// Steady workloads for the controls, whatever `--workloads` says.
     pub references: Vec<Entry>,
 }
@@ -51,12 +55,13 @@ impl<'k> Brief<'k> {
         settings: Settings,
     ) -> Result<Self, Error> {
         let cpu = pmu.choose_cpu(kernel, settings.wishes.cpu).map_err(Error::failed)?;
-        let stages = Stages::new(kernel, &pmu, choice, settings.exhaustive)?;
+        let mut stages = Stages::new(kernel, &pmu, choice, settings.exhaustive)?;
         let target = target.unwrap_or_else(|| Target::host(settings.preset, cpu));
         let chosen = ChosenWorkloads::new(&settings.workloads, target)?;
         let Settled { session, setup, mut metadata } =
             Settled::new(kernel, &pmu, settings.wishes, KERNEL_GROUP_SIZE)?;
         metadata.add_notes(chosen.notes);
+        stages.consult(&mut metadata);
         stages.choice.record(&mut metadata);
 
         let catalogue = Catalogue::new(&chosen.target).map_err(Error::failed)?;
@@ -68,6 +73,7 @@ impl<'k> Brief<'k> {
             metadata,
             settings,
             stages,
+            fingerprinting: fingerprinting(&chosen.entries),
             workloads: chosen.entries,
             screening: chosen.screening,
             references: references(&catalogue),
@@ -79,10 +85,29 @@ impl<'k> Brief<'k> {
         !self.settings.effort.no_screen && self.pmu.family() != Family::Tracepoint
     }
 
+    /// Whether masks that only repeat or add up others are spared their profile.
+    pub(crate) fn infers(&self) -> bool {
+        self.screens() && self.stages.is_staged()
+    }
+
     pub(crate) fn may_be_filtered(&self) -> bool {
         let metadata = &self.metadata;
         self.pmu.is_core() && !metadata.machine.hypervisor.is_empty() && !metadata.simulated
     }
+}
+
+/// The screening set, and the middle workload of each family that it leaves out.
+pub(crate) fn fingerprinting(entries: &[Entry]) -> Vec<usize> {
+    let mut families: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for (place, entry) in entries.iter().enumerate() {
+        families.entry(&entry.workload().family).or_default().push(place);
+    }
+    let delegates = |family: Vec<usize>| {
+        let screening: Vec<_> =
+            family.iter().copied().filter(|&at| entries[at].is_screening()).collect();
+        if screening.is_empty() { vec![family[family.len() / 2]] } else { screening }
+    };
+    families.into_values().flat_map(delegates).collect()
 }
 
 /// Small workloads that do the same in every window, one from each family.

@@ -183,7 +183,7 @@ fn read_controls(sweep: &mut Sweep, entry: &Entry) -> Result<Option<Vec<Reading>
     if configs.is_empty() {
         return Ok(Some(Vec::new()));
     }
-    let lineups = configs.iter().map(|&config| Lineup::in_order(vec![config])).collect();
+    let lineups = configs.iter().map(|&config| Lineup::in_order(vec![config.into()])).collect();
     let repeats = Some(CONTROL_REPEATS);
     let task = Task::Profile { reads: Reads::Chosen, repeats, seed: 0 };
     let reading = |(config, samples): (u64, Option<Vec<Sample>>)| {

@@ -8,7 +8,10 @@ mod brief;
 mod control;
 mod course;
 mod determinism;
+mod inference;
 mod link;
+mod outlook;
+mod pace;
 mod profile;
 mod protocol;
 mod rig;
@@ -19,6 +22,7 @@ mod source;
 #[cfg(test)]
 mod stand_in;
 mod sweep;
+mod trial;
 
 pub use brief::Settings;
 pub use determinism::TrialWorker;

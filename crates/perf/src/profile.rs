@@ -1,5 +1,8 @@
 //! Runs the live events over the whole catalogue, a batch at a time.
 
+use pmuscope_dataset::Encoding;
+use std::time::Instant;
+
 use pmuscope_campaign::{Error, counted};
 use pmuscope_measure::{Echoes, FEWEST_REPEATS};
 use pmuscope_pmu::Family;
@@ -28,22 +31,31 @@ pub(crate) fn batch_size(Brief { session, settings, .. }: &Brief) -> usize {
 pub(crate) fn profile(
     sweep: &mut Sweep,
     controls: &mut Controls,
-    events: Vec<u64>,
+    events: Vec<Encoding>,
 ) -> Result<(), Error> {
+    if events.is_empty() {
+        return Ok(());
+    }
     sweep.enter(Phase::Profiling);
+    sweep.ahead.profile = sweep.ahead.profile.max(events.len());
     let (brief, no_screen) = (sweep.brief, sweep.brief.settings.effort.no_screen);
     let title = format!("{}: profiling {}", brief.pmu.name(), counted(events.len(), "events"));
     let batches = sweep.deal(events, batch_size(brief));
     sweep.progress.start(title, (batches.len() * brief.workloads.len()) as u64, "workload runs");
     let echoes = if no_screen { Echoes::Counted } else { Echoes::Dropped };
     for events in batches {
-        sweep.recording.checkpoint()?;
+        sweep.look_ahead();
+        sweep.recording.checkpoint(sweep.progress)?;
+        let started = Instant::now();
         let before = sibling::Usage::read(brief.kernel, brief.setup.counters.cpu);
         sweep.shown = 0;
         let counted = controls
             .guard(sweep, |sweep| brief.session.count(sweep, &events, FEWEST_REPEATS, echoes))?;
         sweep.progress.advance((brief.workloads.len() - sweep.shown) as u64);
         sweep.report_sibling(before);
+        sweep.pace.profile.observe(events.len(), started.elapsed());
+        sweep.ahead.profile -= events.len();
+        sweep.look_ahead();
 
         let drops_zeros = brief.pmu.family() == Family::Tracepoint && !no_screen;
         let silent = drops_zeros.then(|| sweep.silent(None));

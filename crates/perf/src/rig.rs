@@ -90,13 +90,22 @@ impl<'k> Rig<'k> {
         };
         let mut windows = Windows::new(counters.kernel, entry, &mut *subject, tally);
         Ok(match task {
-            Task::Screen { shorten_by } => {
-                let once = |Lineup { orders, .. }: &Lineup| {
-                    let Some(group) = counters.get(&orders[0]) else { return Ok(None) };
-                    let counts = windows.single(group, shorten_by)?;
-                    Ok(counts.map(|counts| vec![Sample::raw(counts, &orders[0].positions)]))
-                };
-                Answer::Samples(lineups.iter().map(once).collect::<Result<_, Error>>()?)
+            Task::Screen { shorten_by, rounds } => {
+                let mut all = vec![Some(Vec::new()); lineups.len()];
+                // A disturbance that outlasts a window then spoils only one round of each lineup.
+                for _ in 0..rounds {
+                    for (Lineup { orders, .. }, samples) in lineups.iter().zip(&mut all) {
+                        let counts =
+                            counters.get(&orders[0]).map(|group| windows.single(group, shorten_by));
+                        match (counts.transpose()?.flatten(), &mut *samples) {
+                            (Some(counts), Some(taken)) => {
+                                taken.push(Sample::raw(counts, &orders[0].positions))
+                            }
+                            _ => *samples = None,
+                        }
+                    }
+                }
+                Answer::Samples(all)
             }
             Task::Profile { repeats, seed, .. } => {
                 Answer::Samples(until_agreed(&mut windows, counters, lineups, repeats, seed)?)

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use pmuscope_campaign::worker::Failure;
 use pmuscope_campaign::{Error, Progress, Recording, stop};
-use pmuscope_dataset::{EventId, EventStatus, Status};
+use pmuscope_dataset::{Encoding, EventId, EventStatus, Status, Work};
 use pmuscope_measure::{Arranged, Arrangement, Bench, Lineup, Purpose, Reads, Statuses, Taken};
 use pmuscope_workloads::Entry;
 
 use crate::brief::Brief;
 use crate::link::Link;
+use crate::pace::Pace;
 use crate::protocol::{Answer, Reply, Request, Task};
 
 /// The slowest workload takes a second to build on hardware, and far longer under an emulator.
@@ -21,10 +22,6 @@ const PATIENCE_PER_STEP: Duration = Duration::from_millis(250);
 const NOTABLY_DISTURBED: f64 = 0.01;
 /// Among the first few windows, a single preempted one is a large share.
 const FEWEST_WINDOWS_TO_JUDGE: u64 = 1000;
-/// A workload triggers its behaviour in every iteration, so a short window loses nothing.
-const FULL_GROUPS_SHORTEN_BY: u64 = 4;
-/// That pass has a group for each event, where the first had one for six or eight.
-const EVERY_COUNTER_SHORTEN_BY: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Phase {
@@ -37,9 +34,12 @@ pub(crate) struct Sweep<'a> {
     pub recording: &'a mut Recording,
     pub progress: &'a Progress,
     pub phase: Phase,
+    pub pace: Pace,
+    /// What is expected to come, the step in hand included.
+    pub ahead: Work,
     /// How many of the batch's workloads the progress bar has been told of.
     pub shown: usize,
-    random: fastrand::Rng,
+    pub random: fastrand::Rng,
     link: &'a mut dyn Link,
     /// Time up to here is in the metadata.
     accounted: Instant,
@@ -75,8 +75,8 @@ impl Bench for Sweep<'_> {
     fn take(&mut self, lineups: &[Lineup], purpose: Purpose) -> Result<Vec<Taken>, Error> {
         let brief = self.brief;
         match purpose {
-            Purpose::Screen => self.screen_with(lineups, FULL_GROUPS_SHORTEN_BY),
-            Purpose::EveryCounter => self.screen_with(lineups, EVERY_COUNTER_SHORTEN_BY),
+            Purpose::Screen => self.screen_with(lineups, Task::FULL_GROUPS),
+            Purpose::EveryCounter => self.screen_with(lineups, Task::EVERY_COUNTER),
             Purpose::Audit => self.over_workloads(&brief.screening, lineups, |seed| {
                 Task::Profile { reads: Reads::Plain, repeats: Some(1), seed }
             }),
@@ -105,12 +105,15 @@ impl<'a> Sweep<'a> {
         link: &'a mut dyn Link,
         recording: &'a mut Recording,
         progress: &'a Progress,
+        pace: Pace,
     ) -> Self {
         Self {
             brief,
             recording,
             progress,
             phase: if brief.screens() { Phase::Screening } else { Phase::Profiling },
+            pace,
+            ahead: Work::default(),
             shown: 0,
             random: fastrand::Rng::with_seed(brief.settings.effort.seed),
             link,
@@ -131,17 +134,30 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// Tells the user, and the reader of a partial report, what is still to come.
+    pub(crate) fn look_ahead(&mut self) {
+        self.progress.expect(self.pace.time_for(self.ahead));
+        self.recording.metadata_mut().to_come = Some(self.ahead);
+    }
+
+    /// Those of `events` that have no status yet.
+    pub(crate) fn due(&self, mut events: Vec<Encoding>) -> Vec<Encoding> {
+        events.retain(|&event| self.recording.status(&event.into()).is_none());
+        events
+    }
+
     /// Deals events into equal parts of at most `size`, each in ascending order.
     ///
     /// Neighbouring IDs tend to need the same counters, and a mixture packs into fewer groups.
-    pub(crate) fn deal(&mut self, mut events: Vec<u64>, size: usize) -> Vec<Vec<u64>> {
+    pub(crate) fn deal(&mut self, mut events: Vec<Encoding>, size: usize) -> Vec<Vec<Encoding>> {
         if self.brief.session.competes {
             self.random.shuffle(&mut events);
         }
         let parts = events.len().div_ceil(size).max(1);
         let even =
             events.len().div_ceil(parts).next_multiple_of(self.brief.session.typical_group());
-        let mut parts: Vec<_> = events.chunks(even.clamp(1, size)).map(<[u64]>::to_vec).collect();
+        let mut parts: Vec<_> =
+            events.chunks(even.clamp(1, size)).map(<[Encoding]>::to_vec).collect();
         parts.iter_mut().for_each(|part| part.sort_unstable());
         parts
     }
@@ -160,11 +176,10 @@ impl<'a> Sweep<'a> {
     }
 
     /// Starts over if a workload fails that has substitutes.
-    fn screen_with(&mut self, lineups: &[Lineup], shorten_by: u64) -> Result<Vec<Taken>, Error> {
+    fn screen_with(&mut self, lineups: &[Lineup], task: Task) -> Result<Vec<Taken>, Error> {
         loop {
             let workloads = self.screening_workloads();
-            let taken =
-                self.over_workloads(&workloads, lineups, |_| Task::Screen { shorten_by })?;
+            let taken = self.over_workloads(&workloads, lineups, |_| task)?;
             if self.screening_workloads().len() == workloads.len() {
                 return Ok(taken);
             }
@@ -172,7 +187,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Runs a task, which is made from a seed, on each workload for the lineups that still run.
-    fn over_workloads(
+    pub(crate) fn over_workloads(
         &mut self,
         workloads: &[Entry],
         lineups: &[Lineup],
@@ -233,6 +248,7 @@ impl<'a> Sweep<'a> {
         }
         let steps = match task {
             Task::Profile { repeats, .. } => lineups.len() as u32 * repeats.unwrap_or(1),
+            Task::Screen { rounds, .. } => (lineups.len() * rounds) as u32 / 4,
             _ => lineups.len() as u32 / 4,
         };
         let timeout = self.brief.settings.effort.workload_timeout;
@@ -284,6 +300,7 @@ impl<'a> Sweep<'a> {
     /// The status of an event that read zero on each of `counters` counters.
     pub(crate) fn silent(&self, counters: Option<usize>) -> EventStatus {
         let detail = match counters {
+            None if self.brief.session.competes => "no response".to_owned(),
             None => String::new(),
             Some(1) => "no response on its one counter".to_owned(),
             Some(counters) => format!("no response on any of {counters} counters"),
@@ -295,7 +312,7 @@ impl<'a> Sweep<'a> {
 
     pub(crate) fn set_statuses(&mut self, statuses: Statuses) {
         for (config, status) in statuses {
-            self.recording.set_status(EventId::raw(config), status);
+            self.recording.set_status(EventId::from(config), status);
         }
     }
 }

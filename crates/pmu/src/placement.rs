@@ -15,7 +15,7 @@ pub struct Control {
     /// Its raw config.
     pub config: u64,
     /// Whether the PMU has a counter for this event alone, so that it usually costs a group nothing.
-    pub(crate) has_own_counter: bool,
+    pub has_own_counter: bool,
 }
 
 impl Pmu {

@@ -75,6 +75,11 @@ impl<'a> Report<'a> {
         terminal::summary(&self.pmus)
     }
 
+    /// The first part of the summary, for a run that goes on.
+    pub fn answers_so_far(&self) -> String {
+        terminal::answers_so_far(&self.pmus)
+    }
+
     /// The evidence for an event, or how to measure a behaviour or a loose topic such as `cache`.
     pub fn explain(&self, query: &str) -> Result<String, Error> {
         terminal::explain(&self.pmus, query)

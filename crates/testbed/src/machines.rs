@@ -198,6 +198,17 @@ pub fn alder_lake() -> StandIn {
         .holding(FIXED << 1)
 }
 
+/// With hyper-threading, which leaves four general counters.
+pub fn skylake() -> StandIn {
+    let allowed = |config| 0x0f | golden_cove_constraint(config) & !0xff;
+    let unit = Unit { allowed, meaning: intel_meaning, ..INTEL };
+    x86("GenuineIntel", 6, 0x5e)
+        .pmu(unit, &INTEL_FILES)
+        .pmu_file("cpu", "format/inv", "config:23")
+        .pmu_file("cpu", "format/frontend", "config1:0-23")
+        .pmu_file("cpu", "format/ldlat", "config1:0-15")
+}
+
 /// The host lets only cycles, instructions and one event code through, and hides the offcore MSRs.
 pub fn filtering_kvm_guest() -> StandIn {
     let unit = Unit {

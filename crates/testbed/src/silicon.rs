@@ -20,6 +20,10 @@ pub(crate) struct Silicon {
     pub core: Core,
     model: Model,
     replays: HashMap<String, Replay>,
+    /// Masks that are no event of the core, with the configs of the events that each adds up.
+    pub unions: HashMap<u64, Vec<u64>>,
+    /// Configs that count half as much again in one family of workloads.
+    pub planted: HashMap<u64, String>,
     random: Rng,
     /// Chooses among a workload's recorded pairs.
     turn: usize,
@@ -28,6 +32,9 @@ pub(crate) struct Silicon {
 /// One window, whose every reading has noise of its own.
 pub(crate) struct Window<'a> {
     core: &'a Core,
+    unions: &'a HashMap<u64, Vec<u64>>,
+    planted: &'a HashMap<u64, String>,
+    family: &'a str,
     tally: &'a Tally,
     scale: f64,
     random: &'a mut Rng,
@@ -36,7 +43,15 @@ pub(crate) struct Window<'a> {
 impl Silicon {
     pub(crate) fn new(core: &Core, seed: u64) -> Self {
         let (model, random) = (Model::new(&core.design), Rng::with_seed(seed));
-        Self { core: core.clone(), model, replays: HashMap::new(), random, turn: 0 }
+        Self {
+            core: core.clone(),
+            model,
+            replays: HashMap::new(),
+            unions: HashMap::new(),
+            planted: HashMap::new(),
+            random,
+            turn: 0,
+        }
     }
 
     pub(crate) fn load(&mut self, entry: &Entry) {
@@ -47,13 +62,37 @@ impl Silicon {
     }
 
     /// Runs a workload that has been loaded.
-    pub(crate) fn run(&mut self, entry: &Entry, iterations: u64) -> Window<'_> {
+    pub(crate) fn run<'a>(&'a mut self, entry: &'a Entry, iterations: u64) -> Window<'a> {
         // A shorter window leads in each pair.
         if iterations < entry.iterations() {
             self.turn = self.random.u8(..).into();
         }
         let (tally, scale) = self.replays[entry.name()].window(iterations, self.turn);
-        Window { core: &self.core, tally, scale, random: &mut self.random }
+        let (unions, planted, family) = (&self.unions, &self.planted, &entry.workload().family);
+        Window { core: &self.core, unions, planted, family, tally, scale, random: &mut self.random }
+    }
+
+    pub(crate) fn counts(&self, config: u64) -> bool {
+        self.unions.contains_key(&config) || self.core.event(config).is_some()
+    }
+
+    /// Makes each other mask of an x86 code count the largest of the code's events that it covers.
+    pub(crate) fn combine_masks(&mut self) {
+        const MASK: u64 = 0xff00;
+        let mut events = Vec::from_iter(self.core.events.iter().map(|event| event.config));
+        events.retain(|config| config & MASK != 0);
+        let covers = |whole: u64, part: u64| whole & !MASK == part & !MASK && part & !whole == 0;
+        for config in
+            events.iter().flat_map(|event| (0..=0xff).map(move |mask| event & !MASK | mask << 8))
+        {
+            let covered =
+                Vec::from_iter(events.iter().copied().filter(|&part| covers(config, part)));
+            let is_largest =
+                |part: &u64| covered.iter().all(|other| other == part || !covers(*other, *part));
+            if !covered.is_empty() && !events.contains(&config) {
+                self.unions.insert(config, covered.iter().copied().filter(is_largest).collect());
+            }
+        }
     }
 }
 
@@ -64,7 +103,11 @@ impl Window<'_> {
     }
 
     pub(crate) fn count(&mut self, config: u64) -> u64 {
-        let Some(event) = self.core.event(config) else { return 0 };
+        let Some(event) = self.core.event(config) else {
+            let sum: u64 = self.unions[&config].iter().map(|&part| self.count(part)).sum();
+            let is_planted = self.planted.get(&config).is_some_and(|family| family == self.family);
+            return if is_planted { sum * 3 / 2 } else { sum };
+        };
         let (noise, strays) = match event.about {
             [Part::Time, ..] => (TIME_NOISE, STRAY_CYCLES),
             [Part::Instructions] if event.also.is_empty() => (0.0, 0),

@@ -32,8 +32,6 @@ pub struct EventSpecs {
 pub struct EventChoice {
     /// From `--events`: sorted, distinct and without the excluded ones. `None` is the default space.
     pub asked: Option<Vec<Encoding>>,
-    /// The events that a published table lists for this CPU, for the first stage of a sweep.
-    pub published: Vec<Encoding>,
     /// From `--exclude`: sorted and disjoint.
     pub excluded: Ranges,
     pub shard: Option<Shard>,
@@ -54,8 +52,7 @@ impl EventChoice {
         let excluded = resolve(&excluded, namespaces).map_err(Error::Usage)?;
         let mut choices = Vec::new();
         for ((namespace, asked), excluded) in namespaces.iter().zip(asked).zip(excluded) {
-            let (published, shard) = (namespace.published(), specs.shard);
-            let mut choice = Self { published, excluded, shard, ..Self::default() };
+            let mut choice = Self { excluded, shard: specs.shard, ..Self::default() };
             let asked = match namespace {
                 _ if !specs.events.is_empty() => Some(asked),
                 Namespace::Listed { events, .. } => Some(vec![0..=events.len() as Number - 1]),
@@ -80,11 +77,6 @@ impl EventChoice {
         };
         let event = event.into();
         !is_excluded(number(event)) && !is_excluded(number(event.config))
-    }
-
-    /// The chosen events of a simulator, which has no second register.
-    pub fn asked_configs(&self) -> Option<Vec<u64>> {
-        Some(self.asked.as_ref()?.iter().map(|event| event.config).collect())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -45,12 +45,6 @@ impl<'a> Namespace<'a> {
         }
     }
 
-    /// The events of the table for this CPU, if there is one.
-    pub(super) fn published(&self) -> Vec<Encoding> {
-        let table = Table::for_dataset(&self.metadata());
-        table.map(|table| table.encodings_of(self.pmu_name())).unwrap_or_default()
-    }
-
     /// With the names of the installed perf, if the CPU has no built-in table.
     pub(super) fn metadata(&self) -> Metadata {
         let Self::Perf { kernel, pmu, cpu, metadata, .. } = self else {

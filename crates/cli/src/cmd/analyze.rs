@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use pmuscope_dataset::RunFolder;
 
-use crate::console::{print, shell_word};
+use crate::live_report::report_on;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,16 +25,4 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     report_on(&RunFolder::open(&args.dir)?)?;
     Ok(ExitCode::SUCCESS)
-}
-
-/// Analyses a folder, writes its report, and prints the closing summary.
-pub(crate) fn report_on(folder: &RunFolder) -> anyhow::Result<()> {
-    let findings = crate::findings::analyze_quietly(&folder.datasets()?)?;
-    let report = crate::report_folder::write(folder, &findings)?;
-    print(&format!(
-        "{}\nReport: {}, with CSV files beside it\nNext:   pmuscope explain {} EVENT|BEHAVIOUR\n",
-        report.summary(),
-        folder.report_path().join("index.html").display(),
-        shell_word(&folder.path().to_string_lossy()),
-    ))
 }

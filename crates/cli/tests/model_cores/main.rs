@@ -2,6 +2,7 @@
 
 #[path = "../binary/mod.rs"]
 mod binary;
+mod masks;
 mod sweep;
 
 use std::collections::BTreeMap;

@@ -32,8 +32,17 @@ impl Site for Modelled {
 /// Writes a run folder with every event of `core`. The seed chooses the walks and the noise.
 pub(crate) fn sweep(core: &Core, seed: u64, out: &Path) -> Result<(), Error> {
     let configs = core.events.iter().map(|event| event.config).chain(SILENT);
-    let events: Vec<_> = configs.map(|config| format!("--events={config:#x}")).collect();
-    let flags = [format!("--seed={seed}"), format!("--out={}", out.display())];
-    let site = Modelled { kernel: core.boot(seed), target: core.target() };
-    collect_at(&site, &Options::from_arguments(events.iter().chain(&flags))?)
+    let flags =
+        configs.map(|config| format!("--events={config:#x}")).chain([format!("--seed={seed}")]);
+    sweep_with(core, core.boot(seed), flags.collect(), out)
+}
+
+pub(crate) fn sweep_with(
+    core: &Core,
+    kernel: StandIn,
+    mut flags: Vec<String>,
+    out: &Path,
+) -> Result<(), Error> {
+    flags.push(format!("--out={}", out.display()));
+    collect_at(&Modelled { kernel, target: core.target() }, &Options::from_arguments(flags)?)
 }

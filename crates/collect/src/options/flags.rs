@@ -44,7 +44,8 @@ pub struct Options {
     /// Leave these events out; written like --events
     #[arg(long, value_name = "SPEC", help_heading = EVENTS)]
     pub(crate) exclude: Vec<String>,
-    /// On x86, try every unit mask of every event code instead of going in stages
+    /// On x86, try every unit mask of every event code, and profile all that count, instead of
+    /// inferring those that repeat or add up others
     #[arg(long, help_heading = EVENTS)]
     pub(crate) exhaustive: bool,
     /// Run only the workloads whose name or family matches; may be repeated

@@ -215,7 +215,14 @@ pub(crate) fn send(process: u32, signal: Signal) {
     rustix::process::kill_process(Pid::from_raw(process as i32).unwrap(), signal).unwrap();
 }
 
-/// The workers of a collector that this test started.
+/// The worker of the sweep. That of the trial has gone by the time that the folder is there.
+pub(crate) fn sweeping_worker(collector: &Collector, child: &Child) -> u32 {
+    wait_for("the dataset", || {
+        collector.out.join("data/software/status.csv").exists().then_some(())
+    });
+    wait_for("a worker", || workers(child).pop())
+}
+
 pub(crate) fn workers(collector: &Child) -> Vec<u32> {
     let processes = fs::read_dir("/proc").unwrap().flatten();
     let processes = processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok());

@@ -3,7 +3,7 @@ use std::time::Instant;
 
 use rustix::process::Signal;
 
-use crate::collector::{Collector, send, snapshot, status_field, wait, wait_for, workers};
+use crate::collector::{Collector, send, snapshot, status_field, sweeping_worker, wait};
 
 #[test]
 fn a_sweep_that_is_killed_at_many_random_moments_measures_each_event_once() {
@@ -44,10 +44,12 @@ fn a_sweep_that_is_killed_at_many_random_moments_measures_each_event_once() {
 
 #[test]
 fn a_signal_stops_a_sweep_with_status_75_and_the_same_command_carries_on() {
-    for (signal, name) in [(Signal::INT, "SIGINT"), (Signal::TERM, "SIGTERM")] {
+    for (signal, name) in
+        [(Signal::INT, "SIGINT"), (Signal::TERM, "SIGTERM"), (Signal::HUP, "SIGHUP")]
+    {
         let Some(collector) = Collector::software(20) else { return };
         let child = collector.start(&[]);
-        let worker = wait_for("a worker", || workers(&child).pop());
+        let worker = sweeping_worker(&collector, &child);
         // A frozen worker keeps the sweep from finishing first.
         send(worker, Signal::STOP);
         send(child.id(), signal);

@@ -4,10 +4,11 @@
 out=$2
 console() { printf '%s\r\n' "$1" >>"$out/system.terminal"; }
 reply() {
-    echo "{\"Ok\":$1}" >"$out/reply.json"
+    # Inside this script the event "0x08" is written x08.
+    echo "{\"Ok\":$1}" | sed 's/x\([0-9a-f][0-9a-f]\)\b/"0x\1"/g' >"$out/reply.json"
     echo "pmuscope: paused"
     read -r _ || exit 0
-    request=$(cat "$out/readfile")
+    request=$(sed 's/"0x\([0-9a-f]*\)"/x\1/g' "$out/readfile")
 }
 dump() {
     total=$((total + $1))
@@ -51,19 +52,19 @@ reply "{\"version\":\"$VERSION\"}"
 [ "$FAULT" = boastful ] && boast=',"never_runs":67'
 reply "{\"machine\":{},\"perf\":{},\"named_events\":{\"inst_retired\":8$boast}}"
 while :; do
-    # The first list of events, as in 8,66.
-    events=$(echo "$request" | sed 's/{"config":\([0-9]*\)[^}]*}/\1/g; s/\].*//; s/.*\[//')
+    # The first list of events, as in x08,x42.
+    events=$(echo "$request" | sed 's/{"config":\(x[0-9a-f]*\)[^}]*}/\1/g; s/\].*//; s/.*\[//')
     case $request in
     *'"Close"'*) arranged "" "" ;;
-    *'"Arrange"'*'"events":[30'*) arranged "${events#30}" '[30,{"Refused":"EINVAL"}]' ;;
+    *'"Arrange"'*'"events":[x1e'*) arranged "${events#x1e}" '[x1e,{"Refused":"EINVAL"}]' ;;
     *'"Arrange"'*) arranged "$events" "" ;;
-    *'"members":'*67'],"positions"'*) reply '"Lost"' ;;
-    *'"Screen"'*) reply "{\"Screened\":$(sample 's/66/x/; s/[0-9][0-9]*/0/g; s/x/1/')}" ;;
+    *'"members":'*x43'],"positions"'*) reply '"Lost"' ;;
+    *'"Screen"'*) reply "{\"Screened\":$(sample 's/x42/1/; s/x[0-9a-f]*/0/g')}" ;;
     *"\"workload\":\"$FAULT\""*) panic "Attempted to kill init!" ;;
     *)
         case $request in *'"dump_statistics":true'*) dump 6 && dump 25 && dump 15 ;; esac
         tally='{"windows":2,"nanoseconds":2,"rejected":{},"disturbed":0}'
-        reply "{\"Profiled\":[[[$(sample 's/[0-9][0-9]*/100/g'),3]],$tally]}"
+        reply "{\"Profiled\":[[[$(sample 's/x[0-9a-f]*/100/g'),3]],$tally]}"
         ;;
     esac
 done

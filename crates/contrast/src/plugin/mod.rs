@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::GroupOptions;
 
 use super::patience::Patience;
@@ -77,7 +78,7 @@ impl Loaded<'_> {
         &mut self,
         pmu: &str,
         options: GroupOptions,
-        events: &[u64],
+        events: &[Encoding],
     ) -> Result<Option<Vec<u64>>, Error> {
         let (iterations, pmu, events) = (self.plugin.iterations, pmu.to_owned(), events.to_vec());
         let request = Request::Count { iterations, pmu, options, events };

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use pmuscope_dataset::Encoding;
 use pmuscope_pmu::{GroupOptions, Host, Pmu};
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
@@ -20,7 +21,7 @@ const MOST_WALL_PER_CPU_TIME: u32 = 50;
 pub enum Request {
     Load(PathBuf),
     Time(u64),
-    Count { iterations: u64, pmu: String, options: GroupOptions, events: Vec<u64> },
+    Count { iterations: u64, pmu: String, options: GroupOptions, events: Vec<Encoding> },
     Simulate(u64),
 }
 

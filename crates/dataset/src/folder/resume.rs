@@ -7,7 +7,7 @@ use std::path::Path;
 use super::aside::set_aside_damaged;
 use super::layout::{COUNTS, STATUS, TIMES, entry_names, remove_file};
 use super::{BatchFile, batch_file, reader, status_file};
-use crate::{Batch, Error, EventId, EventStatus, Metadata, Status, Workload};
+use crate::{Basis, Batch, Error, EventId, EventStatus, Metadata, Status, Workload};
 
 /// What can be kept of a dataset.
 pub(super) struct Stock {
@@ -49,6 +49,8 @@ pub(super) fn take_stock(
 
     let listed = statuses.len();
     statuses.retain(|event, known| known.status != Status::Measured || measured.contains(event));
+    let has_counts = |basis: &Basis| basis.events().all(|event| measured.contains(&event));
+    statuses.retain(|_, known| known.basis.as_ref().is_none_or(has_counts));
     if statuses.len() < listed && repairs.is_empty() {
         let (lost, counts) = (listed - statuses.len(), dataset.join(COUNTS));
         repairs

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::cells::to_csv;
 use crate::privacy::text_without_folders;
-use crate::{Caveat, EventId, EventStatus, Status};
+use crate::{Basis, Caveat, EventId, EventStatus, Status};
 
 #[derive(Deserialize)]
 struct StoredStatus {
@@ -16,21 +16,24 @@ struct StoredStatus {
     detail: String,
     #[serde(default)]
     caveat: Option<Caveat>,
+    #[serde(default)]
+    basis: Option<Basis>,
 }
 
 pub(super) fn encode(statuses: &BTreeMap<EventId, EventStatus>) -> io::Result<Vec<u8>> {
-    let rows = statuses.iter().map(|(event, EventStatus { status, detail, caveat })| {
-        (event, status, shareable(detail), caveat)
+    let bases = usize::from(statuses.values().any(|known| known.basis.is_some()));
+    let rows = statuses.iter().map(|(event, EventStatus { status, detail, caveat, basis })| {
+        (event, status, shareable(detail), caveat, vec![basis; bases])
     });
-    to_csv(["event", "status", "detail", "caveat"], rows)
+    to_csv(&["event", "status", "detail", "caveat", "basis"][..4 + bases], rows)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> csv::Result<BTreeMap<EventId, EventStatus>> {
     csv::Reader::from_reader(bytes)
         .deserialize()
         .map(|row| {
-            let StoredStatus { event, status, detail, caveat } = row?;
-            Ok((event, EventStatus { status, detail: shareable(&detail), caveat }))
+            let StoredStatus { event, status, detail, caveat, basis } = row?;
+            Ok((event, EventStatus { status, detail: shareable(&detail), caveat, basis }))
         })
         .collect()
 }

@@ -121,6 +121,10 @@ impl DatasetWriter {
         &self.statuses
     }
 
+    pub fn batches(&self) -> Result<Vec<BatchFile>, Error> {
+        reader::batches(&self.path, &self.metadata)
+    }
+
     /// Stores a batch at once. Its events become `measured`, unless they already have that status.
     pub fn write_batch(&mut self, batch: &Batch) -> Result<(), Error> {
         // Counts that outlived their caveat in a crash would be trusted.

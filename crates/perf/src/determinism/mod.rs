@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use pmuscope_campaign::worker::Worker;
 use pmuscope_campaign::{Error, Progress, Recording, counted, stop};
-use pmuscope_dataset::{EventId, Status, Trial, TrialGroup};
+use pmuscope_dataset::{Encoding, EventId, Status, Trial, TrialGroup};
 use pmuscope_measure::{
     Arranged, Arrangement, Bench, Echoes, Lineup, Purpose, Sample, Session, Taken,
 };
@@ -43,9 +43,9 @@ pub(crate) fn measure(
         Vec::new()
     });
     let tried: BTreeSet<_> = groups.iter().flat_map(|group| &group.events).collect();
-    let pending: Vec<u64> = (recording.statuses().iter())
+    let pending: Vec<Encoding> = (recording.statuses().iter())
         .filter(|(event, known)| known.status == Status::Measured && !tried.contains(event))
-        .filter_map(|(event, _)| event.config())
+        .filter_map(|(event, _)| event.encoding())
         .collect();
     if pending.is_empty() && partners::likely_pairs(&groups).is_empty() {
         return Ok(());
@@ -81,11 +81,15 @@ pub(crate) fn measure(
 }
 
 impl Pass {
-    fn try_events(&mut self, session: &Session, events: &[u64]) -> Result<Vec<TrialGroup>, Error> {
+    fn try_events(
+        &mut self,
+        session: &Session,
+        events: &[Encoding],
+    ) -> Result<Vec<TrialGroup>, Error> {
         let kept = session.count(self, events, 1, Echoes::Counted)?.groups;
         let mut tried = std::mem::take(&mut self.tried);
-        let last_try = |(events, _): (Vec<u64>, Taken)| {
-            let events: Vec<_> = events.into_iter().map(EventId::raw).collect();
+        let last_try = |(events, _): (Vec<Encoding>, Taken)| {
+            let events: Vec<_> = events.into_iter().map(EventId::from).collect();
             Some(tried.remove(tried.iter().rposition(|group| group.events == events)?))
         };
         Ok(kept.into_iter().filter_map(last_try).collect())
@@ -112,7 +116,7 @@ impl Bench for Pass {
             let all = Vec::from_iter(0..lineup.events.len());
             let samples =
                 vec![trials.iter().map(|trial| Sample::raw(&trial.counts, &all)).collect()];
-            let events = lineup.events.iter().copied().map(EventId::raw).collect();
+            let events = lineup.events.iter().copied().map(EventId::from).collect();
             self.tried.extend((!is_brief).then_some(TrialGroup { events, trials }));
             Taken { samples, is_lost: false }
         };

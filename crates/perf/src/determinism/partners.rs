@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pmuscope_dataset::{Disturbance, TrialGroup};
+use pmuscope_dataset::{Disturbance, Encoding, TrialGroup};
 
 /// Each pair costs one more group's trials.
 const MOST_PAIRS: usize = 128;
@@ -16,18 +16,18 @@ const MOST_MISMATCH: f64 = 0.35;
 
 /// An event's usual count, and what each disturbance adds to it.
 struct Drift {
-    config: u64,
+    config: Encoding,
     count: f64,
     gains: [f64; 3],
 }
 
 /// Pairs that drift alike and have not been together yet, the likeliest first.
-pub(super) fn likely_pairs(groups: &[TrialGroup]) -> Vec<[u64; 2]> {
+pub(super) fn likely_pairs(groups: &[TrialGroup]) -> Vec<[Encoding; 2]> {
     let mut drifts = BTreeMap::new();
     let mut first_group = BTreeMap::new();
     let mut paired = BTreeSet::new();
     for (index, group) in groups.iter().enumerate() {
-        let configs: Vec<_> = group.events.iter().filter_map(|event| event.config()).collect();
+        let configs: Vec<_> = group.events.iter().filter_map(|event| event.encoding()).collect();
         paired.extend((configs.len() == 2).then(|| BTreeSet::from_iter(configs.clone())));
         for (column, &config) in configs.iter().enumerate() {
             drifts.entry(config).or_insert_with(|| Drift::new(config, group, column));
@@ -55,7 +55,7 @@ pub(super) fn likely_pairs(groups: &[TrialGroup]) -> Vec<[u64; 2]> {
 }
 
 impl Drift {
-    fn new(config: u64, group: &TrialGroup, column: usize) -> Self {
+    fn new(config: Encoding, group: &TrialGroup, column: usize) -> Self {
         let mean = |kind: Disturbance| {
             let trials = group.trials.iter().filter(|trial| trial.disturbance == kind);
             let sum: f64 = trials.clone().map(|trial| trial.counts[column] as f64).sum();
@@ -96,7 +96,7 @@ mod tests {
         let interrupts = (2, [0, 0, 8, 0, 17]);
         let (branches, signals) = ((3, [9_000; 5]), (4, [0, 8, 0, 0, 0]));
         let mut groups = vec![group(&[instructions, branches]), group(&[interrupts, signals])];
-        assert_eq!(likely_pairs(&groups), [[1, 2]]);
+        assert_eq!(likely_pairs(&groups), [[1, 2].map(Encoding::from)]);
         groups.push(group(&[interrupts, instructions]));
         assert!(likely_pairs(&groups).is_empty());
     }

@@ -75,6 +75,63 @@ fn a_control_that_never_counted_is_a_warning_in_every_part_of_a_run() {
 }
 
 #[test]
+fn a_guest_counter_that_its_host_cannot_back_is_left_unused() {
+    for (kernel, pmu, backed, general) in
+        [(machines::zen3(), "cpu", 4, 4), (machines::skylake(), "cpu", 4, 3)]
+    {
+        kernel.state.borrow_mut().backed = Some(backed);
+        let events =
+            (0..8).map(|mask| 0x0229 | mask << 10).chain((0..8).map(|mask| 0x0124 | mask << 9));
+        let mut events = Vec::from_iter(events);
+        events.sort_unstable();
+        let mut run = Run::new(&kernel, pmu, Some(events), &[]);
+        let swept = run.sweep().unwrap();
+        run.assert_truthful(&swept);
+        assert_eq!(swept.counts.len(), 8);
+        assert!(swept.statuses.values().all(|status| status.caveat.is_none()));
+        assert_eq!(swept.metadata.perf.unwrap().counters, Some(general));
+    }
+}
+
+#[test]
+fn the_last_event_is_never_closed_in_the_middle_of_a_sweep() {
+    let kernel = machines::skylake();
+    let mut run = Run::new(&kernel, "cpu", Some(vec![0x0124, 0x0224]), &[]);
+    run.meddler = Box::new(|_, state| {
+        assert!(state.open > 0);
+        None
+    });
+    run.sweep().unwrap();
+}
+
+#[test]
+fn a_sweep_that_fails_at_any_request_resumes_with_every_mask_true() {
+    let kernel = machines::skylake();
+    let shard = ["--shard=2/4"];
+    let requests = std::cell::Cell::new(0);
+    let mut whole = Run::new(&kernel, "cpu", None, &shard);
+    whole.meddler = Box::new(|_, _| {
+        requests.set(requests.get() + 1);
+        None
+    });
+    let expected = whole.sweep().unwrap();
+    assert!(expected.statuses.values().any(|status| status.status == Status::Inferred));
+    let mut run = Run::new(&kernel, "cpu", None, &shard);
+    let mut stops = 0;
+    let swept = loop {
+        // Each part gets a little further than the last, so every stage is cut short somewhere.
+        stops += 1;
+        run.stop_after = Some(stops * requests.get() / 60);
+        if let Ok(swept) = run.sweep() {
+            break swept;
+        }
+    };
+    run.assert_truthful(&swept);
+    assert!(stops > 10, "{stops}");
+    assert_eq!(swept.plain_masks(), expected.plain_masks());
+}
+
+#[test]
 fn preempted_windows_are_measured_again() {
     let kernel = machines::arm();
     kernel.state.borrow_mut().preempt_every = Some(7);

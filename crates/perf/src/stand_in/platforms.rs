@@ -1,5 +1,7 @@
 //! Whole sweeps of each platform's default event space.
 
+use std::collections::BTreeMap;
+
 use pmuscope_dataset::{Caveat, Status};
 use pmuscope_testbed::{StandIn, fewest_groups, machines};
 
@@ -14,23 +16,42 @@ fn sweep(kernel: &StandIn, pmu: &str) -> Swept {
     let offered = |config: u64| (run.unit().allowed)(config) & !kernel.state.borrow().taken;
     let [screening, profiling] = &swept.passes;
     let screened: Vec<u32> = screening.concat().into_iter().map(offered).collect();
-    let profiled: Vec<u32> =
-        profiling.concat().into_iter().map(|config| run.truth(config).1).collect();
-    assert_eq!(profiled.len(), swept.counts.len());
+    // Batches go in order of worth, so the events of one cannot fill the groups of another.
+    let fewest_for = |batch: &Vec<u64>| {
+        fewest_groups(&Vec::from_iter(batch.iter().map(|&config| run.truth(config).1)))
+    };
+    assert_eq!(profiling.concat().len(), swept.counts.len() + swept.second_counts.len());
     // To try every counter takes at least as many groups as the busiest counter has events.
-    let silent = swept.statuses.iter().filter(|(_, status)| status.status == Status::Silent);
+    // A later mask needs no such pass, since its code has had one, and on AMD no event does.
+    let first_stage = run.source.stages.first_stage();
+    let needs_pass = |config: u64| {
+        run.source.session.hides_affinities && first_stage.binary_search(&config.into()).is_ok()
+    };
+    let silent = swept
+        .statuses
+        .iter()
+        .filter(|(config, status)| status.status == Status::Silent && needs_pass(**config));
     let silent: Vec<u32> = silent.map(|(&config, _)| offered(config)).collect();
     let busiest =
         (0..32).map(|at| silent.iter().filter(|&&mask| mask >> at & 1 == 1).count()).max();
     for (pass, groups, fewest) in [
         ("screening", screening.len(), fewest_groups(&screened)),
         ("every counter", swept.groups_of_copies, busiest.unwrap()),
-        ("profiling", profiling.len(), fewest_groups(&profiled)),
+        ("profiling", profiling.len(), swept.batches.iter().map(fewest_for).sum()),
     ] {
         println!("{pmu}, {pass}: {groups} groups, at least {fewest}");
         assert!(groups >= fewest && 10 * groups <= 12 * fewest, "{pass}: {groups} for {fewest}");
     }
     swept
+}
+
+/// Every code has its ten first masks, and those that respond, and no others, have all 256.
+fn assert_has_all_masks(swept: &Swept, codes: usize, responding: &[u64]) {
+    let mut masks: BTreeMap<u64, usize> = BTreeMap::new();
+    swept.plain_masks().iter().for_each(|config| *masks.entry(config & !0xff00).or_default() += 1);
+    assert_eq!(masks.values().filter(|&&masks| masks >= 10).count(), codes);
+    masks.retain(|_, masks| *masks == 256);
+    assert_eq!(Vec::from_iter(masks.into_keys()), responding);
 }
 
 fn caveats(swept: &Swept) -> Vec<(u64, Caveat)> {
@@ -54,8 +75,16 @@ fn both_core_types_of_an_m1_are_swept_whole() {
 fn alder_lake_is_swept_in_stages_around_its_watchdog() {
     for pmu in ["cpu_core", "cpu_atom"] {
         let swept = sweep(&machines::alder_lake(), pmu);
-        // Ten masks of 255 codes, and all the others of the ten codes that respond.
-        assert_eq!(swept.statuses.len(), 255 * 10 + 10 * 246);
+        assert_has_all_masks(
+            &swept,
+            255,
+            &[0x24, 0x2e, 0x3c, 0x48, 0xa4, 0xb1, 0xc0, 0xc4, 0xce, 0xd1],
+        );
+        // A published event with a second register, one with a counter mask, and a mask's own variant.
+        let offcore = if pmu == "cpu_core" { "0x12a_0x10001" } else { "0x1b7_0x10001" };
+        assert!(swept.second_counts.contains_key(offcore));
+        assert_eq!(swept.statuses.contains_key(&0x400_04a3), pmu == "cpu_core");
+        assert!(swept.statuses.contains_key(&0x100_0124));
         assert_eq!(swept.statuses[&0x1348].status, Status::Measured);
         assert!(!warns_of_a_filter(&swept));
     }
@@ -64,8 +93,9 @@ fn alder_lake_is_swept_in_stages_around_its_watchdog() {
 #[test]
 fn zen_3_is_swept_on_the_five_counters_that_its_watchdog_leaves() {
     let swept = sweep(&machines::zen3(), "cpu");
-    assert_eq!(swept.statuses.len(), 4095 * 10 + 5 * 246);
-    assert_eq!(swept.statuses[&0x1_0000_03c7].status, Status::Measured);
+    assert_has_all_masks(&swept, 4095, &[0x03, 0x29, 0x76, 0xc0, 0x1_0000_00c7]);
+    assert_eq!(swept.groups_of_copies, 0);
+    assert!([Status::Measured, Status::Inferred].contains(&swept.statuses[&0x1_0000_03c7].status));
     assert_eq!(swept.metadata.perf.unwrap().counters, Some(5));
 }
 

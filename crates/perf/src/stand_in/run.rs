@@ -15,6 +15,7 @@ use tempfile::TempDir;
 
 use crate::brief::{Brief, Settings};
 use crate::link::{Link, Outcome};
+use crate::pace::Pace;
 use crate::protocol::{Request, Task};
 use crate::sweep::Sweep;
 use crate::{Rig, course};
@@ -26,6 +27,8 @@ pub(super) struct Run<'a> {
     pub kernel: &'a StandIn,
     pub source: Brief<'a>,
     pub meddler: Meddler<'a>,
+    /// Stops the sweep, as a signal would, after this many requests.
+    pub stop_after: Option<usize>,
     folder: TempDir,
 }
 
@@ -34,10 +37,21 @@ pub(super) struct Swept {
     pub statuses: BTreeMap<u64, EventStatus>,
     /// The repeats of each event in each workload.
     pub counts: BTreeMap<u64, BTreeMap<String, Vec<f64>>>,
+    /// The same for events with a second register, by ID.
+    pub second_counts: BTreeMap<String, BTreeMap<String, Vec<f64>>>,
     /// The groups of the first screening pass, and of profiling.
     pub passes: [Vec<Vec<u64>>; 2],
+    /// The events of each batch that was profiled.
+    pub batches: Vec<Vec<u64>>,
     /// The groups of the screening pass over every counter.
     pub groups_of_copies: usize,
+}
+
+impl Swept {
+    /// The configs that are only an x86 event code and its mask.
+    pub(crate) fn plain_masks(&self) -> Vec<u64> {
+        self.statuses.keys().copied().filter(|config| config & !0xf_0000_ffff == 0).collect()
+    }
 }
 
 impl<'a> Run<'a> {
@@ -79,8 +93,15 @@ impl<'a> Run<'a> {
         let mut few: Vec<Entry> = BEHAVIOURS[1..].iter().copied().map(showing).collect();
         few.sort_by(|a, b| a.name().cmp(b.name()));
         few.dedup_by(|a, b| a.name() == b.name());
+        source.fingerprinting = (0..few.len()).collect();
         (source.workloads, source.screening) = (few.clone(), few);
-        Self { kernel, source, meddler: Box::new(|_, _| None), folder: TempDir::new().unwrap() }
+        Self {
+            kernel,
+            source,
+            meddler: Box::new(|_, _| None),
+            stop_after: None,
+            folder: TempDir::new().unwrap(),
+        }
     }
 
     /// Starts the sweep, or carries it on.
@@ -88,36 +109,58 @@ impl<'a> Run<'a> {
         let kernel = self.kernel;
         let rig = Rig::new(kernel, &self.source.setup, || Ok(Box::new(kernel)))?;
         let name = self.source.workloads[0].name().to_owned();
-        let mut spy =
-            Spy { rig, kernel, meddler: &mut self.meddler, name, passes: Default::default() };
+        let mut spy = Spy {
+            rig,
+            kernel,
+            meddler: &mut self.meddler,
+            name,
+            passes: Default::default(),
+            left: self.stop_after.unwrap_or(usize::MAX),
+        };
         let folder = RunFolder::create(self.folder.path())?;
         let progress = Progress::default();
-        let mut recordings =
-            [Recording::open(&folder, &crate::source::plan(&self.source), &progress)?];
-        let outcome =
-            course::run(Sweep::new(&self.source, &mut spy, &mut recordings[0], &progress));
+        let mut recordings = [Recording::open(
+            &folder,
+            &crate::source::plan(&self.source, Pace::default()),
+            &progress,
+        )?];
+        let outcome = course::run(Sweep::new(
+            &self.source,
+            &mut spy,
+            &mut recordings[0],
+            &progress,
+            Pace::default(),
+        ));
         Recording::conclude(&mut recordings, outcome)?;
         let [first, copies, profile] = spy.passes;
 
         let dataset = folder.dataset(self.source.pmu.name())?;
-        let mut counts = BTreeMap::new();
+        let (mut counts, mut second_counts) = (BTreeMap::new(), BTreeMap::new());
+        let mut files = Vec::new();
         for file in dataset.batches()? {
             let batch = file.read()?;
+            files.push(batch.events.iter().map(|event| event.encoding().unwrap().config).collect());
             for (column, event) in batch.events.iter().enumerate() {
                 let mut repeats: BTreeMap<String, Vec<f64>> = BTreeMap::new();
                 for row in &batch.rows {
                     repeats.entry(row.workload.clone()).or_default().extend(row.counts[column]);
                 }
-                assert!(counts.insert(event.config().unwrap(), repeats).is_none(), "{event} twice");
+                let twice = match event.config() {
+                    Some(config) => counts.insert(config, repeats),
+                    None => second_counts.insert(event.to_string(), repeats),
+                };
+                assert!(twice.is_none(), "{event} twice");
             }
         }
-        let statuses = dataset.statuses.iter();
+        let statuses = dataset.statuses.iter().filter(|(event, _)| event.config().is_some());
         Ok(Swept {
             statuses: statuses
                 .map(|(event, status)| (event.config().unwrap(), status.clone()))
                 .collect(),
             metadata: dataset.metadata.clone(),
             counts,
+            second_counts,
+            batches: files,
             passes: [first, profile],
             groups_of_copies: copies.len(),
         })
@@ -142,6 +185,22 @@ impl<'a> Run<'a> {
     /// Every event has the status that it deserves, and every stored count is the true one.
     pub(crate) fn assert_truthful(&self, swept: &Swept) {
         for (&config, status) in &swept.statuses {
+            if let Some(basis) = &status.basis {
+                for entry in &self.source.workloads {
+                    let truth =
+                        |config| self.truth(config).0.count(entry, entry.iterations()) as f64;
+                    let sum: f64 = basis
+                        .terms()
+                        .map(|(term, times)| f64::from(times) * truth(term.config))
+                        .sum();
+                    assert!(
+                        (sum - truth(config)).abs() <= 0.02 * sum,
+                        "{config:#x} is not {basis}"
+                    );
+                }
+                assert!(basis.terms().all(|(term, _)| swept.counts.contains_key(&term.config)));
+                continue;
+            }
             let mut request = pmuscope_pmu::Request::default();
             (request.config, request.exclude_guest) = (config, true);
             let (meaning, counters) = self.truth(config);
@@ -176,10 +235,12 @@ struct Spy<'a, 'm> {
     /// Every pass runs this workload once.
     name: String,
     passes: [Vec<Vec<u64>>; 3],
+    left: usize,
 }
 
 impl Link for Spy<'_, '_> {
     fn call(&mut self, request: &Request, patience: Duration) -> Outcome {
+        self.left = self.left.checked_sub(1).ok_or(Error::Stopped("a test"))?;
         if let Some(failure) = (self.meddler)(request, &mut self.kernel.state.borrow_mut()) {
             return Ok(Err(failure));
         }
@@ -187,12 +248,18 @@ impl Link for Spy<'_, '_> {
             && *workload == self.name
         {
             let pass = match task {
-                Task::Screen { shorten_by } => Some((usize::from(*shorten_by > 4), lineups)),
+                Task::Screen { shorten_by, rounds: 1 } => {
+                    Some((usize::from(*shorten_by > 4), lineups))
+                }
                 Task::Profile { .. } if is_profiling(request) => Some((2, lineups)),
                 _ => None,
             };
             if let Some((pass, lineups)) = pass {
-                self.passes[pass].extend(lineups.iter().map(|lineup| lineup.events.clone()));
+                self.passes[pass].extend(
+                    lineups.iter().map(|lineup| {
+                        Vec::from_iter(lineup.events.iter().map(|event| event.config))
+                    }),
+                );
             }
         }
         self.rig.call(request, patience)

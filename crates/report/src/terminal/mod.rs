@@ -8,7 +8,7 @@ mod spelling;
 mod summary;
 mod text;
 
-pub(crate) use summary::summary;
+pub(crate) use summary::{answers_so_far, summary};
 
 use crate::pmu::Pmu;
 use crate::{Error, topic};

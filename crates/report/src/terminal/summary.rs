@@ -40,6 +40,18 @@ pub(crate) fn summary(pmus: &[Pmu]) -> String {
     text.finish()
 }
 
+pub(crate) fn answers_so_far(pmus: &[Pmu]) -> String {
+    let mut text = Text::default();
+    for pmu in
+        pmus.iter().filter(|pmu| pmu.origin() != Origin::Kernel && !pmu.findings.events.is_empty())
+    {
+        text.heading(pmu);
+        questions(&mut text, pmu);
+        text.gap();
+    }
+    text.finish()
+}
+
 fn totals(pmu: &Pmu) -> String {
     let total = |(verdict, total): (Verdict, usize)| {
         format!("{} {verdict}", wording::grouped(total as u64))

@@ -33,6 +33,8 @@ struct OpenGroup {
 pub struct State {
     /// Counters that the watchdog or another user holds.
     pub taken: u32,
+    /// How many counters a hypervisor's host can back at once. Any more read zero.
+    pub backed: Option<usize>,
     /// Whether every counter stands still, as when a host takes the PMU from its guest.
     pub is_frozen: bool,
     /// Every so many windows, one is preempted.
@@ -49,7 +51,8 @@ pub struct State {
     pub opened: Vec<Request>,
     windows: u64,
     preemptions: u64,
-    open: usize,
+    /// The events that are open now.
+    pub open: usize,
     next_descriptor: i32,
     groups: BTreeMap<i32, OpenGroup>,
     /// The enabled group, with its members' counters if it was scheduled.
@@ -71,15 +74,24 @@ pub struct StandIn {
 }
 
 impl StandIn {
+    /// Makes every unit mask of a model core live that covers one of its events. Each `planted`
+    /// mask counts half as much again in its family of workloads.
+    #[must_use]
+    pub fn with_every_mask(self, planted: impl IntoIterator<Item = (u64, String)>) -> Self {
+        if let Some(silicon) = &self.silicon {
+            silicon.borrow_mut().combine_masks();
+            silicon.borrow_mut().planted.extend(planted);
+        }
+        self
+    }
+
     fn meaning(&self, unit: &Unit, event: Encoding, counter: u32) -> Meaning {
         if let Some(meaning) = unit.second_meaning.filter(|_| event.config1 != 0) {
             return meaning(event);
         }
         let config = event.config;
         match &self.silicon {
-            Some(silicon) if silicon.borrow().core.event(config).is_some() => {
-                Meaning::Modelled(config)
-            }
+            Some(silicon) if silicon.borrow().counts(config) => Meaning::Modelled(config),
             _ => (unit.meaning)(config, counter),
         }
     }
@@ -152,7 +164,10 @@ impl Kernel for StandIn {
                 Meaning::Echo => {}
                 meaning => *selected = meaning,
             }
-            if *selected != Meaning::Nothing && !state.is_frozen {
+            if *selected != Meaning::Nothing
+                && !state.is_frozen
+                && state.backed.is_none_or(|most| member < most)
+            {
                 group.words[2 + member] += HARNESS;
             }
         }

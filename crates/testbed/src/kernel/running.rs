@@ -40,7 +40,8 @@ impl Subject for Pretence<'_> {
         words[0] += time;
         let Some(counters) = counters else { return };
         words[1] += time;
-        for (word, &counter) in words[2..].iter_mut().zip(counters).filter(|_| !state.is_frozen) {
+        let backed = if state.is_frozen { 0 } else { state.backed.unwrap_or(usize::MAX) };
+        for (word, &counter) in words[2..].iter_mut().zip(counters).take(backed) {
             let meaning = state.selected[counter as usize];
             let count = meaning.count(entry, iterations);
             *word += match meaning {

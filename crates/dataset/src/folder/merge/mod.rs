@@ -126,9 +126,10 @@ fn copy(dataset: &Dataset, writer: &mut DatasetWriter) -> Result<Vec<String>, Er
     }
     let mut lost = dataset.metadata.events.saturating_sub(dataset.statuses.len());
     for (event, known) in dataset.statuses.iter().filter(|(event, _)| !counted.contains(event)) {
-        // Counts beat silence, and silence beats not having run.
-        let is_better =
-            |held: &EventStatus| held.status != Status::Measured && known.status == Status::Silent;
+        // Counts beat an inference, which beats silence, which beats not having run.
+        let order = [Status::Silent, Status::Inferred, Status::Measured];
+        let rank = |known: &EventStatus| order.iter().position(|status| *status == known.status);
+        let is_better = |held: &EventStatus| rank(known) > rank(held);
         if known.status == Status::Measured {
             lost += 1;
         } else if writer.statuses().get(event).is_none_or(is_better) {

@@ -9,6 +9,7 @@ pub(super) fn identity(parts: &[Dataset]) -> Metadata {
     whole.partial = true;
     whole.merged_shards.clear();
     whole.losses.clear();
+    whole.to_come = None;
     if let Some(shard) = whole.settings.remove(SHARD) {
         let flag = format!(" --shard {}", shard.as_str().unwrap_or_default());
         whole.command = whole.command.replace(&flag, "");
