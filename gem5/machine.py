@@ -190,15 +190,26 @@ def add_caches(system: objects.ArmSystem, args: argparse.Namespace) -> None:
     cpu.mmu.connectWalkerPorts(walkers, walkers)
 
 
+def branch_predictor() -> objects.BranchPredictor:
+    tournament = objects.TournamentBP()
+    if isinstance(tournament, objects.BranchPredictor):
+        return tournament
+    # Since 25.1 it is only one part, and the whole no longer assumes 4-byte instructions.
+    return objects.BranchPredictor(conditionalBranchPred=tournament, instShiftAmt=2)
+
+
 def add_cpu_under_test(system: objects.ArmSystem, args: argparse.Namespace) -> None:
     system.cpu = model(CPU_MODELS[args.cpu])(cpu_id=0, switched_out=True)
     system.cpu.isa = system.setup_cpu.isa
     system.cpu.createThreads()
     # The simple models have no predictor unless they are given one.
-    system.cpu.branchPred = objects.TournamentBP()
+    system.cpu.branchPred = branch_predictor()
     system.cpu.mmu.dtb.size = args.dtlb
     system.cpu.mmu.itb.size = args.itlb
     system.cpu.mmu.l2_shared.size = args.stlb
+    # Since 24.1 it has five ways, and most sizes give no power of two of sets.
+    if hasattr(system.cpu.mmu.l2_shared, "assoc"):
+        system.cpu.mmu.l2_shared.assoc = args.stlb
 
 
 def instantiate(system: objects.ArmSystem, checkpoint: str | None = None) -> None:

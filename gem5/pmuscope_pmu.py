@@ -13,6 +13,7 @@ This file needs nothing else from pmuscope, so copy it wherever you like.
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 from m5.objects import (  # type: ignore[import-not-found]
@@ -45,8 +46,8 @@ class LinuxPMU(ArmPMU):  # type: ignore[misc]
         # gem5 calls this from m5.instantiate(), when the device tree is final.
         _check_device_tree(self._system)
         super().regProbeListeners()
-        # Each call creates one counter fewer than advertised, and the missing
-        # one would read zero. A second call supplies it; spares are harmless.
+        # Before 25.0 each call creates one counter fewer than advertised, and the
+        # missing one would read zero. A second call supplies it; spares are harmless.
         self.getCCObject().regProbeListeners()
 
 
@@ -83,14 +84,17 @@ def attach(system: SimObject, interrupt: int = DEFAULT_INTERRUPT) -> list[LinuxP
 def _add_events(pmu: LinuxPMU, cpu: BaseCPU) -> None:
     """Offer gem5 every part of `cpu`; its version decides what gets wired."""
     dcache = _cache_behind(cpu.dcache_port)
-    pmu.addArchEvents(
-        cpu=cpu,
-        itb=_first_level_tlb(cpu, "instruction"),
-        dtb=_first_level_tlb(cpu, "data"),
-        icache=_cache_behind(cpu.icache_port),
-        dcache=dcache,
-        l2cache=None if dcache is None else _cache_behind(dcache.mem_side),
-    )
+    parts = {
+        "cpu": cpu,
+        "itb": _first_level_tlb(cpu, "instruction"),
+        "dtb": _first_level_tlb(cpu, "data"),
+        "l2_shared": getattr(cpu.mmu, "l2_shared", None),
+        "icache": _cache_behind(cpu.icache_port),
+        "dcache": dcache,
+        "l2cache": None if dcache is None else _cache_behind(dcache.mem_side),
+    }
+    known = inspect.signature(pmu.addArchEvents).parameters
+    pmu.addArchEvents(**{name: part for name, part in parts.items() if name in known})
 
 
 def _find(parent: SimObject, kind: type) -> list[Any]:
