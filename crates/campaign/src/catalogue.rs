@@ -1,15 +1,17 @@
 //! The workloads that the options select.
 
 use pmuscope_dataset::{Metadata, Workload};
-use pmuscope_workloads::{Catalogue, Entry, Target};
+use pmuscope_workloads::{Catalogue, Entry, Target, UserWorkload};
 
 use crate::Error;
 
-/// `--workloads`, and the seed of the catalogue.
+/// `--workloads`, `--workload`, and the seed of the catalogue.
 #[derive(Clone, Debug, Default)]
 pub struct WorkloadChoice {
     /// Without any, all are chosen.
     pub patterns: Vec<glob::Pattern>,
+    /// They run whatever the patterns are.
+    pub user_workloads: Vec<UserWorkload>,
     pub seed: u64,
 }
 
@@ -27,19 +29,25 @@ pub struct ChosenWorkloads {
 impl ChosenWorkloads {
     pub fn new(choice: &WorkloadChoice, mut target: Target) -> Result<Self, Error> {
         target.seed = choice.seed;
+        target.user_workloads.clone_from(&choice.user_workloads);
         let catalogue = Catalogue::new(&target).map_err(Error::failed)?;
         let matches = |pattern: &glob::Pattern, entry: &Entry| {
             pattern.matches(entry.name()) || pattern.matches(&entry.workload().family)
         };
         for pattern in &choice.patterns {
             if !catalogue.entries().iter().any(|entry| matches(pattern, entry)) {
+                let advice = match pattern.as_str().ends_with(".so") {
+                    true => "a shared object is added by --workload, without the s",
+                    false => "`pmuscope workloads` lists them",
+                };
                 return Err(Error::Usage(format!(
-                    "--workloads {pattern} matches no workload; `pmuscope workloads` lists them"
+                    "--workloads {pattern} matches no workload; {advice}"
                 )));
             }
         }
         let is_chosen = |entry: &&Entry| {
             choice.patterns.is_empty()
+                || entry.user().is_some()
                 || choice.patterns.iter().any(|pattern| matches(pattern, entry))
         };
         let entries: Vec<_> = catalogue.entries().iter().filter(is_chosen).cloned().collect();

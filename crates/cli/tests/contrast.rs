@@ -9,7 +9,7 @@ use std::process::{Command, Output};
 use pmuscope_prerequisites::{checkout, program, require};
 use tempfile::TempDir;
 
-use crate::binary::{Record, pmuscope, records};
+use crate::binary::{Record, pmuscope, pmuscope_in, records, stdout};
 
 const FAULT_COUNTERS: [&str; 2] = ["0x02", "0x05"];
 const CLOCKS: [&str; 2] = ["0x00", "0x01"];
@@ -113,7 +113,13 @@ fn under_valgrind_the_example_ranks_read_misses_first_and_leaves_instructions_ou
     ranked.sort_unstable();
     assert_eq!(ranked, ["cache.D1mr", "cache.DLmr", "tlb.D1mr"]);
     assert!(scratch.result("all_events.csv").contains("valgrind,cache.Ir,no difference,"));
-    assert!(scratch.result("contrast.html").contains("are simulated"));
+    assert_eq!(found[0]["published_formula"], "l1d_load_misses");
+    let each_iteration: f64 = found[0]["difference_per_iteration"].parse().unwrap();
+    assert!((each_iteration - 1.0).abs() < 0.01, "{found:?}");
+    let page = scratch.result("contrast.html");
+    for words in ["are simulated", "each call of run(65536)", "l1d_load_misses", "+1.00"] {
+        assert!(page.contains(words), "{words}");
+    }
 }
 
 #[test]
@@ -220,6 +226,54 @@ fn an_earlier_sweep_labels_the_events_and_a_command_s_text_is_escaped() {
             && !page.contains("<script>")
             && !page.contains("identified")
     );
+}
+
+#[test]
+fn with_a_sweep_explained_events_come_first_and_aliases_are_folded() {
+    let Some(scratch) = Scratch::for_perf() else { return };
+    let sides = ["few.so", "many.so"];
+    for (name, step) in sides.into_iter().zip(["-DSTEP=1", "-DSTEP=65536"]) {
+        let Some(()) = scratch.compile(name, TOUCH, &[OBJECT[0], OBJECT[1], step]) else { return };
+    }
+    let events = "--pmu software --events 0x01,0x02,0x05";
+    let workloads = ["page-fault", "syscall", "unmap", "protect", "nop", "add*", "mixture-system"];
+    let sweep =
+        format!("collect {events} --out sweep --workloads {}", workloads.join(" --workloads "));
+    stdout(&mut pmuscope_in(scratch.path(), &sweep));
+
+    let output = scratch.contrast(sides, &format!("{events} --iterations 2 --with sweep"));
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(text.contains("mean counts for each call of run(2)"), "{text}");
+    let rows: Vec<_> = text.lines().filter(|line| line.starts_with("software")).collect();
+    for words in ["0x02", "+1,023", "page-faults", "counts page_faults", "0x05 minor-faults"] {
+        assert!(rows[0].contains(words), "{words}: {text}");
+    }
+    assert!(rows[1..].iter().all(|row| row.contains("task-clock")), "{text}");
+    let all = records(&scratch.path().join("pmuscope-contrast/contrast.csv"), "event");
+    assert_eq!([&all["0x02"]["alias_of"], &all["0x05"]["alias_of"]], ["", "0x02"]);
+}
+
+#[test]
+fn a_signal_or_the_time_limit_reports_the_events_that_were_counted() {
+    let Some(scratch) = Scratch::for_perf() else { return };
+    // B runs once to be tried out, then twice for the first event; its fourth run is for the second.
+    let script = "echo >>runs; [ $(wc -l <runs) -lt 4 ] || eval \"$1\"";
+    fs::write(scratch.path().join("b.sh"), script).unwrap();
+    for (b, limit, cause) in [
+        ("sh b.sh 'kill -INT $PPID'", "1h", "SIGINT"),
+        ("sh b.sh 'kill -TERM $PPID'", "1h", "SIGTERM"),
+        ("sh b.sh 'sleep 1.5'", "2s", "the time limit"),
+    ] {
+        let _ = fs::remove_file(scratch.path().join("runs"));
+        let events = "--pmu software --events 0x02,0x05,0x06 --group-size 1 --repeats 2";
+        let options = format!("{events} --time-limit {limit} --out pmuscope-contrast");
+        let output = scratch.contrast(["true", b], &options);
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        let text = String::from_utf8_lossy(&output.stdout);
+        assert!(text.contains(&format!("Stopped by {cause}")), "{output:?}");
+        let all = scratch.result("all_events.csv");
+        assert!(all.contains("software,0x02,") && !all.contains("software,0x06,"), "{all}");
+    }
 }
 
 #[test]

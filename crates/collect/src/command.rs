@@ -9,6 +9,7 @@ Examples:
   pmuscope collect --out run                                 every core PMU
   pmuscope collect --pmu cpu --events event=0x24,umask=0-0xff --out run
   pmuscope collect --source valgrind --out run               simulated counters
+  pmuscope collect --workload mine.so --out run              with your own code too
   pmuscope collect --config night.toml --dry-run             the plan and an estimate
   pmuscope collect --shard 3/8 --time-limit 8h --out part3   repeat it until it exits with 0";
 /// Ends the help of every command that collects.

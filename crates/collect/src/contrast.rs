@@ -9,7 +9,7 @@ use crate::choice::PmuChoice;
 use crate::options::{Options, SourceKind};
 
 /// Options of a sweep that have nothing to act on here.
-const WITHOUT_EFFECT: [&str; 4] = ["workloads", "preset", "read", "determinism"];
+const WITHOUT_EFFECT: [&str; 5] = ["workloads", "workload", "preset", "read", "determinism"];
 
 /// Counts both sides on each PMU that `options` choose.
 pub fn contrast(request: &Request, options: &Options) -> Result<Counted, Error> {

@@ -3,10 +3,12 @@
 use std::process::ExitCode;
 
 use pmuscope_campaign::worker::serve_as;
-use pmuscope_campaign::{Campaign, ChosenWorkloads, Error, Reporter, Source};
-use pmuscope_contrast::PluginWorker;
+use pmuscope_campaign::{
+    Campaign, ChosenWorkloads, Effort, Error, Patience, Reporter, Source, WorkloadChoice,
+};
 use pmuscope_gem5::Gem5;
-use pmuscope_perf::{PerfSource, Rig, Site, TrialWorker};
+use pmuscope_perf::{PerfSource, Rig, Settings, Site, TrialWorker};
+use pmuscope_plugin::{Inspected, PluginWorker, inspect};
 use pmuscope_pmu::{Host, Kernel};
 use pmuscope_valgrind::{SimulatedWorker, Valgrind};
 
@@ -20,13 +22,10 @@ const NOT_FOR_GEM5: [&str; 6] =
 /// If this process was started as a worker, serves its parent and returns the status to exit with.
 pub fn serve_if_worker() -> Option<ExitCode> {
     pmuscope_gem5::serve_if_guest();
-    // A static binary cannot load shared objects.
-    let plugin =
-        || if cfg!(target_feature = "crt-static") { None } else { serve_as::<PluginWorker>() };
     serve_as::<Rig>()
         .or_else(serve_as::<TrialWorker>)
         .or_else(serve_as::<SimulatedWorker>)
-        .or_else(plugin)
+        .or_else(serve_as::<PluginWorker>)
 }
 
 /// Measures what `options` ask for into their `out` folder, carrying on from any earlier run there.
@@ -65,14 +64,16 @@ pub fn collect_with(
     let kernel = site.map_or(&Host as &dyn Kernel, Site::kernel);
     let choice = PmuChoice::new(kernel, options)?;
     campaign.remarks.clone_from(&choice.remarks);
+    let chosen = choice.with_events(kernel, &options.event_specs(), options.cpu)?;
+    let workloads = choose_workloads(options, &mut campaign)?;
     let mut sources: Vec<Box<dyn Source>> = Vec::new();
-    for (pmu, events) in choice.with_events(kernel, &options.event_specs(), options.cpu)? {
+    for (pmu, events) in chosen {
         if let Some(pmu) = pmu {
-            sources.push(Box::new(PerfSource::new(site, pmu, events, options.for_perf())?));
+            let settings = Settings { workloads: workloads.clone(), ..options.for_perf() };
+            sources.push(Box::new(PerfSource::new(site, pmu, events, settings)?));
             continue;
         }
-        let workloads =
-            ChosenWorkloads::new(&options.workload_choice(), options.valgrind.target())?;
+        let workloads = ChosenWorkloads::new(&workloads, options.valgrind.target())?;
         sources.push(Box::new(Valgrind::open(workloads, events, options.effort())?));
         let remark = "valgrind: no determinism pass, which is for the kernel's PMUs";
         campaign.remarks.extend(options.determinism.then(|| remark.to_owned()));
@@ -80,7 +81,28 @@ pub fn collect_with(
     campaign.run(sources)
 }
 
+/// The checksums of the user's files join the settings, so that no run carries on with other code.
+fn choose_workloads(options: &Options, campaign: &mut Campaign) -> Result<WorkloadChoice, Error> {
+    // The time limit is the sweep's, and says nothing of what is a hang.
+    let patience = Patience::of(Effort { time_limit: None, ..options.effort() });
+    let Inspected { workloads, remarks } =
+        inspect(&options.workload_files, patience, options.dry_run)?;
+    campaign.remarks.extend(remarks);
+    for workload in &workloads {
+        let setting = format!("file of workload {}", workload.name());
+        campaign.settings.insert(setting, format!("CRC {}", workload.checksum).into());
+    }
+    Ok(WorkloadChoice { user_workloads: workloads, ..options.workload_choice() })
+}
+
 fn gem5(options: &Options) -> Result<Gem5, Error> {
+    if !options.workload_files.is_empty() {
+        return Err(Error::Usage(
+            "--workload does not apply to --source gem5, whose guest is a static program and \
+             cannot load shared objects"
+                .to_owned(),
+        ));
+    }
     if let Some(flag) = NOT_FOR_GEM5.into_iter().find(|flag| options.given.has(flag)) {
         return Err(Error::Usage(format!("--{flag} does not apply to --source gem5")));
     }

@@ -11,8 +11,7 @@ use rustix::process::{
     Pid, PidfdFlags, Signal, WaitId, WaitIdOptions, kill_process_group, pidfd_open, waitid,
 };
 
-use super::patience::Patience;
-use pmuscope_campaign::{Error, stop};
+use pmuscope_campaign::{Error, Patience, stop};
 
 /// Waking takes the CPU from the command, so it is rare where a descriptor tells of the exit.
 const NAP: Duration = Duration::from_millis(500);

@@ -2,10 +2,9 @@
 
 use std::time::Instant;
 
-use pmuscope_campaign::{Effort, Error, Progress, counted, print, stop};
+use pmuscope_campaign::{Effort, Error, Patience, Progress, counted, print, stop};
 use pmuscope_measure::Wishes;
 
-use crate::patience::Patience;
 use crate::subject::{Request, Subjects};
 
 #[derive(Clone, Copy, Debug, Default)]

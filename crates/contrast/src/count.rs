@@ -24,8 +24,8 @@ pub enum Counters {
 pub struct Counted {
     /// Empty after `--dry-run`.
     pub pmus: Vec<Sides>,
-    /// What each count covers, such as "run(65536)".
-    pub unit: String,
+    /// The `n` of the one call of `run(n)` that each count covers; `None` for commands.
+    pub iterations: Option<u64>,
     /// Set if a signal or the time limit left events uncounted.
     pub stopped_by: Option<&'static str>,
 }
@@ -48,7 +48,7 @@ impl Contrast {
         if !self.settings.dry_run {
             self.subjects.try_out(self.iterations, self.patience)?;
         }
-        let mut counted = Counted { unit: self.subjects.unit(), ..Counted::default() };
+        let mut counted = Counted { iterations: self.subjects.iterations(), ..Counted::default() };
         for (counters, events) in chosen {
             let mut sides = Sides::default();
             let is_stand_in = matches!(counters, Counters::Valgrind { stands_in: true, .. });

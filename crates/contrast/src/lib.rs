@@ -3,13 +3,10 @@
 mod command;
 mod contrast;
 mod count;
-mod patience;
 mod perf;
-mod plugin;
 mod simulated;
 mod subject;
 
 pub use contrast::{Contrast, Settings};
 pub use count::{Counted, Counters};
-pub use plugin::PluginWorker;
 pub use subject::Request;

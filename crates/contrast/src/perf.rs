@@ -4,9 +4,9 @@ use pmuscope_campaign::{Error, EventChoice, Stages};
 use pmuscope_dataset::{Encoding, EventId, EventStatus, Sides, Status};
 use pmuscope_measure::{
     Arranged, Arrangement, Bench, Counters, Echoes, Lineup, Purpose, Sample, Session, Settled,
-    Setup, Statuses, Taken, open_group,
+    Setup, Taken, open_group,
 };
-use pmuscope_pmu::{GroupOptions, Host, Kernel, Pmu};
+use pmuscope_pmu::{Family, GroupOptions, Host, Kernel, Pmu, tracepoints};
 
 use crate::Contrast;
 use crate::subject::Subjects;
@@ -18,7 +18,7 @@ const LEAST_SHARE_OF_REPEATS: f64 = 0.8;
 /// Enough to pack well. As many of the kernel's own events fit one run.
 const BATCH_EVENTS: usize = 256;
 /// A command runs once for each group, and a stop loses the batch in hand.
-const GROUPS_OF_A_COMMAND: usize = 4;
+const FEW_GROUPS: usize = 4;
 
 /// The counts of each group on one side; `None` if it did not run throughout.
 type SideCounts = Result<Vec<Option<Vec<u64>>>, Error>;
@@ -50,6 +50,11 @@ pub(crate) fn count(
     stages.consult(&mut sides.metadata);
 
     let (first_stage, repeats) = (stages.first_stage(), settings.effort.repeats.unwrap_or(REPEATS));
+    if let Some(perf) = sides.metadata.perf.as_mut().filter(|_| pmu.family() == Family::Tracepoint)
+    {
+        // No table can name tracepoints, whose IDs change with the kernel.
+        perf.listed = tracepoints(kernel).into_iter().map(|(name, id)| (name, id.into())).collect();
+    }
     if !contrast.announce(pmu.name(), first_stage.len(), repeats, &format!(" on CPU {}", setup.cpu))
     {
         return Ok(());
@@ -65,48 +70,55 @@ pub(crate) fn count(
 }
 
 impl Pair<'_> {
+    /// Counts the live events as soon as they fill a few groups, so that a stop has results to show.
     fn stage(
         &mut self,
         session: &Session,
-        mut events: Vec<Encoding>,
+        events: Vec<Encoding>,
         sides: &mut Sides,
     ) -> Result<(), Error> {
         let (contrast, progress) = (self.contrast, &self.contrast.progress);
-        let start = |title: &str, events: &[Encoding]| {
-            if !events.is_empty() {
-                progress.start(
-                    format_args!("{}: {title}", session.pmu),
-                    events.len() as u64,
-                    "events",
-                );
-            }
-        };
+        if !events.is_empty() {
+            let title = format_args!("{}: counting", session.pmu);
+            progress.start(title, events.len() as u64, "events");
+        }
         // The kernel's own events all fit one run, so screening would save nothing.
-        if session.competes && !contrast.settings.effort.no_screen {
-            start("screening", &events);
-            for batch in std::mem::take(&mut events).chunks(BATCH_EVENTS) {
+        let screens = session.competes && !contrast.settings.effort.no_screen;
+        let few_groups = FEW_GROUPS * session.typical_group();
+        let mut live = Vec::new();
+        for batch in events.chunks(BATCH_EVENTS) {
+            if screens {
                 let screened = session.screen(self, batch)?;
+                progress.advance((batch.len() - screened.live.len()) as u64);
                 let silent = EventStatus::new(Status::Silent, "zero in one run of each side");
-                set_aside(
-                    sides,
-                    screened.silent.iter().map(|(event, _)| (*event, silent.clone())).collect(),
-                );
-                set_aside(sides, screened.uncounted);
-                events.extend(screened.live);
-                progress.advance(batch.len() as u64);
+                let silent = screened.silent.iter().map(|(event, _)| (*event, silent.clone()));
+                sides.uncounted.extend(by_id(silent.chain(screened.uncounted)));
+                live.extend(screened.live);
+            } else {
+                live.extend(batch);
+            }
+            if live.len() >= few_groups {
+                self.count(session, &std::mem::take(&mut live), sides)?;
             }
         }
-        start("counting", &events);
-        let size = match contrast.subjects {
-            Subjects::Commands(_) if session.competes => {
-                GROUPS_OF_A_COMMAND * session.typical_group()
-            }
+        self.count(session, &live, sides)
+    }
+
+    fn count(
+        &mut self,
+        session: &Session,
+        events: &[Encoding],
+        sides: &mut Sides,
+    ) -> Result<(), Error> {
+        let size = match self.contrast.subjects {
+            Subjects::Commands(_) if session.competes => FEW_GROUPS * session.typical_group(),
             Subjects::Commands(_) => session.limit,
             Subjects::Objects(_) => BATCH_EVENTS,
         };
         for batch in events.chunks(size) {
             let counted = session.count(self, batch, 1, Echoes::Counted)?;
-            set_aside(sides, counted.uncounted);
+            sides.uncounted.extend(by_id(counted.uncounted));
+            sides.caveats.extend(by_id(counted.notes));
             for (events, Taken { samples, .. }) in counted.groups {
                 for (event, config) in events.into_iter().enumerate() {
                     let pairs = samples
@@ -115,16 +127,16 @@ impl Pair<'_> {
                     sides.pairs.insert(EventId::from(config), pairs.collect());
                 }
             }
-            progress.advance(batch.len() as u64);
+            self.contrast.progress.advance(batch.len() as u64);
         }
         Ok(())
     }
 }
 
-fn set_aside(sides: &mut Sides, statuses: Statuses) {
-    sides
-        .uncounted
-        .extend(statuses.into_iter().map(|(event, status)| (EventId::from(event), status)));
+fn by_id(
+    statuses: impl IntoIterator<Item = (Encoding, EventStatus)>,
+) -> impl Iterator<Item = (EventId, EventStatus)> {
+    statuses.into_iter().map(|(event, status)| (event.into(), status))
 }
 
 impl Bench for Pair<'_> {
@@ -194,6 +206,7 @@ pub(crate) fn run_side(
 
 #[cfg(test)]
 mod tests {
+    use pmuscope_dataset::Caveat;
     use pmuscope_measure::window;
     use pmuscope_pmu::Group;
     use pmuscope_testbed::{Meaning, machines};
@@ -203,7 +216,7 @@ mod tests {
     use crate::{Request, Settings};
 
     #[test]
-    fn an_event_that_counts_on_one_counter_of_an_m1_gets_its_true_counts() {
+    fn an_event_that_counts_on_one_counter_of_an_m1_gets_its_true_counts_and_a_caveat() {
         let kernel = machines::stricter_than_its_driver();
         let pmu = Pmu::named(&kernel, "apple_firestorm_pmu").unwrap();
         let unit = kernel.units.iter().find(|unit| unit.name == pmu.name()).unwrap();
@@ -241,9 +254,34 @@ mod tests {
                     truth > 0.0 && (b - a - truth).abs() <= 1.0,
                     "{config:#x}: {a}, {b} for {truth}"
                 );
+                let caveat = &sides.caveats[&EventId::raw(config)];
+                assert_eq!(caveat.caveat, Some(Caveat::CounterDependent));
+                assert!(caveat.detail.ends_with("is silent on the others"), "{caveat:?}");
                 found += 1;
             }
         }
         assert!(found > 0);
+    }
+
+    #[test]
+    fn a_stop_during_screening_leaves_the_live_events_so_far_counted() {
+        let kernel = machines::stricter_than_its_driver();
+        let pmu = Pmu::named(&kernel, "apple_firestorm_pmu").unwrap();
+        let run_side = |_, _: &Setup, groups: &[Vec<Encoding>]| {
+            if groups.iter().flatten().any(|event| event.config >= BATCH_EVENTS as u64) {
+                return Err(Error::Stopped("SIGINT"));
+            }
+            Ok(groups.iter().map(|events| Some(vec![100; events.len()])).collect())
+        };
+        let request = Request { sides: ["a", "b"].map(str::to_owned), iterations: None };
+        let contrast = Contrast::new(&request, Settings::default()).unwrap();
+        let choice = EventChoice {
+            asked: Some((0..300).map(Encoding::from).collect()),
+            ..EventChoice::default()
+        };
+        let mut sides = Sides::default();
+        let outcome = count(&contrast, &kernel, &pmu, choice, &run_side, &mut sides);
+        assert!(matches!(outcome, Err(Error::Stopped(_))), "{outcome:?}");
+        assert_eq!(sides.pairs.len(), BATCH_EVENTS);
     }
 }

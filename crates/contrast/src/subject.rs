@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use pmuscope_campaign::{Error, Patience};
 use pmuscope_dataset::last_part;
+use pmuscope_plugin::Plugin;
 
 use super::command::Program;
-use super::patience::Patience;
-use super::plugin::Plugin;
-use pmuscope_campaign::Error;
 
 const LABELS: [&str; 2] = ["A", "B"];
 /// Long enough to swamp the start and stop of a window, and short enough to simulate.
@@ -100,10 +99,10 @@ impl Subjects {
         }
     }
 
-    pub(crate) fn unit(&self) -> String {
+    pub(crate) fn iterations(&self) -> Option<u64> {
         match self {
-            Self::Commands(_) => "one run of the command".to_owned(),
-            Self::Objects([plugin, _]) => format!("one call of run({})", plugin.iterations),
+            Self::Commands(_) => None,
+            Self::Objects([plugin, _]) => Some(plugin.iterations),
         }
     }
 }

@@ -13,6 +13,8 @@ pub struct Sides {
     pub pairs: BTreeMap<EventId, Vec<[f64; 2]>>,
     /// The events that have no pairs, and why.
     pub uncounted: BTreeMap<EventId, EventStatus>,
+    /// What to know of events that have pairs, such as that they count on only some counters.
+    pub caveats: BTreeMap<EventId, EventStatus>,
 }
 
 /// How one event's counts differ between the sides.

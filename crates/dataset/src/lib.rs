@@ -54,7 +54,7 @@ pub use findings::{
 };
 pub use folder::{
     BatchFile, Dataset, DatasetWriter, Merged, OutputFile, OutputFolder, RunFolder, Staging,
-    Versions, checksum, numbered_paths, read_stored,
+    Versions, checksum, checksum_of_file, numbered_paths, read_stored,
 };
 pub use formula::{Formula, FormulaError, Term};
 pub use leads::{Hotspot, Identity, Leads, Likeness, Place, Rise};

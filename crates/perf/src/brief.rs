@@ -116,7 +116,8 @@ fn references(catalogue: &Catalogue) -> Vec<Entry> {
         let workload = entry.workload();
         let mispredicts =
             workload.known.iter().filter(|(name, _)| name.knowledge() == Knowledge::Probability);
-        workload.kernel_entries() == 0.0
+        entry.user().is_none()
+            && workload.kernel_entries() == 0.0
             && workload.count("instructions").is_some()
             && workload.footprint.values().into_iter().flatten().all(|size| size <= SMALL_FOOTPRINT)
             && mispredicts.map(|(_, count)| count).sum::<f64>() == 0.0

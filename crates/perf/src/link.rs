@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use pmuscope_campaign::Error;
 use pmuscope_campaign::worker::{Failure, Service, Worker};
+use pmuscope_workloads::UserWorkload;
 
 use crate::protocol::{Reply, Request};
 use crate::rig::Rig;
@@ -16,7 +17,13 @@ pub(crate) trait Link {
 
 impl Link for Worker<Rig<'static>> {
     fn call(&mut self, request: &Request, patience: Duration) -> Outcome {
-        Worker::call(self, request, patience)
+        match request {
+            // Its threads, handlers and stray writes must not reach any other workload.
+            Request::Run { workload, .. } if UserWorkload::is_named(workload) => {
+                self.sibling().call(request, patience)
+            }
+            _ => Worker::call(self, request, patience),
+        }
     }
 }
 

@@ -89,8 +89,10 @@ impl<'k> Rig<'k> {
             subject => subject.map_err(Error::failed)?,
         };
         let mut windows = Windows::new(counters.kernel, entry, &mut *subject, tally);
-        Ok(match task {
+        let answer = match task {
             Task::Screen { shorten_by, rounds } => {
+                // A user's code need not trigger an event in every iteration.
+                let shorten_by = if entry.user().is_some() { 1 } else { shorten_by };
                 let mut all = vec![Some(Vec::new()); lineups.len()];
                 // A disturbance that outlasts a window then spoils only one round of each lineup.
                 for _ in 0..rounds {
@@ -114,7 +116,15 @@ impl<'k> Rig<'k> {
                 Answer::Echoes(find_echoes(&mut windows, counters, lineups, limit)?)
             }
             Task::Time => Answer::Nanoseconds(fastest_run(&mut *subject, entry.iterations())),
-        })
+        };
+        // A user's code may move on purpose. If its counters cannot follow, no event is at fault.
+        let has_moved = entry.user().is_some() && counters.return_to_cpu()?;
+        if has_moved && matches!(&answer, Answer::Samples(all) if all.contains(&None)) {
+            return Ok(Answer::Unavailable(
+                "it moves to a CPU that lacks these counters".to_owned(),
+            ));
+        }
+        Ok(answer)
     }
 }
 

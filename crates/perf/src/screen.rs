@@ -43,7 +43,8 @@ pub(crate) fn screen(
         statuses.extend(silent.into_iter().map(|(event, tried)| (event, sweep.silent(tried))));
         // A save that adds nothing would let a short time limit stop every run at this point.
         if !statuses.is_empty() {
-            if brief.screening.iter().any(|entry| sweep.recording.has_failed(entry.name())) {
+            let mut generated = brief.screening.iter().filter(|entry| entry.user().is_none());
+            if generated.any(|entry| sweep.recording.has_failed(entry.name())) {
                 sweep.warn(
                     "A screening workload was skipped, and the rest of its family took its \
                      place. An event that no other workload triggers is `silent`.",

@@ -46,7 +46,9 @@ pub(crate) fn run(brief: &Brief, link: &mut dyn Link) -> Result<Pace, Error> {
     ];
 
     let (started, mut times) = (Instant::now(), Vec::new());
-    'workloads: for entry in workloads.iter().step_by(workloads.len().div_ceil(WORKLOADS).max(1)) {
+    // A dry run calls none of the user's code.
+    let generated = workloads.iter().filter(|entry| entry.user().is_none());
+    'workloads: for entry in generated.step_by(workloads.len().div_ceil(WORKLOADS).max(1)) {
         let mut seconds = [0.0; 4];
         for ((groups, task), seconds) in tasks.into_iter().zip(&mut seconds) {
             let lineups = lineups.iter().take(groups).cloned().collect();

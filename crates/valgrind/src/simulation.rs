@@ -49,7 +49,12 @@ impl Simulation {
         }
         self.blocks += blocks(entry);
         let request = Windows { workload: entry.name().to_owned(), repeats };
-        match self.worker.call(&request, patience)? {
+        let reply = match entry.user() {
+            // Its threads, handlers and stray writes must not reach any other workload.
+            Some(_) => self.worker.sibling().call(&request, patience),
+            None => self.worker.call(&request, patience),
+        };
+        match reply? {
             Ok(Ok(())) => {}
             Ok(Err(reason)) => return Ok(Outcome::Failed(format!("cannot run ({reason})"))),
             Err(failure) => {

@@ -6,6 +6,7 @@ use pmuscope_dataset::Workload;
 
 use crate::counts::{Counts, Kind};
 use crate::recipe::Recipe;
+use crate::user::{self, UserWorkload};
 use crate::{Error, Target, family, window};
 
 /// Every workload for one [`Target`], in a fixed order. Making one needs no particular machine.
@@ -22,7 +23,9 @@ impl Catalogue {
         target.validate()?;
         let (recipes, notes) = family::recipes(target);
         let target = Arc::new(target.clone());
-        let entries = recipes.into_iter().map(|recipe| Entry::new(&target, recipe)).collect();
+        let generated = recipes.into_iter().map(|recipe| Entry::new(&target, recipe));
+        let users = target.user_workloads.iter().map(|user| Entry::of_user(&target, user));
+        let entries = generated.chain(users).collect();
         Ok(Self { target, entries, notes })
     }
 
@@ -63,6 +66,19 @@ impl Entry {
         Self { target, recipe, window: OnceLock::new(), row: OnceLock::new() }
     }
 
+    /// Its recipe has no code. It always screens, since it may be all that triggers an event.
+    fn of_user(target: &Arc<Target>, user: &UserWorkload) -> Self {
+        let recipe = Recipe { screening: true, ..Recipe::new(user::FAMILY, &user.variant) };
+        let window = (user.statement.iterations, Box::default()).into();
+        Self { window, row: user.row().into(), ..Self::new(target, recipe) }
+    }
+
+    /// The shared object that it runs, if it is not generated.
+    pub fn user(&self) -> Option<&UserWorkload> {
+        let variant = self.name().strip_prefix(user::FAMILY)?.strip_prefix('-')?;
+        self.target.user_workloads.iter().find(|user| user.variant == variant)
+    }
+
     /// `FAMILY-VARIANT`, which is unique in its catalogue.
     pub fn name(&self) -> &str {
         &self.recipe.name
@@ -91,7 +107,11 @@ impl Entry {
 
     /// Whether it gives up the CPU on purpose, so that a context switch does not spoil its window.
     pub fn sleeps(&self) -> bool {
-        self.counts()[Kind::ContextSwitches] > 0.0
+        match self.user() {
+            // A user's code may yield, or wait for its own threads, unless it states otherwise.
+            Some(_) => self.workload().count("context_switches") != Some(0.0),
+            None => self.counts()[Kind::ContextSwitches] > 0.0,
+        }
     }
 
     /// What [`Self::iterations`] iterations do.

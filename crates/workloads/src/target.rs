@@ -7,6 +7,7 @@ use pmuscope_dataset::Structure;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::user::UserWorkload;
 
 /// The memory that the workloads share. Only those that outgrow a very large cache take more.
 pub(crate) const USUAL_MEMORY: u64 = 512 << 20;
@@ -79,7 +80,7 @@ impl fmt::Display for Feature {
 }
 
 /// Everything that a [`Catalogue`](crate::Catalogue) depends on: equal targets give equal catalogues.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Target {
     /// The instruction set.
     pub arch: Arch,
@@ -97,6 +98,8 @@ pub struct Target {
     pub memory_limit: u64,
     /// Chooses the walks, the random branches and the mixtures.
     pub seed: u64,
+    /// They come last in the catalogue.
+    pub user_workloads: Vec<UserWorkload>,
 }
 
 impl Target {
@@ -114,6 +117,7 @@ impl Target {
             reported: BTreeMap::new(),
             memory_limit: USUAL_MEMORY,
             seed: Self::DEFAULT_SEED,
+            user_workloads: Vec::new(),
         }
     }
 

@@ -6,6 +6,7 @@ mod parent;
 mod process;
 mod serve;
 mod service;
+mod streams;
 
 pub use parent::Worker;
 pub use process::Process;

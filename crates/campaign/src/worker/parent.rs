@@ -36,6 +36,12 @@ impl<S: Service> Worker<S> {
         Self { launcher, ..self }
     }
 
+    /// A worker like this one, with a process of its own.
+    pub fn sibling(&self) -> Self {
+        let (setup, launcher) = (self.setup.clone(), self.launcher.clone());
+        Self { setup, launcher, process: None, service: PhantomData }
+    }
+
     /// The outer error ends the collection. After a [`Failure`], the next call starts a new worker.
     pub fn call(
         &mut self,

@@ -1,6 +1,7 @@
 //! The worker's side.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::process::ExitCode;
 
 use rustix::process::{Resource, Rlimit, Signal};
@@ -8,6 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::service::{MARKER, Service};
+use super::streams::take_standard_streams;
 use crate::Error;
 
 /// If this process was started as that worker, serves its parent and returns the status to exit with.
@@ -20,33 +22,34 @@ fn serve<S: Service>() -> ExitCode {
     let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
     let _ =
         rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    match answer_requests::<S>() {
+    let Ok((requests, replies)) = take_standard_streams() else { return ExitCode::FAILURE };
+    match answer_requests::<S>(&mut BufReader::new(requests), &replies) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = send::<()>(Err(error.to_string()));
+            let _ = send::<()>(&replies, Err(error.to_string()));
             ExitCode::FAILURE
         }
     }
 }
 
-fn answer_requests<S: Service>() -> Result<(), Error> {
-    let Some(setup) = receive()? else { return Ok(()) };
+fn answer_requests<S: Service>(requests: &mut impl BufRead, replies: &File) -> Result<(), Error> {
+    let Some(setup) = receive(requests)? else { return Ok(()) };
     let mut service = S::start(setup)?;
-    send(Ok(()))?;
-    while let Some(request) = receive()? {
-        send(Ok(service.handle(request)?))?;
+    send(replies, Ok(()))?;
+    while let Some(request) = receive(requests)? {
+        send(replies, Ok(service.handle(request)?))?;
     }
     Ok(())
 }
 
-fn receive<T: DeserializeOwned>() -> Result<Option<T>, Error> {
+fn receive<T: DeserializeOwned>(requests: &mut impl BufRead) -> Result<Option<T>, Error> {
     let mut line = String::new();
-    io::stdin().read_line(&mut line).map_err(Error::io("read a request"))?;
+    requests.read_line(&mut line).map_err(Error::io("read a request"))?;
     (!line.is_empty()).then(|| serde_json::from_str(&line).map_err(Error::failed)).transpose()
 }
 
-fn send<T: Serialize>(reply: Result<T, String>) -> Result<(), Error> {
+fn send<T: Serialize>(mut replies: &File, reply: Result<T, String>) -> Result<(), Error> {
     let mut line = serde_json::to_vec(&reply).map_err(Error::failed)?;
     line.push(b'\n');
-    io::stdout().write_all(&line).map_err(Error::io("send a reply"))
+    replies.write_all(&line).map_err(Error::io("send a reply"))
 }

@@ -11,7 +11,7 @@ use crate::Error;
 /// The first argument of a worker's command line. The second is its role.
 pub(super) const MARKER: &str = "__worker";
 
-/// What a worker does. It must leave standard input and output alone.
+/// What a worker does. Its standard input and output are /dev/null.
 pub trait Service: Sized {
     const ROLE: &'static str;
     /// Sent again whenever the worker is restarted.

@@ -19,7 +19,7 @@ Examples:
   pmuscope contrast hit.so miss.so --source valgrind     simulated counters
 
 A command is split into words and run with no shell. A shared object (NAME.so) exports
-`void setup(void)` and `void run(uint64_t n)`, and only `run` is counted.
+`void setup(void)` and `void run(uint64_t n)`, and only `run` is counted; see pmuscope.h.
 
 Earlier results are never replaced: with no --out, a second contrast goes to ./pmuscope-contrast-2.
 A contrast does not resume. Exit status: 0 done, 1 failed or stopped, 2 bad usage.";
@@ -36,7 +36,7 @@ pub(crate) struct Args {
     a: String,
     /// Another of the same kind
     b: String,
-    /// Label each event with what this earlier sweep found
+    /// Label each event with what this earlier sweep found, put explained events first, and fold aliases
     #[arg(long, value_name = "DIR")]
     with: Option<PathBuf>,
     /// The n of a shared object's run(n) [default: enough for a millisecond]
@@ -92,7 +92,7 @@ pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {
     let names = if args.show_commands { request.sides.clone() } else { request.program_names() };
     let report = ContrastReport {
         names: names.each_ref().map(String::as_str),
-        unit: &counted.unit,
+        iterations: counted.iterations,
         pmus: &counted.pmus,
         differences: &pmuscope_analysis::contrast(&counted.pmus, strictness),
         strictness,

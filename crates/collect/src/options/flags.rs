@@ -51,6 +51,10 @@ pub struct Options {
     /// Run only the workloads whose name or family matches; may be repeated
     #[arg(long, value_name = "GLOB", help_heading = EVENTS)]
     pub(crate) workloads: Vec<glob::Pattern>,
+    /// Add your own code to the workloads: a shared object that exports setup() and run(n), and
+    /// may state what an iteration does (see pmuscope.h); may be repeated
+    #[arg(long = "workload", value_name = "FILE.so", help_heading = EVENTS)]
+    pub(crate) workload_files: Vec<PathBuf>,
     /// The size of the catalogue and of its windows
     #[arg(long, default_value = "default", help_heading = EVENTS)]
     pub(crate) preset: Preset,

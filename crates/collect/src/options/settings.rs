@@ -33,7 +33,11 @@ impl Options {
     }
 
     pub(crate) fn workload_choice(&self) -> WorkloadChoice {
-        WorkloadChoice { patterns: self.workloads.clone(), seed: self.seed }
+        WorkloadChoice {
+            patterns: self.workloads.clone(),
+            seed: self.seed,
+            user_workloads: Vec::new(),
+        }
     }
 
     pub(crate) fn for_perf(&self) -> pmuscope_perf::Settings {

@@ -31,7 +31,7 @@ pub use output::{OutputFile, OutputFolder};
 pub use reader::Dataset;
 pub use staging::Staging;
 pub(crate) use stored::TABLE_BYTES;
-pub use stored::{checksum, read_stored};
+pub use stored::{checksum, checksum_of_file, read_stored};
 pub use writer::DatasetWriter;
 
 use crate::Error;

@@ -38,7 +38,7 @@ pub fn checksum(bytes: &[u8]) -> String {
 }
 
 /// The [`checksum`] of a plain file of any size.
-pub(super) fn checksum_of_file(path: &Path) -> io::Result<String> {
+pub fn checksum_of_file(path: &Path) -> io::Result<String> {
     require_plain(path)?;
     let mut reader = CrcReader::new(fs::File::open(path)?);
     io::copy(&mut reader, &mut io::sink())?;

@@ -11,7 +11,7 @@ use crate::html::STYLE;
 use crate::wording::decimal;
 use crate::{Error, spreadsheet};
 
-const COLUMNS: [&str; 13] = [
+const COLUMNS: [&str; 16] = [
     "pmu",
     "event",
     "outcome",
@@ -25,7 +25,11 @@ const COLUMNS: [&str; 13] = [
     "label",
     "perf_event",
     "note",
+    "difference_per_iteration",
+    "published_formula",
+    "alias_of",
 ];
+const NOTE: usize = 12;
 /// A page with more rows is slow to open, and nobody reads that far.
 const MOST_PAGE_ROWS: usize = 1000;
 
@@ -35,11 +39,13 @@ struct Page<'a> {
     style: &'static str,
     names: [&'a str; 2],
     headline: String,
+    legend: String,
     remarks: Vec<String>,
     found: &'a [Row<'a>],
     others: &'a [Row<'a>],
     left_out: usize,
     has_labels: bool,
+    has_iterations: bool,
 }
 
 impl ContrastReport<'_> {
@@ -48,23 +54,26 @@ impl ContrastReport<'_> {
 
     /// The files of [`Self::FILE_NAMES`].
     pub fn files(&self) -> Result<Vec<OutputFile>, Error> {
-        let rows = self.rows();
+        let mut rows = self.rows();
         let found = rows.partition_point(|row| row.difference.differs);
         let differences = spreadsheet::encode(&COLUMNS, rows[..found].iter().map(record))?;
         let inactive = self.pmus.iter().flat_map(inactive_records);
         let all = spreadsheet::encode(&COLUMNS, rows.iter().map(record).chain(inactive))?;
 
+        rows.retain(|row| row.alias_of.is_none());
         let shown = &rows[..rows.len().min(MOST_PAGE_ROWS)];
-        let (found, others) = shown.split_at(found.min(shown.len()));
+        let (found, others) = shown.split_at(shown.partition_point(|row| row.difference.differs));
         let page = Page {
             style: STYLE,
             names: self.names,
             headline: self.headline(),
+            legend: self.legend(),
             remarks: self.remarks(),
             found,
             others,
             left_out: rows.len() - shown.len(),
             has_labels: rows.iter().any(|row| !row.label.is_empty()),
+            has_iterations: self.iterations.is_some(),
         };
         let page = page.render().map_err(io::Error::other)?;
         let files = Self::FILE_NAMES.into_iter().zip([differences, all, page.into_bytes()]);
@@ -89,7 +98,10 @@ fn record(row: &Row) -> [String; COLUMNS.len()] {
         row.published.clone(),
         row.label.clone(),
         row.perf_event.clone(),
-        String::new(),
+        row.caveat.to_owned(),
+        row.gain_per_iteration().map(|gain| decimal(gain, 6)).unwrap_or_default(),
+        row.published_formula.clone(),
+        row.alias_of.map(ToString::to_string).unwrap_or_default(),
     ]
 }
 
@@ -110,7 +122,7 @@ fn inactive_records(sides: &Sides) -> Vec<[String; COLUMNS.len()]> {
         record[..3].clone_from_slice(
             &[&sides.metadata.pmu, &event.to_string(), outcome].map(str::to_owned),
         );
-        record[COLUMNS.len() - 1] = note.to_owned();
+        record[NOTE] = note.to_owned();
         record
     });
     records.collect()

@@ -5,14 +5,17 @@ mod row;
 
 use std::fmt::Write;
 
-use pmuscope_dataset::{Difference, Findings, Sides, Status, Strictness};
+use pmuscope_dataset::{Caveat, Difference, EventStatus, Findings, Sides, Status, Strictness};
 use pmuscope_text::layout::{columns, printable};
+use pmuscope_text::some_of;
 
 use crate::wording::{counted, decimal};
 use row::Row;
 
 /// The terminal shows this many differences; the files hold all.
 const SHOWN: usize = 25;
+/// And this many events in a list.
+const NAMED: usize = 3;
 const CAUTION: &str = "These are differences, not meanings: an event may follow anything else that \
     differs between A and B.";
 
@@ -20,8 +23,8 @@ const CAUTION: &str = "These are differences, not meanings: an event may follow 
 pub struct ContrastReport<'a> {
     /// What to call A and B.
     pub names: [&'a str; 2],
-    /// What each count covers.
-    pub unit: &'a str,
+    /// The `n` of the one call of `run(n)` that each count covers; `None` for commands.
+    pub iterations: Option<u64>,
     /// The counts of both sides, on each PMU.
     pub pmus: &'a [Sides],
     /// In order of rank.
@@ -38,11 +41,12 @@ impl ContrastReport<'_> {
     /// The differences, the clearest first, for the terminal.
     pub fn summary(&self) -> String {
         let rows = self.rows();
-        let found: Vec<_> = rows.iter().filter(|row| row.difference.differs).collect();
+        let found: Vec<_> =
+            rows.iter().filter(|row| row.difference.differs && row.alias_of.is_none()).collect();
         let mut text =
             format!("A: {}\nB: {}\n\n{}\n", self.names[0], self.names[1], self.headline());
         if !found.is_empty() {
-            text += &format!("\n{}", table(&found[..found.len().min(SHOWN)]));
+            text += &format!("{}\n\n{}", self.legend(), table(&found[..found.len().min(SHOWN)]));
         }
         if found.len() > SHOWN {
             let _ = writeln!(text, "... and {} more", found.len() - SHOWN);
@@ -53,7 +57,7 @@ impl ContrastReport<'_> {
     }
 
     fn rows(&self) -> Vec<Row<'_>> {
-        Row::all(self.pmus, self.differences, self.earlier)
+        Row::all(self.pmus, self.differences, self.earlier, self.iterations)
     }
 
     fn headline(&self) -> String {
@@ -71,10 +75,20 @@ impl ContrastReport<'_> {
         )
     }
 
+    /// What the numbers are.
+    fn legend(&self) -> String {
+        match self.iterations {
+            None => "A and B are mean counts for one run of the command.".to_owned(),
+            Some(n) => format!(
+                "A and B are mean counts for each call of run({n}); per iteration is (B - A) / {n}."
+            ),
+        }
+    }
+
     /// Sentences on what was counted, and on what was not.
     fn remarks(&self) -> Vec<String> {
-        let mut remarks = vec![format!("Counts are means for {}.", self.unit)];
-        for Sides { metadata, uncounted, .. } in self.pmus {
+        let mut remarks = Vec::new();
+        for Sides { metadata, uncounted, caveats, .. } in self.pmus {
             let pmu = &metadata.pmu;
             if metadata.simulated {
                 remarks.push(format!("The {pmu} counters are simulated."));
@@ -85,6 +99,15 @@ impl ContrastReport<'_> {
                 remarks.push(format!(
                     "The {pmu} PMU could not count {}.",
                     counted(unmeasured, "event")
+                ));
+            }
+            let is_placed = |known: &EventStatus| known.caveat == Some(Caveat::CounterDependent);
+            let placed = caveats.iter().filter(|(_, known)| is_placed(known));
+            let placed = some_of(placed.map(|(event, _)| event), NAMED);
+            if !placed.is_empty() {
+                remarks.push(format!(
+                    "Counted on only some counters of {pmu}, so perf may read zero or another \
+                     count: {placed}. The note in all_events.csv says which."
                 ));
             }
             remarks.extend(metadata.notes.iter().cloned());
@@ -98,14 +121,25 @@ impl ContrastReport<'_> {
 
 /// Aligns the rows, and leaves out a column that none of them fills.
 fn table(rows: &[&Row]) -> String {
-    const HEADINGS: [&str; 8] =
-        ["pmu", "event", "A", "B", "change", "score", "published name", "in the sweep"];
-    const NUMBERS: std::ops::Range<usize> = 2..6;
+    const HEADINGS: [&str; 10] = [
+        "pmu",
+        "event",
+        "A",
+        "B",
+        "per iteration",
+        "change",
+        "score",
+        "published as",
+        "in the sweep",
+        "aliases",
+    ];
+    const NUMBERS: std::ops::Range<usize> = 2..7;
     let mut lines = vec![HEADINGS.map(str::to_owned)];
     lines.extend(rows.iter().map(|row| {
         let [a, b] = row.means();
         let (pmu, event) = (row.pmu.to_owned(), row.difference.event.to_string());
-        [pmu, event, a, b, row.change(), row.score(), row.published.clone(), row.label.clone()]
+        let (name, label, aliases) = (row.name().to_owned(), row.label.clone(), row.aliases(NAMED));
+        [pmu, event, a, b, row.each_iteration(), row.change(), row.score(), name, label, aliases]
     }));
     for at in 0..HEADINGS.len() {
         if lines[1..].iter().all(|line| line[at].is_empty()) {

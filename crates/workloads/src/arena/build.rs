@@ -38,7 +38,7 @@ impl Arena {
         self.text.bytes()?[..text.bytes.len()].copy_from_slice(&text.bytes);
         self.text.seal(text.bytes.len(), Some(0..text.bytes.len()))?;
         dynasmrt::cache_control::prepare_for_execution(&text.bytes);
-        Ok(Loaded { phases, arena: PhantomData })
+        Ok(Loaded { phases, user: None, arena: PhantomData })
     }
 
     fn write_loop(&mut self, entry: &Entry, program: &Program) -> Result<Phase<Routine>, Error> {

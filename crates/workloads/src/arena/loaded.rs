@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 
 use super::Arena;
 use crate::set_up::{Phase, Registers};
+use crate::user::Hook;
 
 /// A generated function, and the place where it keeps its registers between calls.
 #[derive(Clone, Copy)]
@@ -57,13 +58,22 @@ impl Phase<Function> {
 /// A workload that is ready to run, on the thread that loaded it.
 pub struct Loaded<'a> {
     pub(super) phases: Vec<Phase<Function>>,
+    /// Code that takes the place of phases, and the iterations that warm it.
+    pub(super) user: Option<(Hook, u64)>,
     pub(super) arena: PhantomData<&'a mut Arena>,
 }
 
 impl Loaded<'_> {
+    pub(super) fn of_user(hook: Hook, iterations: u64) -> Self {
+        Self { phases: Vec::new(), user: Some((hook, iterations)), arena: PhantomData }
+    }
+
     /// Brings the caches, TLBs and predictors to the state in which a long run would leave them.
     pub fn warm(&mut self) {
         self.phases.iter().for_each(Phase::<Function>::warm);
+        if let Some((hook, iterations)) = self.user {
+            hook.run(iterations);
+        }
     }
 
     /// Runs on from where the last call stopped, with no allocation or I/O.
@@ -71,6 +81,9 @@ impl Loaded<'_> {
     pub fn run(&mut self, iterations: u64) {
         for phase in &self.phases {
             phase.function.call(iterations);
+        }
+        if let Some((hook, _)) = &self.user {
+            hook.run(iterations);
         }
     }
 }

@@ -97,6 +97,9 @@ impl Arena {
         let recipe = &entry.recipe;
         let unavailable =
             |reason: String| Error::Unavailable { workload: entry.name().to_owned(), reason };
+        if let Some(user) = entry.user() {
+            return Ok(Loaded::of_user(user.load().map_err(unavailable)?, entry.iterations()));
+        }
         if let Some(feature) = recipe.needs.filter(|feature| !self.features.contains(feature)) {
             return Err(unavailable(format!("this machine has no {feature}")));
         }

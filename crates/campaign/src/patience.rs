@@ -1,22 +1,22 @@
-//! How long one run of one side may take.
+//! How long one run of a user's code may take.
 
 use std::time::Duration;
 
-use pmuscope_campaign::Effort;
+use crate::Effort;
 
-/// A contrast runs each side thousands of times, so a slower one is a mistake or a hang.
+/// It is run thousands of times, so a slower run is a mistake or a hang.
 const USUAL: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Copy)]
-pub(super) struct Patience {
+pub struct Patience {
     pub limit: Duration,
     /// The flag that allows longer.
     pub flag: &'static str,
 }
 
 impl Patience {
-    /// No single run may outlast the whole contrast's `--time-limit`.
-    pub(crate) fn of(effort: Effort) -> Self {
+    /// No single run may outlast the whole command's `--time-limit`.
+    pub fn of(effort: Effort) -> Self {
         let limit = effort.workload_timeout.unwrap_or(USUAL);
         match effort.time_limit {
             Some(shorter) if shorter < limit => Self { limit: shorter, flag: "--time-limit" },
@@ -24,7 +24,7 @@ impl Patience {
         }
     }
 
-    pub(crate) fn times(self, factor: u32) -> Self {
+    pub fn times(self, factor: u32) -> Self {
         Self { limit: self.limit.saturating_mul(factor), ..self }
     }
 }

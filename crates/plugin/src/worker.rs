@@ -1,34 +1,50 @@
 //! The worker that holds a shared object.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::fmt;
 use std::time::Duration;
 
-use pmuscope_dataset::Encoding;
-use pmuscope_pmu::{GroupOptions, Host, Pmu};
-use rustix::time::{ClockId, clock_gettime};
-use serde::{Deserialize, Serialize};
-
-use super::hook::{Hook, Silence};
 use pmuscope_campaign::Error;
 use pmuscope_campaign::worker::Service;
+use pmuscope_dataset::Encoding;
 use pmuscope_measure::{open_group, until_scheduled, window};
+use pmuscope_pmu::{GroupOptions, Host, Pmu};
 use pmuscope_valgrind::client;
+use pmuscope_workloads::{Hook, Statement};
+use rustix::time::{ClockId, clock_gettime};
+use serde::{Deserialize, Serialize};
 
 /// A call that sleeps uses no CPU time, and must not be made ever longer for that.
 const MOST_WALL_PER_CPU_TIME: u32 = 50;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Load(PathBuf),
+    Open(OsString),
+    Describe,
+    SetUp,
     Time(u64),
     Count { iterations: u64, pmu: String, options: GroupOptions, events: Vec<Encoding> },
     Simulate(u64),
 }
 
+impl fmt::Display for Request {
+    /// Where the object was, to follow "crashed" or "hung".
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Open(_) => write!(f, "while it was loaded"),
+            Self::Describe => write!(f, "in pmuscope_describe() or pmuscope_iterations()"),
+            Self::SetUp => write!(f, "in setup()"),
+            Self::Time(n) | Self::Count { iterations: n, .. } => write!(f, "in run({n})"),
+            Self::Simulate(n) => write!(f, "in run({n}) under Valgrind"),
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Done,
-    Unloadable(String),
+    Unusable(String),
+    Stated(Statement),
     Took(Duration),
     Counted(Vec<u64>),
     DidNotRun,
@@ -41,7 +57,7 @@ pub struct PluginWorker {
 }
 
 impl Service for PluginWorker {
-    const ROLE: &'static str = "contrast";
+    const ROLE: &'static str = "plugin";
     type Setup = ();
     type Request = Request;
     type Reply = Reply;
@@ -51,16 +67,22 @@ impl Service for PluginWorker {
     }
 
     fn handle(&mut self, request: Request) -> Result<Reply, Error> {
-        let _silence = Silence::new().map_err(Error::io("hide a shared object's output"))?;
         match (request, &self.hook) {
-            (Request::Load(path), _) => Ok(match Hook::load(&path) {
+            (Request::Open(path), _) => Ok(match Hook::open(path.as_ref()) {
                 Ok(hook) => {
                     self.hook = Some(hook);
                     Reply::Done
                 }
-                Err(cause) => Reply::Unloadable(cause),
+                Err(cause) => Reply::Unusable(cause),
             }),
             (_, None) => Err(Error::failed("no shared object is loaded")),
+            (Request::Describe, Some(hook)) => {
+                Ok(hook.statement().map_or_else(Reply::Unusable, Reply::Stated))
+            }
+            (Request::SetUp, Some(hook)) => {
+                hook.setup();
+                Ok(Reply::Done)
+            }
             (Request::Time(iterations), Some(hook)) => {
                 Ok(Reply::Took(time(hook, iterations).min(time(hook, iterations))))
             }
