@@ -28,13 +28,14 @@ impl Watched {
 }
 
 fn watch(variables: &[Watched], read: ReadMode, period: u64) -> Result<Group<'static>, Refusal> {
-    let request = |variable: &Watched| {
-        let mut request = Request::default();
-        request.pmu_type = PERF_TYPE_BREAKPOINT;
-        request.bp_type = HW_BREAKPOINT_W;
-        (request.config1, request.config2) = (variable.0.as_ptr() as u64, 8);
-        (request.exclude_kernel, request.exclude_hv) = (true, true);
-        request
+    let request = |variable: &Watched| Request {
+        pmu_type: PERF_TYPE_BREAKPOINT,
+        bp_type: HW_BREAKPOINT_W,
+        config1: variable.0.as_ptr() as u64,
+        config2: 8,
+        exclude_kernel: true,
+        exclude_hv: true,
+        ..Request::default()
     };
     let mut options = GroupOptions::new(Privilege::User, read);
     options.sample_period = period;

@@ -8,7 +8,7 @@ use pmuscope_mappings::Table;
 use pmuscope_pmu::syntax::Generic;
 use pmuscope_pmu::{Family, Kernel, Pmu};
 
-use super::number::{Number, Ranges, number, singly};
+use super::number::{Number, Ranges, encoding, number, singly};
 
 const NAMES_SHOWN: usize = 30;
 
@@ -118,7 +118,12 @@ impl<'a> Namespace<'a> {
 
     pub(super) fn mapped(&self, name: &str) -> Result<Ranges, String> {
         let table = Table::open_for(name, &self.metadata()).map_err(|cause| cause.to_string())?;
-        let numbers = self.numbers(&table);
+        let mut numbers = self.numbers(&table);
+        // This kernel may lack a field that a few events need. A code that it lacks is still
+        // refused, as a sign of the wrong table.
+        numbers.retain(|&whole| {
+            self.check(encoding(whole)).is_ok() || self.check(encoding(whole & 0xffff)).is_err()
+        });
         if numbers.is_empty() {
             return Err(format!("mapping {name} has no event of `{}`", self.pmu_name()));
         }

@@ -63,6 +63,17 @@ fn a_mapping_selects_its_published_codes() {
 }
 
 #[test]
+fn a_mapping_leaves_out_the_events_that_need_a_field_which_the_kernel_lacks() {
+    let flags = ["--events=mapping:intel-goldencove"];
+    let chosen = choose_whole(&machines::alder_lake(), "cpu_core", &flags).unwrap().remove(0);
+    let has = |id| chosen.contains(&Encoding::parse(id).unwrap());
+    assert!(has("0x40004a3") && has("0x12a_0x10001"));
+    assert!(!has("0x18001b1"), "the stand-in has no field `inv`");
+    let message = choose(&machines::m1(), "apple_firestorm_pmu", &flags).unwrap_err();
+    assert!(message.contains("does not have"), "{message}");
+}
+
+#[test]
 fn what_no_pmu_knows_is_refused_with_what_they_do_know() {
     for (flag, expected) in [
         ("--events=instructoins", "its names are instructions"),

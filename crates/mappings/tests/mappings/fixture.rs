@@ -21,8 +21,8 @@ pub(crate) const AMD: &[(&str, &str)] =
 
 /// A run in which each of `behaviours` has four workloads to itself.
 pub(crate) fn run(behaviours: &[&str]) -> Findings {
-    let mut findings = Findings::default();
-    findings.metadata = Metadata::new("cpu", Source::Perf);
+    let mut findings =
+        Findings { metadata: Metadata::new("cpu", Source::Perf), ..Findings::default() };
     for (shown, size) in behaviours.iter().flat_map(|shown| (1..=4).map(move |size| (shown, size)))
     {
         let mut workload = Workload::new(format!("{shown}_{size}"), *shown);
@@ -57,10 +57,8 @@ pub(crate) fn derive(findings: &mut Findings, behaviour: &str, formula: &str) {
 }
 
 pub(crate) fn make_core(findings: &mut Findings, cpuid: &str, format: &[(&str, &str)]) {
-    let mut perf = PerfPmu::default();
-    perf.is_core = true;
-    perf.format = format.iter().map(|(name, bits)| (name.to_string(), bits.to_string())).collect();
-    findings.metadata.perf = Some(perf);
+    let format = format.iter().map(|(name, bits)| (name.to_string(), bits.to_string())).collect();
+    findings.metadata.perf = Some(PerfPmu { format, is_core: true, ..PerfPmu::default() });
     findings.metadata.machine.cpuid = cpuid.to_owned();
 }
 
