@@ -158,8 +158,9 @@ fn diff_of_three_runs_is_a_table_of_events_by_runs() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/apple-m1"]
 fn the_m1_recording_contradicts_nothing_that_apple_publishes() {
-    let Some(data) = reference_data("apple-m1") else { return };
+    let data = reference_data("apple-m1");
     let folder = tempfile::tempdir().unwrap();
     let here = folder.path();
     std::os::unix::fs::symlink(&data, here.join("data")).unwrap();

@@ -1,6 +1,7 @@
 //! Finds what tests need from outside the checkout.
 //!
-//! A test that lacks something says so and passes; in CI (`CI` is set) it fails instead.
+//! A test that lacks a program says so and passes; in CI (`CI` is set) it fails instead. One that
+//! needs reference data is marked `#[ignore = "needs ../shared/data/NAME"]`, and CI runs it too.
 //!
 //! ```
 //! let Some(shell) = pmuscope_prerequisites::program("sh") else { return };
@@ -26,9 +27,14 @@ pub fn program(name: &str) -> Option<PathBuf> {
 }
 
 /// A file or folder of other people's reference data, kept in `shared/data` beside the checkout.
-pub fn reference_data(relative: &str) -> Option<PathBuf> {
+///
+/// # Panics
+///
+/// If it is absent. The test was asked for by name or with `--include-ignored`, so it must not pass.
+pub fn reference_data(relative: &str) -> PathBuf {
     let path = checkout().join("../shared/data").join(relative);
-    require(path.exists(), &format!("the reference data ../shared/data/{relative}")).then_some(path)
+    assert!(path.exists(), "this test needs the reference data ../shared/data/{relative}");
+    path
 }
 
 /// Returns `present`, after saying what is missing if it is false.

@@ -46,8 +46,9 @@ fn predictions(formula: &str, workloads: &BTreeMap<String, Record>) -> Vec<Optio
 }
 
 #[test]
+#[ignore = "needs ../shared/data/apple-m1"]
 fn apples_published_events_are_reproduced_from_scrambled_ids() {
-    let Some(data) = reference_data("apple-m1") else { return };
+    let data = reference_data("apple-m1");
     let counts = counts(&data);
     let (header, body) = counts.split_once('\n').unwrap();
     let real: Vec<_> = header.trim_end().split(',').skip(2).collect();
@@ -97,8 +98,9 @@ fn apples_published_events_are_reproduced_from_scrambled_ids() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/apple-m1"]
 fn nothing_is_identified_once_the_workload_labels_are_shuffled() {
-    let Some(data) = reference_data("apple-m1") else { return };
+    let data = reference_data("apple-m1");
     let (workloads, counts) =
         (fs::read_to_string(data.join("workloads.csv")).unwrap(), counts(&data));
     let (header, body) = workloads.split_once('\n').unwrap();

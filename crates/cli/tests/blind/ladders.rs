@@ -8,8 +8,9 @@ use crate::binary::{pmuscope, records, stdout};
 use crate::run::analyze;
 
 #[test]
+#[ignore = "needs ../shared/data/ladders"]
 fn ten_of_eleven_real_events_are_linked_to_their_behaviour_and_none_to_another() {
-    let Some(data) = reference_data("ladders") else { return };
+    let data = reference_data("ladders");
     let scratch = tempfile::tempdir().unwrap();
     let (mut expected, mut linked) = (0, 0);
     for folder in fs::read_dir(data).unwrap().map(|entry| entry.unwrap().path()) {

@@ -15,8 +15,9 @@ fn import_and_analyze(files: &[PathBuf], options: &[&str], run: &Path) -> Vec<St
 }
 
 #[test]
+#[ignore = "needs ../shared/data/papi-cat"]
 fn intels_l2_events_are_identified_although_prefetchers_spoil_most_patterns() {
-    let Some(data) = reference_data("papi-cat") else { return };
+    let data = reference_data("papi-cat");
     let files = ["ALL_DEMAND_REFERENCES", "DEMAND_DATA_RD_HIT", "DEMAND_DATA_RD_MISS"]
         .map(|event| data.join(format!("L2_RQSTS_{event}.data.reads.stat")));
     let scratch = tempfile::tempdir().unwrap();
@@ -30,6 +31,19 @@ fn intels_l2_events_are_identified_although_prefetchers_spoil_most_patterns() {
 
     let unanchored = import_and_analyze(&files, &[], &scratch.path().join("no-sizes"));
     assert_eq!(unanchored, ["ambiguous"; 3]);
+}
+
+#[test]
+#[ignore = "needs ../shared/data/papi-cat-power"]
+fn powers_three_data_sources_are_identified_from_three_sizes_a_level() {
+    let data = reference_data("papi-cat-power");
+    let files = ["L2", "L3", "L3MISS"]
+        .map(|source| data.join(format!("PM_DATA_FROM_{source}.data.reads.stat")));
+    let scratch = tempfile::tempdir().unwrap();
+    assert_eq!(
+        import_and_analyze(&files, &[], &scratch.path().join("run")),
+        ["identified l2_load_hits", "identified l3_load_hits", "identified l3_load_misses"]
+    );
 }
 
 #[test]

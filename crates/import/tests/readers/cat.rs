@@ -98,10 +98,11 @@ fn doubtful_files_are_refused_with_their_line_and_cause() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/papi-cat"]
 fn the_ice_lake_recording_reads_as_its_file_says() {
     const EVENT: &str = "L2_RQSTS_DEMAND_DATA_RD_MISS";
     let name = format!("papi-cat/{EVENT}.data.reads.stat");
-    let Some(path) = pmuscope_prerequisites::reference_data(&name) else { return };
+    let path = pmuscope_prerequisites::reference_data(&name);
     let imported = Imported::new(read_cat(&[path], &Options::default())).unwrap();
     assert_eq!(imported.datasets[0].workloads.len(), 6 * 40);
     assert_eq!(imported.repeats(EVENT, "reads_random_ppb256_stride64.6144"), [Some(77.0)]);

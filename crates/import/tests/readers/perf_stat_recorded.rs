@@ -8,12 +8,13 @@ use pmuscope_prerequisites::{program, reference_data, require};
 
 use crate::scratch::{Imported, perf_stat};
 
-fn recorded(name: &str) -> Option<Imported> {
-    let path = reference_data(&format!("perf-stat/{name}"))?;
-    Some(perf_stat(fs::read(path).unwrap()).unwrap())
+fn recorded(name: &str) -> Imported {
+    let path = reference_data(&format!("perf-stat/{name}"));
+    perf_stat(fs::read(path).unwrap()).unwrap()
 }
 
 #[test]
+#[ignore = "needs ../shared/data/perf-stat"]
 fn every_locale_and_format_gives_the_recorded_counts() {
     for (name, milliseconds, faults) in [
         ("comma-repeat-C.csv", 0.91, 60.0),
@@ -24,7 +25,7 @@ fn every_locale_and_format_gives_the_recorded_counts() {
         ("semicolon-repeat-de.csv", 1.03, 83.0),
         ("text-repeat-fr.txt", 1.23, 82.0),
     ] {
-        let Some(imported) = recorded(&format!("locales/{name}")) else { return };
+        let imported = recorded(&format!("locales/{name}"));
         assert_eq!(imported.sizes(), [("cpu", 2), ("software", 3)], "{name}");
         let events = ["task-clock", "page-faults", "software/config=2,config1=0/"];
         assert_eq!(events.map(|event| imported.count(event)), [milliseconds, faults, faults]);
@@ -36,6 +37,7 @@ fn every_locale_and_format_gives_the_recorded_counts() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/perf-stat"]
 fn multiplexed_intervals_from_hardware_add_up_to_estimates() {
     let intervals: [(&str, &[u64], &[u64], f64); 4] = [
         ("1", &[3969592418, 36000772609], &[8610], 16167.74),
@@ -49,7 +51,7 @@ fn multiplexed_intervals_from_hardware_add_up_to_estimates() {
         ),
     ];
     for (name, cycles, faults, milliseconds) in intervals {
-        let Some(imported) = recorded(&format!("lkp/{name}")) else { return };
+        let imported = recorded(&format!("lkp/{name}"));
         let sum = |counts: &[u64]| counts.iter().sum::<u64>() as f64;
         assert_eq!(imported.sizes(), [("cpu", 16), ("software", 7)], "{name}");
         assert_eq!(imported.count("cpu-cycles"), sum(cycles), "{name}");
@@ -68,8 +70,9 @@ fn multiplexed_intervals_from_hardware_add_up_to_estimates() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/perf-stat"]
 fn a_hybrid_machine_gives_a_dataset_for_each_pmu() {
-    let Some(imported) = recorded("lkp/5") else { return };
+    let imported = recorded("lkp/5");
     assert_eq!(imported.sizes(), [("cpu_atom", 6), ("cpu_core", 6), ("software", 7)]);
     assert_eq!(imported.count("cpu_atom/instructions/"), 244499732.0 + 65070441.0 + 17533477.0);
     let on_core = 21005840710.0 + 16679025052.0 + 13707673045.0;

@@ -82,8 +82,9 @@ const FILES: &[(&str, &[usize])] = &[
 ];
 
 #[test]
+#[ignore = "needs ../shared/data/mappings"]
 fn each_published_table_has_its_events_under_their_whole_encodings() {
-    let Some(root) = reference_data("mappings") else { return };
+    let root = reference_data("mappings");
     for (path, count, samples) in TABLES {
         let table = open(root.join(path)).unwrap();
         assert_eq!(table.entries().len(), *count, "{path}");
@@ -98,8 +99,9 @@ fn each_published_table_has_its_events_under_their_whole_encodings() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/mappings"]
 fn each_file_reads_alone_or_says_that_it_has_no_core_events() {
-    let Some(root) = reference_data("mappings") else { return };
+    let root = reference_data("mappings");
     let count = |file| match open(file) {
         Ok(table) => table.entries().len(),
         Err(error) if error.to_string().ends_with("it lists no core events") => 0,
@@ -116,8 +118,9 @@ fn each_file_reads_alone_or_says_that_it_has_no_core_events() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/mappings"]
 fn what_is_not_one_cores_table_is_refused() {
-    let Some(root) = reference_data("mappings") else { return };
+    let root = reference_data("mappings");
     for (path, cause) in [
         ("intel-perfmon", "tables of several cores"),
         ("arm-data", "tables of several cores"),
@@ -133,8 +136,9 @@ fn what_is_not_one_cores_table_is_refused() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/mappings"]
 fn linuxs_mapfiles_lead_to_the_recorded_cpus_folder() {
-    let Some(root) = reference_data("mappings/linux/arch") else { return };
+    let root = reference_data("mappings/linux/arch");
     for (arch, cpuid, folder) in [
         ("x86", "GenuineIntel-6-9E-A", "skylake"),
         ("x86", "AuthenticAMD-25-21-0", "amdzen3"),
@@ -147,8 +151,9 @@ fn linuxs_mapfiles_lead_to_the_recorded_cpus_folder() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data"]
 fn the_built_in_codes_are_the_published_ones() {
-    let Some(root) = reference_data("") else { return };
+    let root = reference_data("");
     for (name, paths) in [
         ("amd-zen3", &["mappings/linux/arch/x86/amdzen3"][..]),
         ("intel-skylake", &["mappings/linux/arch/x86/skylake"]),
@@ -176,8 +181,9 @@ fn the_built_in_codes_are_the_published_ones() {
 }
 
 #[test]
+#[ignore = "needs ../shared/data/mappings"]
 fn the_built_in_tables_drop_no_event_that_has_a_code() {
-    let Some(root) = reference_data("mappings") else { return };
+    let root = reference_data("mappings");
     for (name, path, with_second_register) in [
         ("intel-skylake", "linux/arch/x86/skylake", 287),
         ("intel-goldencove", "intel-perfmon/alderlake_goldencove_core.json", 42),
@@ -213,8 +219,9 @@ const FOLDERS: &[(&str, &str)] = &[
 ];
 
 #[test]
+#[ignore = "needs ../shared/data/mappings"]
 fn every_model_gets_the_table_that_linuxs_mapfile_gives_it() {
-    let Some(root) = reference_data("mappings/linux/arch") else { return };
+    let root = reference_data("mappings/linux/arch");
     let lines = |arch: &str| -> Vec<(String, String)> {
         let text = fs::read_to_string(root.join(arch).join("mapfile.csv")).unwrap();
         let rows = text.lines().map(|line| line.split(',').collect::<Vec<_>>());
