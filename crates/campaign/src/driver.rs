@@ -18,6 +18,8 @@ pub struct Campaign {
     /// What a resumed or merged run must share, unless a source states its own.
     pub settings: BTreeMap<String, serde_json::Value>,
     pub command: String,
+    /// Recorded with each dataset, if they are swept in place of a core PMU.
+    pub why_no_core_pmu: Option<String>,
     /// Lines that come before the plans.
     pub remarks: Vec<String>,
     pub reporter: Option<Reporter>,
@@ -102,6 +104,7 @@ impl Campaign {
             let own = std::mem::replace(&mut plan.metadata.settings, self.settings.clone());
             plan.metadata.settings.extend(own);
             plan.metadata.command.clone_from(&self.command);
+            plan.metadata.why_no_core_pmu.clone_from(&self.why_no_core_pmu);
             let stored = (self.out.as_deref())
                 .map(|out| DatasetWriter::check_resumable(out, &plan.metadata, &plan.workloads));
             lines.push(outline::plan(plan, stored.transpose()?.flatten().as_ref()));

@@ -85,6 +85,15 @@ fn a_run_that_stopped_before_its_first_batch_can_be_analysed() {
 }
 
 #[test]
+fn the_page_says_that_there_is_no_pmu_if_the_run_did() {
+    let scratch = tempfile::tempdir().unwrap();
+    let said = pmuscope(scratch.path(), 75, "run --source perf --time-limit 0s --out early", &[]);
+    pmuscope(scratch.path(), 0, "analyze early", &[]);
+    let page = fs::read_to_string(scratch.path().join("early/report/index.html")).unwrap();
+    assert_eq!(page.contains("has no hardware PMU"), said.contains("No core PMU"), "{said}");
+}
+
+#[test]
 fn by_default_a_run_takes_the_core_pmus_or_says_why_it_takes_others() {
     let Some(_) = program("valgrind") else { return };
     let scratch = tempfile::tempdir().unwrap();

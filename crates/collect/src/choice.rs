@@ -12,6 +12,8 @@ pub(crate) struct PmuChoice {
     pub perf: Vec<Pmu>,
     pub valgrind: bool,
     pub remarks: Vec<String>,
+    /// Present if others were chosen for lack of one.
+    pub why_no_core_pmu: Option<String>,
 }
 
 impl PmuChoice {
@@ -76,7 +78,7 @@ impl PmuChoice {
         let Some(why) = diagnosis.why_no_core_pmu() else {
             let (perf, remarks) = (diagnosis.usable_core_pmus(), diagnosis.warnings());
             let remarks = remarks.iter().map(|warning| format!("warning: {warning}")).collect();
-            return Ok(Self { perf, valgrind: false, remarks });
+            return Ok(Self { perf, remarks, ..Self::default() });
         };
         let may_count =
             diagnosis.pmus.iter().any(|pmu| pmu.name == "software" && pmu.usable == Some(true));
@@ -103,6 +105,7 @@ impl PmuChoice {
             perf: software.map_err(Error::failed)?.into_iter().collect(),
             valgrind,
             remarks: vec![format!("No core PMU can be swept: {why}"), instead.to_owned()],
+            why_no_core_pmu: Some(why),
         })
     }
 

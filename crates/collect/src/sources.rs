@@ -55,6 +55,7 @@ pub fn collect_with(
         deadline: options.effort().deadline(),
         settings: options.shared_settings(),
         command: options.recorded_command(),
+        why_no_core_pmu: None,
         remarks: Vec::new(),
         reporter,
     };
@@ -64,6 +65,7 @@ pub fn collect_with(
     let kernel = site.map_or(&Host as &dyn Kernel, Site::kernel);
     let choice = PmuChoice::new(kernel, options)?;
     campaign.remarks.clone_from(&choice.remarks);
+    campaign.why_no_core_pmu.clone_from(&choice.why_no_core_pmu);
     let chosen = choice.with_events(kernel, &options.event_specs(), options.cpu)?;
     let workloads = choose_workloads(options, &mut campaign)?;
     let mut sources: Vec<Box<dyn Source>> = Vec::new();

@@ -22,6 +22,9 @@ pub struct Metadata {
     pub source: Source,
     /// Whether the counters belong to a simulator or an emulator.
     pub simulated: bool,
+    /// Why no core PMU could be swept, if this dataset was recorded in place of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why_no_core_pmu: Option<String>,
     /// Where they were measured.
     pub machine: Machine,
     /// Capacities as the system or the user stated them, in bytes or entries. They only name the
@@ -87,7 +90,9 @@ impl Metadata {
     /// Cuts private text from the fields that quote commands and messages. It is done on writing,
     /// and again on reading, so that no report repeats what an older folder holds.
     pub(crate) fn without_private_text(mut self) -> Self {
-        for text in self.notes.iter_mut().chain([&mut self.command]) {
+        for text in
+            self.notes.iter_mut().chain([&mut self.command]).chain(&mut self.why_no_core_pmu)
+        {
             *text = text_without_folders(text);
         }
         for cause in self.quality.failed_workloads.values_mut() {

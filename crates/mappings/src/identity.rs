@@ -127,6 +127,11 @@ impl<'a> Decoder<'a> {
         })
     }
 
+    /// The fields that it reads terms by; empty if none are known.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// Whether the dataset's events are a core's, not the kernel's, a simulator's or another unit's.
     pub fn is_core(&self) -> bool {
         is_core(self.metadata)

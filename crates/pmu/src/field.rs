@@ -31,7 +31,7 @@ impl Field {
     }
 
     /// Its bits of `config1`; none if it lies in another word.
-    pub(crate) fn config1_mask(self) -> u64 {
+    pub fn config1_mask(self) -> u64 {
         if self.word == 1 { self.mask } else { 0 }
     }
 

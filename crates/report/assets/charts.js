@@ -3,7 +3,6 @@
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down"];
 /** A ladder that stays under this many counts per access is flat, and is scaled as such. */
 const LEAST_RATE_RANGE = 0.02;
-const TOP_WORKLOADS = 12;
 const LONG_LADDERS = 2;
 const DRAWN_LADDERS = 6;
 
@@ -166,30 +165,35 @@ function predictionChart(event, { measured, predicted, spread }) {
 function activityChart(event, response) {
   const { pmu } = event;
   const [rate, spread] = [rates(pmu, response.measured), rates(pmu, response.spread)];
-  const ranked = [...rate.keys()].filter((at) => rate[at] > 0).sort((a, b) => rate[b] - rate[a]);
-  const families = new Set();
-  const isFirstOfFamily = (at) => {
-    const { family } = pmu.workloads[at];
-    return !family || (!families.has(family) && families.add(family));
-  };
-  const rows = ranked.filter(isFirstOfFamily).slice(0, TOP_WORKLOADS);
+  const rows = event.activity.busiest;
   const names = rows.map((at) => pmu.workloads[at].name);
   const trace = {
     type: "bar",
     orientation: "h",
     x: rows.map((at) => rate[at]),
-    y: [...rows.keys()],
+    y: [...rows.keys()].map((place) => place + 0.2),
+    width: 0.3,
     error_x: { array: rows.map((at) => spread[at]), thickness: 1, width: 0, color: colour("text") },
     customdata: names.map(label),
     hovertemplate: "%{customdata}<br>%{x:.3~g}<extra></extra>",
     marker: { color: seriesColours()[0] },
   };
-  const ticks = { tickvals: trace.y, ticktext: names.map(tickLabel), ticklabelstandoff: 6 };
+  // Each name stands above its bar, where even a phone has room for all of it.
+  const ticks = {
+    tickvals: [...rows.keys()],
+    ticktext: names.map(label),
+    ticklabelposition: "inside top",
+    ticklabelstandoff: 0,
+    ticklabeloverflow: "allow",
+    tickfont: { color: colour("text") },
+  };
   const layout = {
-    xaxis: axis(pmu.counts.has("instructions") ? "counts per instruction" : "counts"),
+    xaxis: axis(pmu.counts.has("instructions") ? "counts per instruction" : "counts", {
+      rangemode: "tozero",
+    }),
     yaxis: axis("", {
       ...ticks,
-      range: [Math.max(6, rows.length) - 0.5, -0.5],
+      range: [Math.max(6, rows.length) - 0.5, -0.6],
       showgrid: false,
       zeroline: false,
     }),

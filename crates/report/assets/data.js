@@ -12,8 +12,9 @@ function unpack(id) {
 
 async function loadFindings() {
   const findings = await unpack("findings").json();
+  const { block, outcomes } = findings;
   findings.pmus.forEach((pmu, index) => {
-    Object.assign(pmu, { index, block: findings.block, blocks: new Map(), clusters: new Map() });
+    Object.assign(pmu, { index, block, outcomes, blocks: new Map(), clusters: new Map() });
     pmu.eventsById = new Map(pmu.events.map((event) => [event.id, event]));
     pmu.counts = new Map(pmu.behaviours.map(({ name, counts }) => [name, counts]));
     pmu.events.forEach((event, place) => {
@@ -33,6 +34,8 @@ async function loadFindings() {
   });
   return findings;
 }
+
+const outcomeMeaning = (event) => event.published && event.pmu.outcomes[event.published[1]];
 
 async function loadBlock(pmu, index) {
   const buffer = await unpack(`curves-${pmu.index}-${index}`).arrayBuffer();
@@ -90,4 +93,13 @@ async function loadResponse(event) {
 function rates(pmu, counts) {
   const instructions = pmu.counts.get("instructions");
   return counts.map((value, at) => (value ?? NaN) / (instructions ? instructions[at] || NaN : 1));
+}
+
+/** An event's rates without what would hide its meaning, which src/activity.rs describes. */
+function tellingRates({ pmu, activity }, { measured }) {
+  const telling = (count, at) => {
+    if (pmu.workloads[at].kernel && !activity.kernel) return NaN;
+    return count <= activity.quiet ? 0 : count;
+  };
+  return rates(pmu, measured.map(telling));
 }

@@ -8,20 +8,14 @@ function element(tag, attributes = {}, ...children) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (value !== undefined && value !== false) node.setAttribute(name, value);
   }
-  node.append(...children.flat().filter((child) => child || child === 0));
+  const shown = children.flat().filter((child) => child || child === 0);
+  node.append(...(tag === "script" ? shown : shown.flatMap(withBreaks)));
   return node;
 }
 
 const code = (text) => element("code", {}, text);
 const verdictBadge = (verdict) => element("span", { class: `verdict ${verdict}` }, verdict);
-const eventHash = (event) =>
-  `#event/${encodeURIComponent(event.pmu.name)}/${encodeURIComponent(event.id)}`;
 const eventLink = (event) => element("a", { href: eventHash(event) }, code(event.id));
-
-function commandBox(line) {
-  const attributes = { type: "button", class: "copy", "aria-label": "Copy the command" };
-  return element("div", { class: "command" }, code(line), element("button", attributes, "Copy"));
-}
 
 /** A table whose columns are `[title, class]`. */
 function table(columns, rows) {
@@ -29,30 +23,36 @@ function table(columns, rows) {
   const cell = (value, index) => element("td", { class: columns[index][1] }, value);
   const body = rows.map((row) => element("tr", {}, row.map(cell)));
   const parts = [element("thead", {}, element("tr", {}, head)), element("tbody", {}, body)];
-  return element("div", { class: "scroll" }, element("table", {}, parts));
+  return element("div", { class: "scroll" }, labelCells(element("table", {}, parts)));
 }
 
-/** Fills `host` with "1–50 of 300" and two buttons, and returns a function that sets the total. */
-function pager(host, pageSize, noun, showPage) {
-  let [start, total] = [0, 0];
+/**
+ * Fills `host` with "1–50 of 300" and two buttons, and returns a function that sets the total and
+ * the page. A button turns the page, unless `onTurn` is given to do that.
+ */
+function pager(host, pageSize, noun, showPage, onTurn) {
+  let [page, total] = [0, 0];
   const label = element("span", { role: "status" });
-  const button = (text, step) =>
-    element("button", { type: "button", onclick: () => turn(start + step) }, text);
-  const [previous, next] = [button("Previous", -pageSize), button("Next", pageSize)];
+  // A button that was disabled outright would lose the focus.
+  const button = (text, step) => {
+    const onclick = ({ target }) => target.ariaDisabled === "true" || (onTurn ?? turn)(page + step);
+    return element("button", { type: "button", onclick }, text);
+  };
+  const [previous, next] = [button("Previous", -1), button("Next", 1)];
   function turn(to) {
-    start = to;
-    const end = Math.min(start + pageSize, total);
+    page = Math.max(0, Math.min(Math.floor(to) || 0, Math.ceil(total / pageSize) - 1));
+    const [start, end] = [page * pageSize, Math.min((page + 1) * pageSize, total)];
     const range = `${grouped(start + 1)}–${grouped(end)} of ${grouped(total)}`;
     label.textContent = total ? `${range} ${noun}` : `No ${noun} match`;
-    previous.disabled = start === 0;
-    next.disabled = end === total;
+    previous.ariaDisabled = start === 0;
+    next.ariaDisabled = end === total;
     previous.hidden = next.hidden = total <= pageSize;
     return showPage(start, end);
   }
   host.replaceChildren(label, previous, next);
-  return (newTotal) => {
+  return (newTotal, newPage = 0) => {
     total = newTotal;
-    return turn(0);
+    return turn(newPage);
   };
 }
 
@@ -65,18 +65,4 @@ const count = (value) => (Number.isFinite(value) ? threeDigits.format(value + 0)
 function percent(share) {
   if (share > 0.99 && share < 1) return `${Math.min(99.9, share * 100).toFixed(1)}%`;
   return `${Math.round(share * 100)}%`;
-}
-
-async function copy(button) {
-  const line = button.previousElementSibling;
-  try {
-    await navigator.clipboard.writeText(line.textContent);
-    button.textContent = "Copied";
-  } catch {
-    // Browsers keep the clipboard from pages served over plain HTTP.
-    getSelection().selectAllChildren(line);
-    button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
-  }
-  byId("announcer").textContent = button.textContent;
-  setTimeout(() => (button.textContent = "Copy"), 1500);
 }

@@ -1,62 +1,26 @@
-// One event's page, at `#event/PMU/ID`.
+// What is on one event's page.
 
-const LINKED_EVENTS = 40;
+/* global DRAWN_LADDERS, Plotly, activityChart, byId, code, count, draw, element, factList */
+/* global loadResponse, predictionChart, sweepChart, sweepSwing, table, verdictBadge */
+/* exported clearEvent, showAbsence, showEvent */
 
-function eventAt(findings, hash) {
-  const [kind, pmu, id] = hash.slice(1).split("/");
-  if (kind !== "event" || id === undefined) return undefined;
-  try {
-    const named = findings.pmus.find(({ name }) => name === decodeURIComponent(pmu));
-    return named?.eventsById.get(decodeURIComponent(id));
-  } catch {
-    return undefined; // A link that was cut in the middle of an escape names no event.
-  }
+function buttonBar(words, steps, { leave }) {
+  const close = element("button", { type: "button", onclick: leave }, "Close");
+  return element("div", { class: "toolbar" }, element("span", {}, words), steps, close);
 }
 
-function eventLinks(events) {
-  if (!events?.length) return undefined;
-  const more = events.length - LINKED_EVENTS;
-  const links = events.slice(0, LINKED_EVENTS).map(eventLink);
-  return element("span", { class: "links" }, links, more > 0 && `and ${grouped(more)} more`);
-}
-
-function factList(event) {
-  const { pmu } = event;
-  const aliases = pmu.clusters.get(event.cluster)?.filter((other) => other !== event);
-  const facts = [
-    ["Formula", event.formula && code(event.formula)],
-    ...(event.facts ?? []),
-    ["Folded under", eventLinks(event.basis?.map((id) => pmu.eventsById.get(id)).filter(Boolean))],
-    ["Aliases", eventLinks(aliases)],
-    ["Masks built on it", eventLinks(event.folded)],
-    ["Count it", event.command && commandBox(event.command)],
-  ].filter(([, value]) => value);
-  const pair = ([name, value]) => [element("dt", {}, name), element("dd", {}, value)];
-  const list = element("dl", { class: "facts" }, facts.flatMap(pair));
-  return facts.length > 0 && element("div", { class: "card" }, list);
-}
-
-function toolbar(event) {
-  const place = listedEvents.indexOf(event);
+function eventToolbar(event, actions) {
+  const place = actions.listed.indexOf(event);
   const step = (text, to) => {
-    const target = place < 0 ? undefined : listedEvents[to];
-    const onclick = () => location.replace(eventHash(target));
-    return element(
-      "button",
-      { type: "button", id: `event-${text}`, disabled: !target, onclick },
-      text,
-    );
+    const target = place < 0 ? undefined : actions.listed[to];
+    const onclick = () => actions.turnTo(target);
+    const attributes = { type: "button", id: `event-${text}`, disabled: !target, onclick };
+    return element("button", attributes, text);
   };
   const kind = event.pmu.origin.startsWith("simulated") ? "origin simulated" : "origin";
   const origin = element("span", { class: kind }, event.pmu.origin);
-  return element(
-    "div",
-    { class: "toolbar" },
-    element("span", {}, verdictBadge(event.verdict), `${event.pmu.name} `, origin),
-    step("Previous", place - 1),
-    step("Next", place + 1),
-    element("button", { type: "button", onclick: () => byId("event").close() }, "Close"),
-  );
+  const words = [verdictBadge(event.verdict), ` ${event.pmu.name} `, origin];
+  return buttonBar(words, [step("Previous", place - 1), step("Next", place + 1)], actions);
 }
 
 function rivalTable(event, response) {
@@ -117,7 +81,9 @@ function eventCharts(event, response) {
   ];
   const activity = [
     "Where it is most active",
-    "The leading workload of each family.",
+    event.activity.kernel
+      ? "The leading workload of each family, without noise."
+      : "The leading workload of each family, without noise or those that enter the kernel.",
     () => activityChart(event, response),
   ];
   return prediction ? [prediction, ...sweeps, activity] : [activity, ...sweeps];
@@ -128,16 +94,32 @@ function clearEvent() {
   byId("event").replaceChildren();
 }
 
-async function showEvent(event) {
+/** Fills the dialog and moves the focus into it. Previous and Next keep it, for the next press. */
+function present(bar, heading, body) {
   const dialog = byId("event");
   const focused = document.activeElement.id;
-  const sentence = ` ${event.meaning.replace(/\.$/, "")}.`;
-  const title = element("h2", { id: "event-title" }, code(event.id), sentence);
+  const title = element("h2", { id: "event-title", tabindex: -1 }, heading);
   clearEvent();
-  dialog.append(...[toolbar(event), title, factList(event)].filter(Boolean));
+  dialog.append(bar, title, body);
   if (!dialog.open) dialog.showModal();
   dialog.scrollTop = 0;
-  (dialog.querySelector(`button:enabled[id="${CSS.escape(focused)}"]`) ?? dialog).focus();
+  (dialog.querySelector(`button:enabled[id="${CSS.escape(focused)}"]`) ?? title).focus();
+  return title;
+}
+
+function showAbsence(pmus, name, id, actions) {
+  const pmu = pmus.find((other) => other.name === name);
+  let why = `It has no PMU called ${name}, only ${pmus.map((other) => other.name).join(", ")}.`;
+  if (pmu?.partial) why = `The sweep of ${name} is partial, and may not have reached it yet.`;
+  else if (pmu) why = `It is not among the events of ${name} that were recorded.`;
+  const message = element("p", { class: "warning", role: "alert" }, why);
+  present(buttonBar("", [], actions), ["This run has no event ", code(id)], message);
+}
+
+async function showEvent(event, actions) {
+  const dialog = byId("event");
+  const heading = [code(event.id), ` ${event.meaning.replace(/\.$/, "")}.`];
+  const title = present(eventToolbar(event, actions), heading, factList(event));
   if (event.curve === undefined) return;
 
   const response = await loadResponse(event);
@@ -155,28 +137,4 @@ async function showEvent(event) {
     await draw(host, describe);
     await new Promise((resume) => setTimeout(resume));
   }
-}
-
-function startEventPages(findings) {
-  const dialog = byId("event");
-  const pageTitle = document.title;
-  dialog.tabIndex = -1;
-  function follow() {
-    const event = eventAt(findings, location.hash);
-    document.title = event ? `${event.id} · ${pageTitle}` : pageTitle;
-    if (event) showEvent(event);
-    else if (dialog.open) dialog.close();
-  }
-  dialog.addEventListener("close", () => {
-    if (dialog.open) return;
-    clearEvent();
-    document.title = pageTitle;
-    if (eventAt(findings, location.hash)) history.pushState(null, "", location.href.split("#")[0]);
-  });
-  dialog.addEventListener("click", (click) => {
-    const isOnBackdrop = click.target === dialog && click.offsetX < 0;
-    if (isOnBackdrop) dialog.close();
-  });
-  addEventListener("hashchange", follow);
-  follow();
 }

@@ -3,6 +3,8 @@
 const HEAT_ROWS = 50;
 const HEAT_COLUMNS = 60;
 const HEAT_ROW_HEIGHT = 16;
+/** The events' names may take half of the width, and each column's name takes this much. */
+const HEAT_LABEL_WIDTH = 12;
 const MOST_MAP_ROWS = 1024;
 /** A rate whose standard deviation is under 3% of its size does not vary. */
 const STEADY = 0.03 ** 2;
@@ -98,13 +100,13 @@ function heatRows(pmu, behaviours) {
 }
 
 /** Indices of the behaviours worth a column: terms of these events, then the best correlated. */
-function heatColumns(rows, behaviours, z) {
+function heatColumns(rows, behaviours, z, most) {
   const terms = new Set(rows.flatMap(({ event }) => (event.terms ?? []).map(([, name]) => name)));
   const worth = behaviours.map(
     ({ name }, x) => terms.has(name) * 2 + Math.max(...z.map((row) => row[x])),
   );
   const ranked = [...worth.keys()].sort((a, b) => worth[b] - worth[a]);
-  return ranked.slice(0, HEAT_COLUMNS).sort((a, b) => a - b);
+  return ranked.slice(0, most).sort((a, b) => a - b);
 }
 
 function heatChart(rows, behaviours, z) {
@@ -153,15 +155,18 @@ function drawHeat(host, pmu) {
   const columns = behaviours.map(({ counts }) => rates(pmu, counts));
   const footer = host.closest(".card").querySelector(".pager");
   const noun = all.some((row) => row.others) ? "clusters and single events" : "events";
+  const room = Math.floor(host.clientWidth / 2 / HEAT_LABEL_WIDTH);
+  // A narrow screen has few columns, so it gets as few rows, or some would lack their behaviour.
+  const pageRows = 2 * room < HEAT_ROWS ? room : HEAT_ROWS;
   let latest;
-  return pager(footer, HEAT_ROWS, noun, async (start, end) => {
+  return pager(footer, pageRows, noun, async (start, end) => {
     const rows = (latest = all.slice(start, end));
     const responses = await Promise.all(rows.map(({ event }) => loadResponse(event)));
     if (rows !== latest) return;
-    const eventRates = responses.map(({ measured }) => rates(pmu, measured));
+    const eventRates = responses.map((response, y) => tellingRates(rows[y].event, response));
     const z = eventRates.map((rate) => columns.map((column) => correlation(rate, column)));
     host.style.height = `${Math.max(3, rows.length) * HEAT_ROW_HEIGHT + 158}px`;
-    const kept = heatColumns(rows, behaviours, z);
+    const kept = heatColumns(rows, behaviours, z, Math.min(HEAT_COLUMNS, room));
     const pick = (row) => kept.map((x) => row[x]);
     await draw(host, () => heatChart(rows, pick(behaviours), z.map(pick)));
     opensEvents(host, ({ y }) => rows[y].event);

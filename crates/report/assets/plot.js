@@ -1,6 +1,7 @@
 // Loads plotly.js when the first chart is wanted, and gives every chart the page's colours.
 
 const darkScheme = matchMedia("(prefers-color-scheme: dark)");
+const touchScreen = matchMedia("(any-pointer: coarse)");
 const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
 const seriesColours = () =>
   darkScheme.matches
@@ -41,12 +42,15 @@ async function draw(host, describe) {
     colorway: seriesColours(),
     margin: { l: 8, r: 12, t: 22, b: 8 },
     hovermode: "closest",
+    // Dragging to zoom would take the finger that scrolls the page.
+    dragmode: touchScreen.matches ? false : "zoom",
     hoverlabel: { bgcolor: colour("sunken"), font: { color: colour("text") }, align: "left" },
     legend: { orientation: "h", x: 0, xref: "container", y: 0, yref: "container" },
     modebar: { bgcolor: "transparent", color: colour("muted"), activecolor: colour("text") },
   };
   const buttons = [["resetScale2d", "toImage"]];
   const config = { responsive: true, displaylogo: false, modeBarButtons: buttons };
+  if (touchScreen.matches) config.displayModeBar = false;
   await Plotly.react(host, traces, { ...common, ...layout }, config);
   host.redraw = () => draw(host, describe);
 }

@@ -1,79 +1,54 @@
-// The table of events: search, filters, sorting and pages.
+// The table of events. What it shows follows from the view in the page's address.
+
+/* global addressWith, byId, code, element, eventHash, eventLink, filterEvents, grouped */
+/* global labelCells, pager, percent, readAddress, topicOf, verdictBadge */
+/* exported startTable */
 
 const PAGE_ROWS = 25;
 /** A table this short is not worth splitting. */
 const SINGLE_PAGE_ROWS = 60;
-
-/** The events that the filters let through, in the table's order. */
-let listedEvents = [];
+const USUAL_ORDER = "verdict";
+/** The control that sets each part of a view. */
+const CONTROLS = {
+  q: "search",
+  verdict: "verdict-filter",
+  topic: "topic-filter",
+  lead: "lead-filter",
+  pmu: "pmu-filter",
+};
 
 function eventColumns(findings) {
-  const subtitle = (event) => event.folded && `${grouped(event.folded.length)} folded under it`;
-  const columns = [
-    {
-      title: "Event",
-      key: (event) => event.place,
-      cell: (event) => [eventLink(event), element("small", {}, subtitle(event))],
-    },
-    findings.pmus.length > 1 && {
-      title: "PMU",
-      key: (event) => event.pmu.index,
-      cell: (event) => event.pmu.name,
-    },
-    { title: "Verdict", key: (event) => event.rank, cell: (event) => verdictBadge(event.verdict) },
-    { title: "Topic", key: (event) => event.topic, cell: (event) => event.topic },
-    {
-      title: "Formula",
-      key: (event) => event.formula,
-      cell: (event) => [code(event.formula), element("small", {}, event.lead ?? event.meaning)],
-    },
-    findings.pmus.some((pmu) => pmu.events.some((event) => event.published)) && {
-      title: "Published as",
-      key: (event) => event.published?.[0] || undefined,
-      cell: ({ published: [name, outcome] = [] }) => [
-        code(name),
-        element("small", { class: outcome === "contradicted" && "bad" }, outcome),
-      ],
-    },
-    numberColumn("Agreement", (event) => event.agreement, percent),
-    numberColumn("Workloads", (event) => event.workloads || undefined, grouped),
-    numberColumn("Cluster", (event) => event.cluster, String),
+  const any = (has) => findings.pmus.some((pmu) => pmu.events.some(has));
+  const small = (text, attributes = {}) => text && element("small", attributes, text);
+  const folded = (event) => event.folded && `${grouped(event.folded.length)} folded under it`;
+  const column = (title, key, cell = key) => ({ title, key, cell });
+  const numbers = (title, key, format) => ({
+    ...column(title, key, (event) => key(event) !== undefined && format(key(event))),
+    kind: "number",
+  });
+  const published = ({ published: [name, outcome] = [] }) => [
+    name && code(name),
+    small(outcome, { class: outcome === "contradicted" && "bad", title: findings.outcomes[outcome] }),
   ];
-  return columns.filter(Boolean);
-}
-
-function numberColumn(title, key, format) {
-  const cell = (event) => (key(event) ?? null) !== null && format(key(event));
-  return { title, key, cell, kind: "number" };
-}
-
-function searchText(event) {
-  if (event.text === undefined) {
-    const note = event.facts?.find(([name]) => name === "Note")?.[1];
-    const parts = [event.id, event.verdict, event.formula, event.meaning, event.published, note];
-    parts.push(event.topic, event.lead);
-    event.text = parts.flat().join(" ").toLowerCase();
-  }
-  return event.text;
-}
-
-function filterEvents(all) {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const [verdict, pmu] = [byId("verdict-filter").value, byId("pmu-filter").value];
-  const topic = byId("topic-filter").value;
-  // Someone who searches for an ID must find it, folded or not.
-  const isAskedFor = (event) => words.includes(event.id.toLowerCase());
-  const isNamed = (event) => event.published?.[0] && words.length > 0;
-  const showsFolded = byId("show-folded").checked;
-  const matches = all.filter(
-    (event) =>
-      (!verdict || event.verdict === verdict) &&
-      (!topic || event.topic === topic) &&
-      (!pmu || event.pmu.name === pmu) &&
-      words.every((word) => searchText(event).includes(word)) &&
-      (!event.basis || showsFolded || isAskedFor(event) || isNamed(event)),
-  );
-  return [...matches.filter(isAskedFor), ...matches.filter((event) => !isAskedFor(event))];
+  const columns = [
+    column("Event", (event) => event.place, (event) => [eventLink(event), small(folded(event))]),
+    findings.pmus.length > 1 && column("PMU", (event) => event.pmu.name),
+    column("Verdict", (event) => event.rank, (event) => verdictBadge(event.verdict)),
+    column("Topic", topicOf),
+    column(
+      "Formula",
+      (event) => event.formula,
+      (event) => [event.formula && code(event.formula), small(event.meaning)],
+    ),
+    any((event) => event.lead) &&
+      column("Leads", (event) => event.lead, (event) => small(event.lead)),
+    any((event) => event.published) &&
+      column("Published as", (event) => event.published?.[0] || undefined, published),
+    numbers("Agreement", (event) => event.agreement ?? undefined, percent),
+    numbers("Workloads", (event) => event.workloads || undefined, grouped),
+    numbers("Cluster", (event) => event.cluster, String),
+  ];
+  return columns.filter(Boolean).map((it) => ({ ...it, name: it.title.split(" ")[0].toLowerCase() }));
 }
 
 /** Empty cells go last in either direction. */
@@ -86,68 +61,106 @@ function sortEvents(events, key, direction) {
   return events.toSorted((a, b) => order(key(a), key(b)));
 }
 
+function viewOfControls() {
+  const view = new URLSearchParams();
+  for (const [name, id] of Object.entries(CONTROLS)) {
+    if (byId(id).value) view.set(name, byId(id).value);
+  }
+  if (byId("show-folded").checked) view.set("folded", "shown");
+  const order = readAddress().view.get("sort");
+  if (order) view.set("sort", order);
+  return view;
+}
+
+function setControls(view) {
+  for (const [name, id] of Object.entries(CONTROLS)) {
+    const [control, value] = [byId(id), view.get(name) ?? ""];
+    if (control.value !== value) control.value = value;
+    // A link from another run may name a choice that this one lacks, and it must still show.
+    if (control.selectedIndex === -1) control.add(new Option(value, value, false, true));
+  }
+  byId("show-folded").checked = view.has("folded");
+}
+
+function offerChoices(events) {
+  const leads = [...new Set(events.flatMap((event) => event.leads ?? []))].sort();
+  for (const lead of leads) byId("lead-filter").add(new Option(lead, lead));
+  byId("lead-filter").hidden = !leads.length;
+  byId("show-folded").parentElement.hidden = !events.some((event) => event.basis);
+}
+
+function eventRow(columns, event) {
+  const open = (click) => {
+    if (!click.target.closest("a") && getSelection().isCollapsed) location.hash = eventHash(event);
+  };
+  const cell = ({ cell, kind }, index) =>
+    element(index ? "td" : "th", { class: kind, scope: !index && "row" }, cell(event));
+  return element("tr", { onclick: open }, columns.map(cell));
+}
+
+/** Returns the table. Its `follow` makes its `view` the address's, and `listed` that view's events. */
 function startTable(findings) {
   const all = findings.pmus.flatMap((pmu) => pmu.events);
   const columns = eventColumns(findings);
-  const { tHead, tBodies } = byId("event-table");
-  const row = (event) => {
-    const open = (click) => {
-      if (!click.target.closest("a") && getSelection().isCollapsed)
-        location.hash = eventHash(event);
-    };
-    const cell = ({ cell, kind }, index) =>
-      element(index ? "td" : "th", { class: kind, scope: !index && "row" }, cell(event));
-    return element("tr", { onclick: open }, columns.map(cell));
-  };
+  const host = byId("event-table");
   const pageRows = all.length > SINGLE_PAGE_ROWS ? PAGE_ROWS : SINGLE_PAGE_ROWS;
-  const setTotal = pager(byId("event-pager"), pageRows, "events", (start, end) =>
-    tBodies[0].replaceChildren(...listedEvents.slice(start, end).map(row)),
-  );
+  const table = { view: undefined, listed: [], follow };
+  let shownOrder, sorted;
 
-  let sorted;
-  function refresh() {
-    listedEvents = filterEvents(sorted);
-    setTotal(listedEvents.length);
+  function sort(order) {
+    const isDescending = order.startsWith("-");
+    const named = (name) => columns.find((column) => column.name === name);
+    const chosen = named(order.slice(Number(isDescending))) ?? named(USUAL_ORDER);
+    for (const column of columns) column.header.removeAttribute("aria-sort");
+    chosen.header.setAttribute("aria-sort", isDescending ? "descending" : "ascending");
+    [shownOrder, sorted] = [order, sortEvents(all, chosen.key, isDescending ? -1 : 1)];
   }
-  function sortBy(column) {
-    const isAscending = column.header.getAttribute("aria-sort") !== "ascending";
-    for (const other of columns) other.header.removeAttribute("aria-sort");
-    column.header.setAttribute("aria-sort", isAscending ? "ascending" : "descending");
-    sorted = sortEvents(all, column.key, isAscending ? 1 : -1);
-    refresh();
+  function follow() {
+    const { view } = readAddress();
+    if (String(view) === table.view?.toString()) return;
+    table.view = view;
+    setControls(view);
+    const order = view.get("sort") ?? USUAL_ORDER;
+    if (order !== shownOrder) sort(order);
+    table.listed = filterEvents(findings.pmus, sorted, view);
+    setTotal(table.listed.length, Number(view.get("page")) - 1);
   }
+  function show(view) {
+    history.replaceState(history.state, "", addressWith({ place: "events", view }));
+    follow();
+  }
+  function showWith(name, value) {
+    const view = viewOfControls();
+    view.set(name, value);
+    show(view);
+  }
+  const showRows = (start, end) => {
+    const rows = table.listed.slice(start, end).map((event) => eventRow(columns, event));
+    host.tBodies[0].replaceChildren(...rows);
+    labelCells(host);
+  };
+  const turnTo = (page) => showWith("page", page + 1);
+  const setTotal = pager(byId("event-pager"), pageRows, "events", showRows, turnTo);
+
   for (const column of columns) {
-    const button = element(
-      "button",
-      { type: "button", onclick: () => sortBy(column) },
-      column.title,
-    );
+    const isAscending = () => column.header.getAttribute("aria-sort") === "ascending";
+    const onclick = () => showWith("sort", `${isAscending() ? "-" : ""}${column.name}`);
+    const button = element("button", { type: "button", onclick }, column.title);
     column.header = element("th", { class: column.kind, scope: "col" }, button);
   }
-  tHead.replaceChildren(
-    element(
-      "tr",
-      {},
-      columns.map((column) => column.header),
-    ),
-  );
-  byId("show-folded").parentElement.hidden = !all.some((event) => event.basis);
-  byId("filters").addEventListener("input", refresh);
+  host.tHead.replaceChildren(element("tr", {}, columns.map((column) => column.header)));
+  offerChoices(all);
+  byId("filters").addEventListener("input", () => show(viewOfControls()));
   byId("filters").addEventListener("submit", (submit) => submit.preventDefault());
   byId("search").addEventListener("keydown", (press) => {
-    if (press.key !== "Enter" || !listedEvents.length) return;
+    if (press.key !== "Enter" || !table.listed.length) return;
     press.preventDefault();
-    location.hash = eventHash(listedEvents[0]);
+    location.hash = eventHash(table.listed[0]);
   });
   for (const link of document.querySelectorAll(".totals a")) {
-    link.addEventListener("click", () => {
-      byId("search").value = "";
-      byId("verdict-filter").value = link.dataset.verdict;
-      byId("topic-filter").value = "";
-      byId("pmu-filter").value = link.dataset.pmu;
-      byId("show-folded").checked = true;
-      refresh();
-    });
+    const view = new URLSearchParams({ ...link.dataset, folded: "shown" });
+    if (findings.pmus.length < 2) view.delete("pmu");
+    link.addEventListener("click", () => show(view));
   }
-  sortBy(columns.find((column) => column.title === "Verdict"));
+  return table;
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Behaviour, EventFinding, Findings, Knowledge, Nearest, Recipe, Verdict};
+use pmuscope_dataset::{
+    Behaviour, EventFinding, Findings, Knowledge, Nearest, Question, Recipe, Verdict,
+};
 use pmuscope_mappings::Measurement;
 use pmuscope_text::distinct;
 
@@ -19,8 +21,8 @@ pub(crate) struct Answer<'a> {
     pub followers: Vec<&'a EventFinding>,
     pub nearest: Option<&'a Nearest>,
     pub exercised: bool,
-    /// Set if it has no recipe, but the counts that a partial run lacks might give one.
-    pub is_undecided: bool,
+    /// What a partial run still lacks, if there is no recipe and those counts might give one.
+    pub awaits: Option<String>,
 }
 
 impl<'a> Answer<'a> {
@@ -47,12 +49,14 @@ impl<'a> Answer<'a> {
                 || best.is_some()
                 || !followers.is_empty();
             // Without the events that show a knee, no workload has a known count of its misses.
-            let is_open = exercised || behaviour.knowledge() == Knowledge::Capacity;
+            let is_open = exercised
+                || behaviour.knowledge() == Knowledge::Capacity
+                || Question::all(true).flat_map(Question::behaviours).any(|it| it == behaviour);
             Self {
                 alternatives: findings.recipes.iter().filter(is_alternative).collect(),
                 nearest: findings.nearest.get(&behaviour),
                 exercised,
-                is_undecided: findings.metadata.partial && best.is_none() && is_open,
+                awaits: findings.metadata.why_partial().filter(|_| best.is_none() && is_open),
                 followers,
                 best,
                 behaviour,
@@ -65,7 +69,7 @@ impl<'a> Answer<'a> {
         match (&self.best, self.exercised) {
             (Some(best), _) if best.recipe.approximation.is_some() => "approximate",
             (Some(_), _) => "measurable",
-            _ if self.is_undecided => "not measured",
+            _ if self.awaits.is_some() => "not measured",
             (None, true) => "not measurable",
             (None, false) => "not exercised",
         }
@@ -76,16 +80,21 @@ impl<'a> Answer<'a> {
         if let Some(best) = &self.best {
             return best.note.clone();
         }
+        if let Some(why) = &self.awaits {
+            return format!("{}; the run is partial: {why}", self.with_hints("not found yet"));
+        }
         let reason = match self.behaviour.knowledge() {
-            _ if self.is_undecided => {
-                "not measured: the run is partial, and an event that it lacks may count this"
-            }
             _ if !self.exercised => {
                 return "not exercised: too few workloads have a known count of it".to_owned();
             }
             Knowledge::Nominal | Knowledge::Time => "cannot be checked count for count",
             _ => "this PMU cannot measure it with the events that were swept",
         };
+        self.with_hints(reason)
+    }
+
+    /// The reason that there is no recipe, and the events that come close.
+    pub(crate) fn with_hints(&self, reason: &str) -> String {
         let mut parts = vec![reason.to_owned()];
         parts.extend(self.nearest.map(|Nearest { event, error }| {
             format!("the nearest is {event}, which is off by {}", wording::percent(*error))

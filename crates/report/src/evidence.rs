@@ -1,7 +1,6 @@
 //! The facts about one event that the page and `explain` both state.
 
 use pmuscope_dataset::{EventFinding, Response, Rival, Workload};
-use pmuscope_mappings::perf_command;
 
 use crate::pmu::{self, Pmu};
 pub(crate) use crate::wording::Fact;
@@ -65,11 +64,6 @@ fn published(pmu: &Pmu, event: &EventFinding) -> String {
             format!("{name} in {table} ({basis}: {expected}): {outcome}")
         }
     }
-}
-
-/// A `perf stat` line for the event, unless it belongs to a simulator.
-pub(crate) fn command(pmu: &Pmu, event: &EventFinding) -> Option<String> {
-    perf_command(&pmu.findings.metadata, std::slice::from_ref(&event.event))
 }
 
 /// The workload that rules a rival out, with both numbers.

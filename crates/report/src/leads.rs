@@ -2,7 +2,7 @@
 
 use pmuscope_dataset::{EventFinding, Hotspot, Identity, Leads, Likeness, Place, Rise, Workload};
 
-use crate::wording::{self, Fact};
+use crate::wording::{self, Fact, significant};
 
 pub(crate) fn responds_to(leads: &Leads) -> String {
     leads.responds_to.iter().map(|rise| rise.behaviour.name()).collect::<Vec<_>>().join(" ")
@@ -18,22 +18,28 @@ pub(crate) fn nearest(leads: &Leads) -> String {
     equals.chain(leads.resembles.iter().map(scaled)).collect::<Vec<_>>().join(" | ")
 }
 
-/// The formula, or else the best lead, in a few words.
+/// The formula, or else the best leads, in a few words.
 pub(crate) fn headline(event: &EventFinding) -> String {
-    let leads = &event.leads;
+    event.formula.as_ref().map_or_else(|| best(&event.leads), ToString::to_string)
+}
+
+pub(crate) fn best(leads: &Leads) -> String {
     let rises = leads.responds_to.first().map(|rise| format!("rises with {}", rise.behaviour));
     let fires = leads.fires_in.as_ref().map(|hotspot| format!("fires in {}", places(hotspot)));
     let equals = leads.equals.as_ref().map(|identity| format!("equals {}", arithmetic(identity)));
     let like = leads.resembles.first().map(|likeness| format!("resembles {}", scaled(likeness)));
-    match &event.formula {
-        Some(formula) => formula.to_string(),
-        None => [rises, fires, equals, like]
-            .into_iter()
-            .flatten()
-            .take(2)
-            .collect::<Vec<_>>()
-            .join("; "),
-    }
+    [rises, fires, equals, like].into_iter().flatten().take(2).collect::<Vec<_>>().join("; ")
+}
+
+/// Each lead without its numbers, so that events can share it.
+pub(crate) fn labels(leads: &Leads) -> Vec<String> {
+    let rises = leads.responds_to.iter().map(|rise| format!("rises with {}", rise.behaviour));
+    let places = leads.fires_in.iter().flat_map(|hotspot| &hotspot.names);
+    rises
+        .chain(places.map(|name| format!("fires in {name}")))
+        .chain(leads.equals.iter().map(|_| "equals a sum or difference".to_owned()))
+        .chain(leads.resembles.first().map(|_| "resembles another event".to_owned()))
+        .collect()
 }
 
 pub(crate) fn facts(workloads: &[Workload], event: &EventFinding) -> Vec<Fact> {
@@ -91,11 +97,4 @@ fn scaled(Likeness { event, scale, .. }: &Likeness) -> String {
         "1" => event.to_string(),
         scale => format!("{scale}*{event}"),
     }
-}
-
-/// Two significant digits, which is as well as a lead knows a rate.
-fn significant(value: f64) -> String {
-    format!("{value:.1e}")
-        .parse()
-        .map_or_else(|_| String::new(), |rounded: f64| rounded.to_string())
 }

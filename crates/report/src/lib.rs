@@ -15,17 +15,23 @@
 //! # Ok::<(), pmuscope_report::Error>(())
 //! ```
 
+mod activity;
+mod alias;
 mod answer;
 mod contrast;
 mod error;
 mod evidence;
+mod glossary;
 mod html;
 mod leads;
 mod pmu;
+mod questions;
+mod spelling;
 mod spreadsheet;
 mod tables;
 mod terminal;
 mod topic;
+mod usage;
 mod wording;
 
 use std::path::{Path, PathBuf};

@@ -86,6 +86,11 @@ impl<'a> Pmu<'a> {
         }
     }
 
+    /// Ends a sentence on what was not found, which in a partial run may still be.
+    pub(crate) fn so_far(&self) -> &'static str {
+        if self.findings.metadata.partial { " yet" } else { "" }
+    }
+
     /// The verdicts that occur, with their numbers of events.
     pub(crate) fn totals(&self) -> Vec<(Verdict, usize)> {
         let total = |verdict| (verdict, self.findings.count(verdict));
@@ -99,6 +104,11 @@ impl<'a> Pmu<'a> {
     /// The event's row in the comparison with a published table.
     pub(crate) fn published(&self, event: &EventId) -> Option<&ComparisonRow> {
         self.comparison.as_ref()?.rows.get(*self.published.get(event)?)
+    }
+
+    /// The first member of the event's cluster, which may be the event itself.
+    pub(crate) fn leader(&self, event: &EventFinding) -> Option<&'a EventFinding> {
+        self.clusters.get(&event.cluster?)?.first().copied()
     }
 
     /// The other members of the event's cluster.

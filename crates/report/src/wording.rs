@@ -40,6 +40,13 @@ pub(crate) fn decimal(value: f64, places: i32) -> String {
     ((value * scale).round() / scale + 0.0).to_string()
 }
 
+/// Two significant digits, which is as well as a lead knows a rate.
+pub(crate) fn significant(value: f64) -> String {
+    format!("{value:.1e}")
+        .parse()
+        .map_or_else(|_| String::new(), |rounded: f64| rounded.to_string())
+}
+
 /// Gives a fragment a capital and a full stop. A leading name such as `l1d` or `cache.Ir` keeps its case.
 pub(crate) fn sentence(text: &str) -> String {
     let mut sentence = text.trim().to_owned();

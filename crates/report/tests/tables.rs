@@ -84,6 +84,40 @@ fn a_behaviour_is_measurable_or_not_or_was_never_exercised() {
 }
 
 #[test]
+fn a_partial_run_never_says_that_something_cannot_be_measured() {
+    let mut findings = synthetic::hybrid();
+    findings.iter_mut().for_each(|found| found.metadata.partial = true);
+    findings[1].recipes.clear();
+    findings[1].capacities.clear();
+    findings[1].exercised.clear();
+    findings[1].events.clear();
+    let (folder, report) = (written(&findings), Report::new(&findings));
+    let read = |name| fs::read_to_string(folder.path().join(name)).unwrap();
+    let explained = ["cache", "stores"].map(|query| report.explain(query).unwrap());
+    for text in [read("index.html"), read("behaviours.csv"), report.summary(), explained.concat()] {
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        assert!(text.contains("not found yet") && text.contains("partial: not every event"));
+        for claim in ["cannot measure", "not measurable", ">none</span>", "not found<"] {
+            assert!(!text.contains(claim), "{claim}");
+        }
+    }
+    assert!(!report.summary().contains("not exercised:"), "{}", report.summary());
+}
+
+#[test]
+fn a_new_report_replaces_each_file_and_never_writes_into_it() {
+    let folder = written(&synthetic::awkward());
+    let names = ["index.html", "events.csv", "behaviours.csv"];
+    let earlier = names.map(|name| fs::read(folder.path().join(name)).unwrap());
+    let opened = names.map(|name| fs::File::open(folder.path().join(name)).unwrap());
+    Report::new(&synthetic::hybrid()).write(folder.path()).unwrap();
+    for ((name, earlier), file) in names.iter().zip(earlier).zip(opened) {
+        assert!(std::io::read_to_string(file).unwrap().into_bytes() == earlier, "{name}");
+        assert!(fs::read(folder.path().join(name)).unwrap() != earlier, "{name}");
+    }
+}
+
+#[test]
 fn capacities_stand_beside_the_reported_ones() {
     let geometry = rows(written(&synthetic::hybrid()).path(), "geometry.csv");
     let of = |name| cells(&geometry, ("structure", name), ["capacity", "unit", "reported"]);

@@ -37,7 +37,7 @@ fn an_event_is_explained_with_its_evidence() {
     let rival = "loads ruled out by chase/64: predicts 20,000, measured 0";
     assert_says(
         &explain("0xbf"),
-        &[sentence, rival, "retired, demand", "Aliases 0xe1", "apple_icestorm_pmu"],
+        &[sentence, rival, "retired, demand", "Aliases 0xe1 (×1)", "apple_icestorm_pmu"],
     );
 }
 

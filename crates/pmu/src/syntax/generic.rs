@@ -83,6 +83,18 @@ impl Generic {
         SOFTWARE.iter().map(|names| names[0]).zip(0..)
     }
 
+    /// Every name of the hardware and software events, and the usual ones of the cache events.
+    pub fn names() -> impl Iterator<Item = String> {
+        let plain = [&HARDWARE[..], &SOFTWARE, &TIMES].concat().concat();
+        let caches = CACHES.iter().flat_map(|cache| {
+            OPERATIONS.iter().flat_map(|operation| {
+                let (cache, one, many) = (cache[0], operation[0], operation[1]);
+                [format!("{cache}-{many}"), format!("{cache}-{one}-misses")]
+            })
+        });
+        plain.into_iter().map(str::to_owned).chain(caches)
+    }
+
     /// Whether it needs no hardware counter.
     pub fn is_software(self) -> bool {
         matches!(self, Self::Software(..) | Self::Time(_))

@@ -70,6 +70,11 @@ impl Layout {
         self.0.is_empty()
     }
 
+    /// Every field, with its name.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, Field)> {
+        self.0.iter().map(|(name, field)| (name.as_str(), *field))
+    }
+
     /// A field of `config`.
     pub fn field(&self, name: &str) -> Option<Field> {
         self.0.get(name).copied().filter(|field| field.config_mask() != 0)

@@ -1,20 +1,29 @@
 //! The findings as the page's scripts read them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 use pmuscope_dataset::{EventFinding, EventId, Findings, Topic, Verdict, Workload};
+use pmuscope_mappings::Outcome;
 use serde::Serialize;
 
 use super::curves::{self, Plotted};
+use super::spellings::Spellings;
 use super::sweeps::{self, Sweep};
+use crate::activity::{Activity, Lengths};
 use crate::evidence::{self, Fact};
-use crate::leads;
 use crate::pmu::{self, Pmu};
+use crate::usage::Usage;
+use crate::{alias, glossary, leads};
+
+/// The bars of an event's chart of workloads.
+const BUSIEST: usize = 8;
 
 #[derive(Serialize)]
 struct Data<'a> {
     verdicts: [&'static str; 6],
+    /// What each outcome of a comparison means.
+    outcomes: BTreeMap<&'static str, &'static str>,
     block: usize,
     pmus: Vec<PmuData<'a>>,
 }
@@ -23,6 +32,8 @@ struct Data<'a> {
 struct PmuData<'a> {
     name: &'a str,
     origin: &'static str,
+    partial: bool,
+    spellings: Spellings<'a>,
     workloads: Vec<WorkloadData<'a>>,
     behaviours: Vec<BehaviourData<'a>>,
     sweeps: Vec<Sweep>,
@@ -36,6 +47,8 @@ struct WorkloadData<'a> {
     name: &'a str,
     family: &'a str,
     confirmation: bool,
+    /// Whether it enters the kernel on purpose.
+    kernel: bool,
 }
 
 #[derive(Serialize)]
@@ -59,16 +72,24 @@ struct EventData<'a> {
     behaviour: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     topic: Option<&'static str>,
-    /// Its best leads, if it has no formula.
+    /// Its best leads, in a few words.
     #[serde(skip_serializing_if = "String::is_empty")]
     lead: String,
+    /// The leads that it can be filtered by.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    leads: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     agreement: Option<f64>,
     workloads: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     cluster: Option<u32>,
+    /// Its count for each count of its cluster's first member.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scale: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     command: Option<String>,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    remark: &'static str,
     /// The published name, and the outcome of the comparison.
     #[serde(skip_serializing_if = "Option::is_none")]
     published: Option<(&'a str, &'static str)>,
@@ -82,6 +103,16 @@ struct EventData<'a> {
     /// Its place among the PMU's curves.
     #[serde(skip_serializing_if = "Option::is_none")]
     curve: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    activity: Option<ActivityData>,
+}
+
+/// See [`Activity`].
+#[derive(Serialize)]
+struct ActivityData {
+    quiet: f32,
+    kernel: bool,
+    busiest: Vec<usize>,
 }
 
 /// A formula, the index of the workload that rules it out, and what it predicts there.
@@ -92,6 +123,7 @@ pub(super) fn encode(pmus: &[Pmu], plotted: &[Plotted]) -> io::Result<Vec<u8>> {
     let pmus = pmus.iter().zip(plotted).map(|(pmu, plotted)| pmu_data(pmu, plotted)).collect();
     Ok(serde_json::to_vec(&Data {
         verdicts: Verdict::ALL.map(Verdict::name),
+        outcomes: Outcome::ALL.iter().map(|it| (it.name(), glossary::outcome(it))).collect(),
         block: curves::BLOCK,
         pmus,
     })?)
@@ -107,16 +139,21 @@ fn pmu_data<'a>(pmu: &'a Pmu, plotted: &Plotted) -> PmuData<'a> {
         .enumerate()
         .map(|(row, workload)| (workload.name.as_str(), row))
         .collect();
+    let lengths = Lengths::new(&findings.workloads);
     let workload = |workload: &'a Workload| WorkloadData {
         name: &workload.name,
         family: &workload.family,
         confirmation: workload.is_confirmation(),
+        kernel: workload.kernel_entries() > 0.0,
     };
-    let event =
-        |event: &'a EventFinding| event_data(pmu, event, curves.get(&event.event).copied(), &rows);
+    let event = |event: &'a EventFinding| {
+        event_data(pmu, event, curves.get(&event.event).copied(), &rows, &lengths)
+    };
     PmuData {
         name: pmu.name(),
         origin: pmu.origin().label(),
+        partial: findings.metadata.partial,
+        spellings: Spellings::of(pmu),
         workloads: findings.workloads.iter().map(workload).collect(),
         behaviours: behaviours(pmu, findings),
         sweeps: sweeps::of(findings),
@@ -151,6 +188,7 @@ fn event_data<'a>(
     event: &'a EventFinding,
     curve: Option<usize>,
     rows: &HashMap<&str, usize>,
+    lengths: &Lengths,
 ) -> EventData<'a> {
     let terms = event.formula.iter().flat_map(|formula| formula.terms());
     let rivals = event.rivals.iter().map(|rival| {
@@ -158,6 +196,12 @@ fn event_data<'a>(
         let predicted = row.and_then(|row| rival.formula.predict(&pmu.findings.workloads[row]));
         RivalData(rival.formula.to_string(), row, predicted.map(|count| count as f32))
     });
+    let activity = event.response.as_ref().map(|response| {
+        let Activity { quiet, is_kernels, busiest } = lengths.activity(event, response, BUSIEST);
+        ActivityData { quiet: quiet as f32, kernel: is_kernels, busiest }
+    });
+    let scale = pmu.leader(event).and_then(|leader| alias::scale(event, leader));
+    let usage = Usage::of_event(pmu, event);
     EventData {
         id: &event.event,
         verdict: event.verdict.name(),
@@ -166,15 +210,19 @@ fn event_data<'a>(
         terms: terms.map(|term| (term.coefficient, term.behaviour.name())).collect(),
         behaviour: event.behaviour.as_ref().map(|behaviour| behaviour.name()),
         topic: event.leads.topic.map(Topic::name),
-        lead: event.formula.as_ref().map_or_else(|| leads::headline(event), |_| String::new()),
+        lead: leads::best(&event.leads),
+        leads: leads::labels(&event.leads),
         agreement: event.agreement.map(|share| (share * 1e4).floor() / 1e4),
         workloads: event.workloads,
         cluster: event.cluster,
-        command: evidence::command(pmu, event),
+        scale: scale.map(|scale| scale as f32),
+        command: usage.line,
+        remark: usage.remark,
         published: pmu.published(&event.event).map(|row| (row.name.as_str(), row.outcome.name())),
         basis: pmu.masks.fold(&event.event).map(|fold| fold.basis()),
         facts: evidence::facts(pmu, event),
         rivals: rivals.collect(),
         curve,
+        activity,
     }
 }

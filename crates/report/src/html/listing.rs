@@ -37,7 +37,7 @@ impl<'a> Listing<'a> {
 
 /// The rows of a comparison that share an outcome.
 pub(super) struct OutcomeGroup<'a> {
-    pub name: &'static str,
+    pub outcome: Outcome,
     /// Whether it is news: the table and the measurements disagree, or the table is silent.
     pub is_news: bool,
     pub is_published: bool,
@@ -58,7 +58,7 @@ pub(super) fn outcomes<'a>(pmu: &'a Pmu) -> Vec<OutcomeGroup<'a>> {
         });
         rows.truncate(SHORT_ROWS);
         let (is_news, is_published) = (news.contains(&outcome), outcome != Outcome::Undocumented);
-        OutcomeGroup { name: outcome.name(), is_news, is_published, total, rows }
+        OutcomeGroup { outcome, is_news, is_published, total, rows }
     };
     news.into_iter().chain(rest).map(group).filter(|group| group.total > 0).collect()
 }

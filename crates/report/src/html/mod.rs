@@ -8,6 +8,7 @@ mod overview;
 mod pack;
 mod quality;
 mod side_by_side;
+mod spellings;
 mod sweeps;
 
 use std::io;
@@ -16,7 +17,8 @@ use askama::Template;
 use pmuscope_dataset::Verdict;
 
 use crate::pmu::Pmu;
-use crate::{evidence, pmu, wording};
+use crate::usage::Usage;
+use crate::{evidence, glossary, leads, pmu, questions, wording};
 use anchor::anchor;
 use listing::Listing;
 use side_by_side::SideBySide;
@@ -29,15 +31,24 @@ pub(crate) const STYLE: &str = include_str!("../../assets/base.css");
 const PAGE_STYLE: &str = concat!(
     include_str!("../../assets/verdicts.css"),
     include_str!("../../assets/page.css"),
-    include_str!("../../assets/event.css")
+    include_str!("../../assets/answers.css"),
+    include_str!("../../assets/event.css"),
+    include_str!("../../assets/narrow.css"),
 );
 const SCRIPT: &str = concat!(
     include_str!("../../assets/dom.js"),
+    include_str!("../../assets/narrow.js"),
+    include_str!("../../assets/commands.js"),
     include_str!("../../assets/data.js"),
+    include_str!("../../assets/address.js"),
+    include_str!("../../assets/spelling.js"),
+    include_str!("../../assets/search.js"),
     include_str!("../../assets/plot.js"),
     include_str!("../../assets/table.js"),
     include_str!("../../assets/charts.js"),
+    include_str!("../../assets/facts.js"),
     include_str!("../../assets/event.js"),
+    include_str!("../../assets/dialog.js"),
     include_str!("../../assets/maps.js"),
     include_str!("../../assets/main.js"),
 );
@@ -68,25 +79,6 @@ pub(crate) fn render(pmus: &[Pmu]) -> io::Result<String> {
     html += &curves::elements(pmus, &plotted, room)?;
     html += &format!("<script type=\"module\">\n{SCRIPT}</script>\n</body>\n</html>\n");
     Ok(html)
-}
-
-fn verdict_meaning(verdict: &Verdict) -> &'static str {
-    match verdict {
-        Verdict::Identified => "A sum of behaviours predicts held-out workloads, count for count.",
-        Verdict::Related => {
-            "It follows a behaviour, but not count for count: micro-ops, stall cycles, occupancy."
-        }
-        Verdict::Ambiguous => {
-            "Different formulas fit equally well, or the level of a knee is unknown."
-        }
-        Verdict::Unexplained => "It counts something that no formula fits.",
-        Verdict::Silent => {
-            "It ran and never rose above the noise. It may be filtered, kernel-only, or need a workload that was not run."
-        }
-        Verdict::Unmeasured => {
-            "The kernel refused it or never scheduled it, or its counts are lost."
-        }
-    }
 }
 
 fn grouped(number: &usize) -> String {

@@ -5,16 +5,21 @@ use pmuscope_mappings::Measurement;
 use pmuscope_text::distinct;
 
 use super::anchor::anchor;
+use crate::answer::Answer;
 use crate::evidence::Fact;
-use crate::pmu::Pmu;
+use crate::pmu::{Origin, Pmu};
+use crate::questions::replies;
 use crate::topic;
+use crate::usage::Usage;
 use crate::wording;
 
-/// Behaviours of one topic on the first screen. The table below it has them all.
+/// An import that is given no name is called after its format, which makes no title.
+const FORMATS: [&str; 3] = ["table", "cat", "cpu"];
+/// Behaviours of one topic that are listed. The table below it has them all.
 const TOPIC_ROWS: usize = 4;
 const TOPICS: usize = 3;
 
-/// One PMU's main answers.
+/// One PMU's main answers beyond the seven questions.
 pub(super) struct Guide<'a> {
     pub pmu: &'a Pmu<'a>,
     pub topics: Vec<TopicAnswers<'a>>,
@@ -38,13 +43,74 @@ pub(super) struct LinkedTerm {
 pub(super) fn title(pmus: &[Pmu]) -> String {
     let models = pmus.iter().map(|pmu| pmu.findings.metadata.machine.cpu_model.as_str());
     match distinct(models.filter(|model| !model.is_empty())) {
-        models if models.is_empty() => distinct(pmus.iter().map(Pmu::name)).join(", "),
+        models if models.is_empty() => title_without_model(pmus),
         // The host lends Valgrind nothing but its instruction set.
         models if pmus.iter().all(|pmu| pmu.findings.metadata.source == Source::Valgrind) => {
             format!("Valgrind on {}", models.join(", "))
         }
         models => models.join(", "),
     }
+}
+
+fn title_without_model(pmus: &[Pmu]) -> String {
+    let names = pmus.iter().map(Pmu::name);
+    if pmus.iter().any(|pmu| pmu.findings.metadata.source != Source::Import) {
+        return distinct(names).join(", ");
+    }
+    let events = pmus.iter().map(|pmu| pmu.findings.events.len()).sum();
+    let mut title = format!("Imported counts of {}", wording::counted(events, "event"));
+    let names = distinct(names.filter(|name| !FORMATS.contains(name)));
+    if !names.is_empty() {
+        title += &format!(" of {}", names.join(", "));
+    }
+    title
+}
+
+/// What a reader must know before the first answer.
+pub(super) fn warnings(pmus: &[Pmu]) -> Vec<String> {
+    let mut warnings: Vec<_> = why_no_core_pmu(pmus).into_iter().collect();
+    for warning in distinct(pmus.iter().flat_map(Pmu::warnings)) {
+        let owners = pmus.iter().filter(|pmu| pmu.warnings().contains(&warning));
+        if owners.clone().count() == pmus.len() {
+            warnings.push(warning);
+        } else {
+            let names = wording::some_of(owners.map(Pmu::name), usize::MAX);
+            warnings.push(format!("{names}: {warning}"));
+        }
+    }
+    warnings
+}
+
+fn why_no_core_pmu(pmus: &[Pmu]) -> Option<String> {
+    let why = pmus.iter().find_map(|pmu| pmu.findings.metadata.why_no_core_pmu.as_ref())?;
+    let has = |origin| pmus.iter().any(|pmu| pmu.origin() == origin);
+    let instead = match (has(Origin::Simulated), has(Origin::Kernel)) {
+        (true, true) => "simulated counters and the kernel's software events",
+        (true, false) => "simulated counters",
+        (false, _) => "the kernel's software events",
+    };
+    Some(format!(
+        "This machine has no hardware PMU that can be swept, so {instead} were swept instead. {}",
+        wording::sentence(why)
+    ))
+}
+
+/// The PMUs that the seven questions are put to, those with an answer first. The kernel's own
+/// events are asked only if there are no others.
+pub(super) fn asked<'a>(pmus: &'a [Pmu<'a>]) -> Vec<&'a Pmu<'a>> {
+    let mut asked: Vec<_> = pmus.iter().filter(|pmu| pmu.origin() != Origin::Kernel).collect();
+    if asked.is_empty() {
+        asked.extend(pmus.first());
+    }
+    asked.sort_by_cached_key(|pmu| replies(pmu).iter().all(|reply| reply.answer.best.is_none()));
+    asked
+}
+
+/// What holds for every line that answers a question.
+pub(super) fn about_lines(pmu: &Pmu) -> &'static str {
+    let ways = replies(pmu).into_iter().filter_map(|reply| reply.answer.best.as_ref());
+    let mut usages = ways.map(|way| Usage::of_answer(pmu, way));
+    usages.find(|usage| usage.line.is_some()).map_or("", |usage| usage.remark)
 }
 
 /// What is known of the machine; a value that differs between PMUs is given for each.
@@ -79,7 +145,10 @@ pub(super) fn guides<'a>(pmus: &'a [Pmu<'a>]) -> Vec<Guide<'a>> {
 }
 
 fn guide<'a>(pmu: &'a Pmu<'a>) -> Guide<'a> {
-    let measurable = || pmu.answers.iter().filter_map(|answer| answer.best.as_ref());
+    let replies = replies(pmu);
+    let is_new =
+        |answer: &&Answer| replies.iter().all(|it| it.answer.behaviour != answer.behaviour);
+    let measurable = || pmu.answers.iter().filter(is_new).filter_map(|answer| answer.best.as_ref());
     let answers = |topic: Topic| {
         let mut ways: Vec<_> =
             measurable().filter(|way| Topic::of(&way.recipe.behaviour) == topic).collect();

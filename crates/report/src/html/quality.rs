@@ -130,7 +130,10 @@ pub(super) fn capacities(pmu: &Pmu) -> Vec<CapacityRow> {
             .map(|(found, size)| found.capacity as f64 / size as f64);
         CapacityRow {
             structure,
-            found: found.map_or_else(|| "not found".to_owned(), |found| describe(found.capacity)),
+            found: found.map_or_else(
+                || format!("not found{}", pmu.so_far()),
+                |found| describe(found.capacity),
+            ),
             ramp: found
                 .map(|found| {
                     format!(

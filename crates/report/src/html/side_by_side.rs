@@ -79,7 +79,10 @@ fn capacities(pmus: &[&Pmu]) -> Vec<(Structure, Vec<String>)> {
         pmus.iter().flat_map(|pmu| &pmu.findings.capacities).map(|found| found.structure).collect();
     let size = |pmu: &Pmu, structure: Structure| {
         let found = pmu.findings.capacities.iter().find(|found| found.structure == structure);
-        found.map_or_else(|| "not found".to_owned(), |found| structure.describe(found.capacity))
+        found.map_or_else(
+            || format!("not found{}", pmu.so_far()),
+            |found| structure.describe(found.capacity),
+        )
     };
     structures
         .into_iter()

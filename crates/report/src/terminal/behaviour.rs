@@ -71,7 +71,7 @@ pub(super) fn overview(text: &mut Text, pmu: &Pmu, behaviours: &[Behaviour]) {
     }
     for (status, label) in [
         ("not measurable", "This PMU cannot measure, with the events that were swept:"),
-        ("not measured", "Not measured, since the run is partial:"),
+        ("not measured", "Not found yet, since the run is partial:"),
         ("not exercised", "Not exercised:"),
     ] {
         let missing = answers.iter().filter(|answer| answer.status() == status);

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use pmuscope_dataset::{EventFinding, Response, Workload};
 
-use super::spelling::Events;
 use super::text::Text;
+use crate::activity::Lengths;
 use crate::evidence::{self, Fact};
 use crate::pmu::{self, Pmu};
-use crate::{leads, wording};
+use crate::spelling::Events;
+use crate::usage::Usage;
+use crate::{alias, leads, wording};
 
 const LISTED: usize = 12;
 /// Rows in each of the two tables of workloads.
@@ -26,16 +28,17 @@ pub(super) fn evidence(text: &mut Text, pmu: &Pmu, event: &EventFinding) {
     for Fact(label, value) in evidence::facts(pmu, event) {
         text.field(label, value);
     }
-    text.field("Aliases", wording::some_of(pmu.aliases(event).map(|alias| &alias.event), LISTED));
-    if let Some(command) = evidence::command(pmu, event) {
-        text.line(format!("  {:<14}{command}", "Count it"));
+    aliases(text, pmu, event);
+    let usage = Usage::of_event(pmu, event);
+    if let Some(line) = &usage.line {
+        text.line(format!("  {:<14}{line}", "Count it"));
     }
+    text.field(if usage.line.is_some() { "" } else { "Count it" }, usage.remark);
     let Some(response) = &event.response else { return };
     rivals(text, pmu, event, response);
     let samples = samples(&pmu.findings.workloads, response);
-    let mut largest: Vec<_> = samples.iter().filter(|sample| sample.measured > 0.0).collect();
-    largest.sort_by(|a, b| b.rate().total_cmp(&a.rate()));
-    table(text, "Most active, for its length", largest);
+    let busiest = Lengths::new(&pmu.findings.workloads).activity(event, response, SAMPLE).busiest;
+    table(text, "Most active, for its length", busiest.iter().map(|row| &samples[*row]).collect());
     let mut worst: Vec<_> = samples.iter().filter(|sample| sample.miss() > 0.0).collect();
     worst.sort_by(|a, b| b.miss().total_cmp(&a.miss()));
     table(text, "Where the prediction is furthest off", worst);
@@ -73,6 +76,14 @@ pub(super) fn lines(text: &mut Text, pmu: &Pmu, events: Vec<&EventFinding>) {
     text.columns(2, &events.into_iter().map(row).collect::<Vec<_>>());
 }
 
+fn aliases(text: &mut Text, pmu: &Pmu, event: &EventFinding) {
+    let scaled = |other: &EventFinding| match alias::scale(other, event) {
+        Some(scale) => format!("{} (×{})", other.event, wording::significant(scale)),
+        None => other.event.to_string(),
+    };
+    text.field("Aliases", wording::some_of(pmu.aliases(event).map(scaled), LISTED));
+}
+
 fn rivals(text: &mut Text, pmu: &Pmu, event: &EventFinding, response: &Response) {
     if event.rivals.is_empty() {
         return;
@@ -96,12 +107,6 @@ struct Sample<'a> {
 }
 
 impl Sample<'_> {
-    /// Workloads differ in length, so they are ranked by counts per instruction where that is known.
-    fn rate(&self) -> f64 {
-        self.measured
-            / self.workload.count("instructions").filter(|total| *total > 0.0).unwrap_or(1.0)
-    }
-
     /// NaN without a prediction.
     fn miss(&self) -> f64 {
         (self.measured - self.predicted).abs()
@@ -116,7 +121,7 @@ fn samples<'a>(workloads: &'a [Workload], response: &Response) -> Vec<Sample<'a>
         spread: response.spread.get(index).map_or(f64::NAN, |&spread| spread.into()),
         predicted: at(&response.predicted, index),
     };
-    workloads.iter().enumerate().map(sample).filter(|sample| sample.measured.is_finite()).collect()
+    workloads.iter().enumerate().map(sample).collect()
 }
 
 /// Shows the first of each family, so that one ladder does not fill the table.

@@ -4,7 +4,6 @@ mod behaviour;
 mod event;
 mod query;
 mod questions;
-mod spelling;
 mod summary;
 mod text;
 
@@ -57,7 +56,7 @@ pub(crate) fn list(pmus: &[Pmu]) -> String {
     for pmu in pmus {
         text.heading(pmu);
         match pmu.active().collect::<Vec<_>>() {
-            none if none.is_empty() => text.line("  No event is active."),
+            none if none.is_empty() => text.line(format!("  No event is active{}.", pmu.so_far())),
             events => event::lines(&mut text, pmu, events),
         }
     }

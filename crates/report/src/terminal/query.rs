@@ -5,8 +5,8 @@ use pmuscope_pmu::syntax::{PerfEvent, is_word, parse_number};
 use pmuscope_text::distinct;
 use pmuscope_text::layout::printable;
 
-use super::spelling::{self, Events};
 use crate::pmu::Pmu;
+use crate::spelling::{self, Events};
 use crate::{Error, topic, wording};
 
 const SUGGESTIONS: usize = 6;

@@ -2,37 +2,40 @@
 
 import csv
 import gzip
+import re
 import shlex
 import statistics
 
 import pytest
-from conftest import CHECKOUT
+from parts import chart, fact, listed, open_event
 from playwright.sync_api import expect
+from recordings import CHECKOUT
 
 MISSES = "#event/apple_firestorm_pmu/0xbf"
-
-
-def listed(page):
-    return page.locator("#event-table tbody th code")
-
-
-def chart(page, title):
-    """The traces and layout of a chart on the open event's page."""
-    host = page.locator(f'dialog .chart[aria-label="{title}"]')
-    expect(host.locator(".main-svg").first).to_be_attached()
-    return host.evaluate("(host) => ({ traces: host.data, layout: host.layout })")
 
 
 def test_the_first_screen_answers_the_question_with_a_line_to_copy(open_report):
     page = open_report("hybrid", permissions=["clipboard-read", "clipboard-write"])
     expect(page.locator(".pmu").first).to_contain_text("real hardware counters")
-    expect(page.locator(".pmu .warning")).to_contain_text("partial")
-    answer = page.locator(".guide li", has_text="Loads that miss the L1 data cache").first
+    expect(page.locator("#overview .warning")).to_contain_text("partial")
+    answer = page.locator(".questions tr", has_text="L1 data-cache misses").first
     expect(answer).to_be_in_viewport()
     answer.get_by_role("button").click()
     expect(answer.get_by_role("button")).to_have_text("Copied")
     line = page.evaluate("navigator.clipboard.readText()")
     assert line.startswith("taskset -c 4-7 perf stat -e apple_firestorm_pmu/event=0xbf/")
+
+
+def test_a_partial_run_says_not_found_yet_and_what_is_to_come(open_report):
+    page = open_report("hybrid")
+    whole, partial = (page.locator(".questions").nth(place) for place in range(2))
+    expect(whole).not_to_contain_text("yet")
+    expect(partial.locator("tr", has_text="Instruction-TLB")).to_contain_text("Not found yet")
+    expect(page.locator("#overview .warning")).to_contain_text("not every event")
+    guide = page.locator(".guide", has_text="apple_icestorm_pmu")
+    expect(guide).not_to_contain_text(re.compile("cannot measure|not measurable", re.IGNORECASE))
+    open_event(page, "apple_icestorm_pmu", "0xe1")
+    expect(page.get_by_role("alert")).to_contain_text("may not have reached it yet")
 
 
 def test_search_filters_and_sorting_work_together(open_report):
@@ -65,13 +68,11 @@ def test_an_event_opens_and_closes_by_keyboard_alone(open_report):
     page.keyboard.type("0xbf")
     page.keyboard.press("Enter")
     expect(page.locator("#event-title")).to_contain_text("0xbf counts loads that miss")
-    assert page.url.endswith(MISSES)
+    assert page.url.endswith(MISSES + "?q=0xbf")
     page.keyboard.press("Escape")
     expect(page.locator("dialog")).to_be_hidden()
-    expect(page.locator("#search")).to_be_focused()
-    expect(page).not_to_have_url(page.url.split("#")[0] + MISSES)
-    page.go_back()
-    expect(page.locator("dialog")).to_be_visible()
+    expect(page.locator("#event-table a:focus")).to_have_text("0xbf")
+    assert page.url.endswith("#events?q=0xbf")
 
 
 def test_an_events_link_shows_its_curves_knees_rivals_and_aliases(open_report):
@@ -98,7 +99,7 @@ def test_the_page_shows_the_counts_that_were_recorded(open_report):
             for row in csv.DictReader(file):
                 if row.get("cache.D1mr"):
                     repeats.setdefault(row["workload"], []).append(float(row["cache.D1mr"]))
-    page = open_report("valgrind", "#event/valgrind/cache.D1mr")
+    page = open_report("first-run", "#event/valgrind/cache.D1mr")
     expect(page.locator("dialog .toolbar")).to_contain_text("simulated")
     page.get_by_text("Counts on every workload").click()
     rows = page.locator("dialog details tbody tr")
@@ -124,7 +125,7 @@ def test_the_heat_map_keeps_a_cluster_together_and_finds_its_behaviour(open_repo
 
 def test_the_main_tables_need_no_scripts(open_report):
     page = open_report("hybrid", java_script_enabled=False)
-    page.locator(".guide").first.get_by_role("link", name="0xbf").first.click()
+    page.locator(".questions").first.get_by_role("link", name="0xbf").first.click()
     expect(page.locator("tr:target")).to_contain_text("l1d_load_misses")
     expect(page.locator("tr:target")).to_be_in_viewport()
     expect(page.locator("#capacities").get_by_text("32 KiB").first).to_be_visible()
@@ -157,6 +158,7 @@ def test_imported_names_stay_text(open_report, report):
         chart(page, "Where it is most active")
         expect(page.locator("dialog .legendtext", has_text="<a href=").first).to_be_attached()
         assert page.locator("svg a").count() == 0
+        expect(fact(page, "Note")).to_have_text(name)
         page.keyboard.press("Escape")
     page.locator(".heat").scroll_into_view_if_needed()
     expect(page.locator(".heat .ytick", has_text="<img")).to_be_attached()
@@ -173,7 +175,8 @@ def test_twenty_thousand_active_events_fit_in_twenty_megabytes(open_report, repo
     with open(report("large") / "events.csv") as file:
         active = [row["event"] for row in csv.DictReader(file) if row["verdict"] != "silent"]
     assert len(active) == 20_000
-    page.fill("#search", active[-1])
+    code, mask = int(active[-1], 16) % 256, int(active[-1], 16) // 256
+    page.fill("#search", f"cpu/event={code},umask={mask:#x}/u")
     listed(page).first.click()
     expect(page.locator("#event-title code")).to_have_text(active[-1])
     assert chart(page, "Where it is most active")["traces"][0]["x"]

@@ -159,8 +159,7 @@ pub(crate) fn large(ids: u64, active: u64) -> Vec<Findings> {
 }
 
 fn base(pmu: &str, source: Source, workloads: usize) -> Findings {
-    let mut findings = Findings::default();
-    findings.metadata = Metadata::new(pmu, source);
+    let mut findings = Findings { metadata: Metadata::new(pmu, source), ..Findings::default() };
     findings.metadata.machine.cpu_model = "Synthetic processor".to_owned();
     findings.metadata.command = "pmuscope run --seed 7 --out run".to_owned();
     findings.metadata.settings.insert("seed".to_owned(), 7.into());
@@ -186,11 +185,14 @@ fn base(pmu: &str, source: Source, workloads: usize) -> Findings {
 }
 
 fn perf(format: &[(&str, &str)], cpus: Option<&str>) -> PerfPmu {
-    let mut perf = PerfPmu::default();
-    perf.format =
-        format.iter().map(|(field, bits)| ((*field).to_owned(), (*bits).to_owned())).collect();
-    (perf.cpus, perf.is_core, perf.counters) = (cpus.map(str::to_owned), true, Some(6));
-    perf
+    let format = format.iter().map(|(field, bits)| ((*field).to_owned(), (*bits).to_owned()));
+    PerfPmu {
+        format: format.collect(),
+        cpus: cpus.map(str::to_owned),
+        is_core: true,
+        counters: Some(6),
+        ..PerfPmu::default()
+    }
 }
 
 fn formula(text: &str) -> Formula {

@@ -7,13 +7,13 @@ use pmuscope_pmu::syntax::{Generic, Layout, PerfEvent, Selection};
 
 use crate::pmu::Pmu;
 
-pub(super) type Events<'a> = Vec<(&'a Pmu<'a>, &'a EventFinding)>;
+pub(crate) type Events<'a> = Vec<(&'a Pmu<'a>, &'a EventFinding)>;
 
 const MISPREDICTS: [&str; 4] =
     ["mispredicts", "mispredicts_conditional", "mispredicts_indirect", "mispredicts_return"];
 
 /// Whether `name/…/` may mean this dataset. An import's name may be only a label.
-pub(super) fn answers_to(pmu: &Pmu, name: &str) -> bool {
+pub(crate) fn answers_to(pmu: &Pmu, name: &str) -> bool {
     let printed = pmu.findings.metadata.perf.as_ref().and_then(|perf| perf.name.as_deref());
     pmu.name() == name
         || printed == Some(name)
@@ -21,7 +21,7 @@ pub(super) fn answers_to(pmu: &Pmu, name: &str) -> bool {
 }
 
 /// The events that are this one on each PMU: in the same modes, or failing that in similar ones.
-pub(super) fn events<'a>(pmus: &[&'a Pmu<'a>], asked: &PerfEvent) -> Events<'a> {
+pub(crate) fn events<'a>(pmus: &[&'a Pmu<'a>], asked: &PerfEvent) -> Events<'a> {
     let mut events = Vec::new();
     for &pmu in pmus {
         let decoder = Decoder::new(&pmu.findings.metadata);
@@ -55,7 +55,7 @@ pub(super) fn events<'a>(pmus: &[&'a Pmu<'a>], asked: &PerfEvent) -> Events<'a> 
 }
 
 /// The behaviours that a generic name may stand for. Drivers differ on some.
-pub(super) fn behaviours(asked: &PerfEvent) -> Vec<Behaviour> {
+pub(crate) fn behaviours(asked: &PerfEvent) -> Vec<Behaviour> {
     let Ok(Selection::Named(name)) = Layout::default().select(asked) else { return Vec::new() };
     let names: &[&str] = match Generic::named(name) {
         Some(Generic::Hardware("branch-misses")) => &MISPREDICTS,
