@@ -29,7 +29,7 @@ pub use echo::find_echoes;
 pub use error::Error;
 pub use lineup::{Lineup, Order, Runnable, Statuses};
 pub use opening::open_group;
-pub use repeats::{FEWEST_REPEATS, until_agreed};
+pub use repeats::{FEWEST_REPEATS, in_rounds, until_agreed};
 pub use screen::Screened;
 pub use session::{Session, Settled, Wishes};
 pub use table::{Column, tabulate};

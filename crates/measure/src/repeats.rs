@@ -50,6 +50,30 @@ pub fn until_agreed(
     Ok(results)
 }
 
+/// One short window of each lineup in each round, so that a lasting disturbance spoils only one
+/// round of each. `None` for a lineup that stopped running.
+pub fn in_rounds(
+    windows: &mut Windows,
+    counters: &mut Counters,
+    lineups: &[Lineup],
+    shorten_by: u64,
+    rounds: usize,
+) -> Result<Vec<Option<Vec<Sample>>>, Error> {
+    let mut results = vec![Some(Vec::new()); lineups.len()];
+    for _ in 0..rounds {
+        for (Lineup { orders, .. }, result) in lineups.iter().zip(&mut results) {
+            let counts = counters.get(&orders[0]).map(|group| windows.single(group, shorten_by));
+            match (counts.transpose()?.flatten(), result) {
+                (Some(counts), Some(samples)) => {
+                    samples.push(Sample::raw(counts, &orders[0].positions))
+                }
+                (_, result) => *result = None,
+            }
+        }
+    }
+    Ok(results)
+}
+
 fn all_agree(samples: &[Sample], strays: f64) -> bool {
     let mut counts = Vec::with_capacity(samples.len());
     samples.len() >= FEWEST_REPEATS

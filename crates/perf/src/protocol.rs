@@ -26,8 +26,10 @@ pub enum Request {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Task {
-    /// One short window in each round.
-    Screen { shorten_by: u64, rounds: usize },
+    /// One short window.
+    Screen { shorten_by: u64 },
+    /// One short window in each round, but long enough to count what is rare.
+    Fingerprint { rounds: usize },
     /// Differences of two windows.
     Profile { reads: Reads, repeats: Option<u32>, seed: u64 },
     /// Which members repeat what their counter held before.
@@ -38,13 +40,9 @@ pub enum Task {
 
 impl Task {
     /// A workload triggers its behaviour in every iteration, so a short window loses nothing.
-    pub const FULL_GROUPS: Self = Self::Screen { shorten_by: 4, rounds: 1 };
+    pub const FULL_GROUPS: Self = Self::Screen { shorten_by: 4 };
     /// That pass has a group for each event, where the first had one for six or eight.
-    pub const EVERY_COUNTER: Self = Self::Screen { shorten_by: 16, rounds: 1 };
-
-    pub const fn fingerprint(rounds: usize) -> Self {
-        Self::Screen { shorten_by: 4, rounds }
-    }
+    pub const EVERY_COUNTER: Self = Self::Screen { shorten_by: 16 };
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::time::Instant;
 use pmuscope_campaign::Error;
 use pmuscope_campaign::worker::Service;
 use pmuscope_measure::{
-    Counters, Lineup, Reads, Sample, Tally, Windows, find_echoes, until_agreed,
+    Counters, Lineup, Reads, Tally, Windows, find_echoes, in_rounds, until_agreed,
 };
 use pmuscope_pmu::{Host, Kernel};
 use pmuscope_workloads::{Arena, Catalogue, Stage, Subject};
@@ -14,6 +14,8 @@ use crate::protocol::{Answer, Reply, Request, Setup, Task};
 
 /// About 10 ms: long enough for an idle core to reach its working frequency.
 const TIMED_RUNS: usize = 100;
+/// A system call or a fault happens once in an iteration, and fewer would be lost in the noise.
+const FEWEST_PRINTED_ITERATIONS: u64 = 16;
 
 pub struct Rig<'k> {
     catalogue: Catalogue,
@@ -89,25 +91,21 @@ impl<'k> Rig<'k> {
             subject => subject.map_err(Error::failed)?,
         };
         let mut windows = Windows::new(counters.kernel, entry, &mut *subject, tally);
+        // A user's code need not trigger an event in every iteration.
+        let at_most = |shorten_by: u64| if entry.user().is_some() { 1 } else { shorten_by };
         let answer = match task {
-            Task::Screen { shorten_by, rounds } => {
-                // A user's code need not trigger an event in every iteration.
-                let shorten_by = if entry.user().is_some() { 1 } else { shorten_by };
-                let mut all = vec![Some(Vec::new()); lineups.len()];
-                // A disturbance that outlasts a window then spoils only one round of each lineup.
-                for _ in 0..rounds {
-                    for (Lineup { orders, .. }, samples) in lineups.iter().zip(&mut all) {
-                        let counts =
-                            counters.get(&orders[0]).map(|group| windows.single(group, shorten_by));
-                        match (counts.transpose()?.flatten(), &mut *samples) {
-                            (Some(counts), Some(taken)) => {
-                                taken.push(Sample::raw(counts, &orders[0].positions))
-                            }
-                            _ => *samples = None,
-                        }
-                    }
-                }
-                Answer::Samples(all)
+            Task::Screen { shorten_by } => {
+                Answer::Samples(in_rounds(&mut windows, counters, lineups, at_most(shorten_by), 1)?)
+            }
+            Task::Fingerprint { rounds } => {
+                let shorten_by = (entry.iterations() / FEWEST_PRINTED_ITERATIONS).clamp(1, 4);
+                Answer::Samples(in_rounds(
+                    &mut windows,
+                    counters,
+                    lineups,
+                    at_most(shorten_by),
+                    rounds,
+                )?)
             }
             Task::Profile { repeats, seed, .. } => {
                 Answer::Samples(until_agreed(&mut windows, counters, lineups, repeats, seed)?)

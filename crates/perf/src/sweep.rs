@@ -248,7 +248,7 @@ impl<'a> Sweep<'a> {
         }
         let steps = match task {
             Task::Profile { repeats, .. } => lineups.len() as u32 * repeats.unwrap_or(1),
-            Task::Screen { rounds, .. } => (lineups.len() * rounds) as u32 / 4,
+            Task::Fingerprint { rounds } => (lineups.len() * rounds) as u32 / 4,
             _ => lineups.len() as u32 / 4,
         };
         let timeout = self.brief.settings.effort.workload_timeout;

@@ -22,7 +22,7 @@ pub(crate) struct Silicon {
     replays: HashMap<String, Replay>,
     /// Masks that are no event of the core, with the configs of the events that each adds up.
     pub unions: HashMap<u64, Vec<u64>>,
-    /// Configs that count half as much again in one family of workloads.
+    /// Configs that count more in one family of workloads.
     pub planted: HashMap<u64, String>,
     random: Rng,
     /// Chooses among a workload's recorded pairs.
@@ -106,7 +106,8 @@ impl Window<'_> {
         let Some(event) = self.core.event(config) else {
             let sum: u64 = self.unions[&config].iter().map(|&part| self.count(part)).sum();
             let is_planted = self.planted.get(&config).is_some_and(|family| family == self.family);
-            return if is_planted { sum * 3 / 2 } else { sum };
+            let more = sum / 2 + (self.tally.instructions as f64 * self.scale / 20.0) as u64;
+            return if is_planted { sum + more } else { sum };
         };
         let (noise, strays) = match event.about {
             [Part::Time, ..] => (TIME_NOISE, STRAY_CYCLES),

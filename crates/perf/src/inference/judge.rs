@@ -117,7 +117,7 @@ fn take(
     let entries: Vec<_> = workloads.iter().map(|&place| brief.workloads[place].clone()).collect();
     let counted =
         brief.session.count_unaudited(sweep, &Vec::from_iter(events), |sweep, lineups| {
-            sweep.over_workloads(&entries, lineups, |_| Task::fingerprint(rounds))
+            sweep.over_workloads(&entries, lineups, |_| Task::Fingerprint { rounds })
         })?;
     Ok(Prints::new(&counted.groups))
 }

@@ -7,8 +7,8 @@ use pmuscope_measure::Taken;
 
 /// For each side of a comparison, so that together they are as tight as the analysis.
 const RELATIVE_TOLERANCE: f64 = 0.01;
-/// Members of a group start a few instructions apart.
-const SKEW_COUNTS: f64 = 4.0;
+/// Windows of the same length may differ by an occurrence at either end.
+const SKEW_COUNTS: f64 = 1.5;
 /// How many times its usual spread an event may be off, in a workload where it happened to be steady.
 const USUAL_SPREADS: f64 = 4.0;
 const OWN_SPREADS: f64 = 2.0;

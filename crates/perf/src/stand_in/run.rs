@@ -248,9 +248,7 @@ impl Link for Spy<'_, '_> {
             && *workload == self.name
         {
             let pass = match task {
-                Task::Screen { shorten_by, rounds: 1 } => {
-                    Some((usize::from(*shorten_by > 4), lineups))
-                }
+                Task::Screen { shorten_by } => Some((usize::from(*shorten_by > 4), lineups)),
                 Task::Profile { .. } if is_profiling(request) => Some((2, lineups)),
                 _ => None,
             };

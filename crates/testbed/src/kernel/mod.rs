@@ -75,7 +75,7 @@ pub struct StandIn {
 
 impl StandIn {
     /// Makes every unit mask of a model core live that covers one of its events. Each `planted`
-    /// mask counts half as much again in its family of workloads.
+    /// mask counts half as much again in its family of workloads, and one instruction in twenty.
     #[must_use]
     pub fn with_every_mask(self, planted: impl IntoIterator<Item = (u64, String)>) -> Self {
         if let Some(silicon) = &self.silicon {
