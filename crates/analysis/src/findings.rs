@@ -7,17 +7,17 @@ use pmuscope_dataset::{
     Caveat, Dataset, Error, EventFinding, EventId, EventStatus, Findings, Nearest, Response,
     Status, Verdict,
 };
-use pmuscope_verdicts::{Design, Explanation, find_recipes, meaning_without_formula};
+use pmuscope_verdicts::{Design, Explanation, meaning_without_formula};
 
 use crate::determinism;
 use crate::stages::Stages;
 
 /// Explains every event of a dataset.
 pub fn analyze(dataset: &Dataset) -> Result<Findings, Error> {
-    let (events, stages) = Stages::load(dataset)?;
-    let explanations = stages.explain();
+    let (events, mut stages) = Stages::load(dataset)?;
+    let mut explanations = stages.explain();
+    let cookbook = stages.cook(&mut explanations);
     let relations = stages.relate(&explanations)?;
-    let cookbook = find_recipes(&stages.design, &stages.signals, &explanations);
 
     let mut exercised = stages.design.exercised();
     exercised.extend(stages.geometry.provoked.iter().cloned());

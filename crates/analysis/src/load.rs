@@ -8,13 +8,17 @@ use pmuscope_dataset::{BatchFile, Dataset, Error, EventId};
 use pmuscope_frames::{BatchFrame, BatchReader, counted_twice};
 use rayon::prelude::*;
 
-/// Every event that has counts, in order of ID.
-pub(crate) fn signals(dataset: &Dataset) -> Result<BTreeMap<EventId, Signal>, Error> {
+/// Every event that has counts, in order of ID. `order` lists the rows of `workloads.csv`.
+pub(crate) fn signals(
+    dataset: &Dataset,
+    order: &[usize],
+) -> Result<BTreeMap<EventId, Signal>, Error> {
     let reader = BatchReader::new(dataset);
     let mut signals = BTreeMap::new();
     // A few files at a time, so that the raw counts of only those are in memory.
     for files in dataset.batches()?.chunks(4 * rayon::current_num_threads()) {
-        let batches: Vec<_> = files.par_iter().map(|file| read_batch(file, &reader)).collect();
+        let batches: Vec<_> =
+            files.par_iter().map(|file| read_batch(file, &reader, order)).collect();
         for (file, batch) in files.iter().zip(batches) {
             for (event, mut signal) in batch? {
                 signal.caveat = dataset.statuses.get(&event).and_then(|status| status.caveat);
@@ -28,8 +32,12 @@ pub(crate) fn signals(dataset: &Dataset) -> Result<BTreeMap<EventId, Signal>, Er
     Ok(signals)
 }
 
-fn read_batch(file: &BatchFile, reader: &BatchReader) -> Result<Vec<(EventId, Signal)>, Error> {
-    let reduce = |text| reader.read(file, text).map(reduce_frame);
+fn read_batch(
+    file: &BatchFile,
+    reader: &BatchReader,
+    order: &[usize],
+) -> Result<Vec<(EventId, Signal)>, Error> {
+    let reduce = |text| reader.read(file, text).map(|frame| reduce_frame(frame, order));
     let (names, signals) = reduce(file.counts_csv()?)?;
     let (time_names, times) = file.times_csv()?.map(reduce).transpose()?.unwrap_or_default();
     let times: Vec<Arc<[f32]>> = times.into_iter().map(|time| time.counts.into()).collect();
@@ -42,10 +50,10 @@ fn read_batch(file: &BatchFile, reader: &BatchReader) -> Result<Vec<(EventId, Si
 }
 
 /// The names and the reduced values of the columns after `workload` and `repeat`.
-fn reduce_frame(frame: BatchFrame) -> (Vec<String>, Vec<Signal>) {
+fn reduce_frame(frame: BatchFrame, order: &[usize]) -> (Vec<String>, Vec<Signal>) {
     let mut repeats = Vec::new();
     let signals = frame.columns().map(|cells| {
-        let (exact, spread): (Vec<f64>, _) = (frame.groups.lines.iter())
+        let (exact, spread): (Vec<f64>, _) = (order.iter().map(|&row| &frame.groups.lines[row]))
             .map(|lines| {
                 repeats.clear();
                 repeats.extend(

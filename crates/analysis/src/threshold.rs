@@ -21,6 +21,9 @@ pub(crate) const RISING_SHARE: f32 = 0.5;
 pub(crate) const FALSE_DISCOVERIES: f64 = 0.03;
 /// A response is listed if it is at least this share as particular as the best.
 pub(crate) const LESSER_RESPONSE: f32 = 0.7;
+/// A response to a user's behaviour must be this particular. An event that is equally busy
+/// everywhere scores at most the square root of 3/300 with three such workloads among 300.
+pub(crate) const USERS_RESPONSE: f32 = 0.25;
 
 /// A response names a topic if it is this particular...
 pub(crate) const PARTICULAR: f32 = 0.45;

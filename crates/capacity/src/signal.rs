@@ -20,6 +20,17 @@ pub struct Signal {
 }
 
 impl Signal {
+    /// The counts of the first workloads alone. The times stay shared, and so keep their length.
+    pub fn first(&self, rows: usize) -> Self {
+        Self {
+            exact: self.exact[..rows].to_vec(),
+            counts: self.counts[..rows].to_vec(),
+            spread: self.spread[..rows].to_vec(),
+            nanoseconds: self.nanoseconds.clone(),
+            caveat: self.caveat,
+        }
+    }
+
     /// A hash of the counts, which orders events without their names.
     pub fn digest(&self) -> u64 {
         self.exact.iter().fold(0, |hash, count| scramble(hash ^ count.to_bits()))

@@ -90,6 +90,11 @@ impl Workload {
         self.param(param::ROLE) == Some(param::ROLE_CONFIRMATION)
     }
 
+    /// Whether it is a user's own code.
+    pub fn is_by_user(&self) -> bool {
+        self.param(param::ROLE) == Some(param::ROLE_USER)
+    }
+
     /// How often the workload enters the kernel on purpose.
     pub fn kernel_entries(&self) -> f64 {
         ["page_faults", "syscalls", "signals", "context_switches"]

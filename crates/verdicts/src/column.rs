@@ -15,6 +15,8 @@ pub struct Column {
     pub effect: Option<Effect>,
     /// What to tell the user if the column comes from a knee that has no name.
     pub doubt: Option<String>,
+    /// Whether it is a new behaviour that a user's workload brought.
+    pub is_users: bool,
     pub cells: Cells,
     /// NaN is unknown. So is a loose cell, unless the column has too few others to be fitted by.
     pub values: Vec<f32>,
@@ -87,6 +89,7 @@ impl Column {
             behaviour,
             knowledge,
             doubt,
+            is_users: false,
             values,
             cells,
         }

@@ -6,10 +6,9 @@ use pmuscope_dataset::{Behaviour, Workload, param};
 const EVEN_ODDS: f64 = 0.1;
 
 /// A behaviour that any workload states is left as it is.
-pub fn complete(stored: &[Workload]) -> Vec<Workload> {
-    let mut workloads = stored.to_vec();
+pub fn complete(mut workloads: Vec<Workload>) -> Vec<Workload> {
     let mut add = |name: &str, count: &dyn Fn(&Workload) -> Option<f64>| {
-        if stored.iter().all(|workload| workload.count(name).is_none()) {
+        if workloads.iter().all(|workload| workload.count(name).is_none()) {
             for workload in &mut workloads {
                 let count = count(workload).filter(|count| *count >= 0.0);
                 count.into_iter().for_each(|count| workload.set_count(name, count));

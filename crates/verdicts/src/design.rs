@@ -39,7 +39,7 @@ pub struct Design {
     /// Each workload's family, as an index below `families`.
     pub family: Vec<usize>,
     pub families: usize,
-    /// Each workload's largest known count.
+    /// Each workload's largest known count, or for a user's an estimate of it.
     pub size: Vec<f32>,
     pub enters_kernel: Vec<bool>,
     pub includes_kernel: bool,
@@ -83,8 +83,35 @@ impl Design {
             }
         }
 
+        let size: Vec<_> = stored.iter().map(largest_count).collect();
+        for column in columns.iter().filter(|column| column.doubt.is_none()) {
+            for (row, workload) in workloads.iter_mut().enumerate() {
+                if column.is_firm(row) && !given.contains(&column.behaviour) {
+                    workload.known.insert(column.behaviour.clone(), f64::from(column.values[row]));
+                }
+            }
+        }
+        let typical = median(size.iter().copied().filter(|size| *size > 0.0));
+        let unit = typical.map_or(1.0, |typical| (typical / ORDINARY_LENGTH).min(1.0));
+        partial_totals.retain(|column| column.active.len() >= DECISIVE_ROWS);
+        let ladders = geometry.ladders();
+        Self {
+            partial_totals,
+            ladders,
+            ..Self::of(workloads, columns, size, unit, includes_kernel)
+        }
+    }
+
+    /// Keeps the columns that enough workloads exercise, in their order.
+    pub(crate) fn of(
+        workloads: Vec<Workload>,
+        mut columns: Vec<Column>,
+        size: Vec<f32>,
+        unit: f32,
+        includes_kernel: bool,
+    ) -> Self {
         let mut families = BTreeMap::new();
-        let family: Vec<usize> = (stored.iter())
+        let family: Vec<usize> = (workloads.iter())
             .map(|workload| {
                 let next = families.len();
                 *families.entry(&workload.family).or_insert(next)
@@ -93,36 +120,20 @@ impl Design {
         let families = families.len();
         let mut members = vec![0.0; families];
         family.iter().for_each(|&own| members[own] += 1.0);
-        let size: Vec<_> = stored
-            .iter()
-            .map(|row| row.known.values().fold(0.0_f32, |a, &b| a.max(b as f32)))
-            .collect();
-        let typical = median(size.iter().copied().filter(|size| *size > 0.0));
-        for column in columns.iter().filter(|column| column.doubt.is_none()) {
-            for (row, workload) in workloads.iter_mut().enumerate() {
-                if column.is_firm(row) && !given.contains(&column.behaviour) {
-                    workload.known.insert(column.behaviour.clone(), f64::from(column.values[row]));
-                }
-            }
-        }
         columns.retain(|column| column.active.len() >= DECISIVE_ROWS);
-        partial_totals.retain(|column| column.active.len() >= DECISIVE_ROWS);
         Self {
-            partial_totals,
-            includes_kernel,
+            partial_totals: Vec::new(),
+            ladders: Vec::new(),
             weight: family.iter().map(|&own| 1.0 / members[own]).collect(),
-            ladders: geometry.ladders(),
             clashes: clashes(&columns),
             neighbours: columns.iter().map(|column| neighbours(column, &columns)).collect(),
-            enters_kernel: workloads
-                .iter()
-                .map(|workload| workload.kernel_entries() > 0.0)
-                .collect(),
-            unit: typical.map_or(1.0, |typical| (typical / ORDINARY_LENGTH).min(1.0)),
+            fitted: workloads.iter().map(|workload| !workload.is_confirmation()).collect(),
+            enters_kernel: workloads.iter().map(|it| it.kernel_entries() > 0.0).collect(),
+            includes_kernel,
+            unit,
             families,
             workloads,
             columns,
-            fitted,
             family,
             size,
         }
@@ -234,6 +245,10 @@ impl Design {
         let named = self.columns.iter().filter(|column| column.doubt.is_none());
         named.map(|column| column.behaviour.clone()).collect()
     }
+}
+
+pub(crate) fn largest_count(workload: &Workload) -> f32 {
+    workload.known.values().fold(0.0, |largest, &count| largest.max(count as f32))
 }
 
 /// A total's cells, and whether it has all its parts. `None` unless two of them are exercised.

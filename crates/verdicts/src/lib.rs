@@ -19,6 +19,7 @@ mod recipe;
 mod related;
 mod target;
 pub mod threshold;
+mod users;
 mod verdict;
 
 pub use column::Addend;
@@ -26,6 +27,7 @@ pub use completion::complete;
 pub use design::Design;
 pub use explanation::Explanation;
 pub use meaning::meaning_without_formula;
-pub use recipe::find_recipes;
+pub use recipe::{Cookbook, find_recipes, find_users_recipes};
 pub use target::Target;
+pub use users::revise;
 pub use verdict::explain;

@@ -56,7 +56,13 @@ impl Contrasts {
             others
         };
         let neighbours: Vec<_> = (0..rows.len()).into_par_iter().map(by_distance).collect();
-        let pairs = rates.par_iter().map(|rates| pairs(rates, &rows, &neighbours)).collect();
+        let pairs = (rates.par_iter().zip(&design.columns))
+            .map(|(rates, column)| {
+                // A user's few workloads would use each other up, so each is set against one with none.
+                let factor = if column.is_users { f32::MAX } else { CONTRAST_FACTOR };
+                pairs(rates, factor, &rows, &neighbours)
+            })
+            .collect();
         Self { rates, pairs }
     }
 }
@@ -75,10 +81,15 @@ fn sample(design: &Design) -> Vec<usize> {
 }
 
 /// Takes the workloads that have a close partner first, and those with the most of the behaviour.
-fn pairs(rates: &[f32], rows: &[usize], neighbours: &[Vec<(f32, usize)>]) -> Vec<[usize; 2]> {
+fn pairs(
+    rates: &[f32],
+    factor: f32,
+    rows: &[usize],
+    neighbours: &[Vec<(f32, usize)>],
+) -> Vec<[usize; 2]> {
     let partners = |index: usize| {
         let rate = rates[rows[index]];
-        neighbours[index].iter().filter(move |(_, other)| CONTRAST_FACTOR * rates[*other] <= rate)
+        neighbours[index].iter().filter(move |(_, other)| factor * rates[*other] <= rate)
     };
     let mut highs: Vec<_> = (0..rows.len())
         .filter(|&index| rates[rows[index]] > 0.0)

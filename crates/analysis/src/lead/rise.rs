@@ -7,7 +7,9 @@ use pmuscope_verdicts::{Design, Explanation};
 
 use super::activity::{Activity, Series};
 use super::contrasts::Contrasts;
-use crate::threshold::{FALSE_DISCOVERIES, LESSER_RESPONSE, RISING_SHARE, SMALLEST_RISE};
+use crate::threshold::{
+    FALSE_DISCOVERIES, LESSER_RESPONSE, RISING_SHARE, SMALLEST_RISE, USERS_RESPONSE,
+};
 
 const LISTED: usize = 4;
 
@@ -33,9 +35,15 @@ pub(super) fn responses(
         (rising, chance) => (rising, chance.max(test(pairs, by_count.0, &by_count.1).1)),
     };
     let tests: Vec<_> = contrasts.pairs.iter().map(both).collect();
-    let q_values = q_values(tests.iter().map(|test| test.1).collect());
+    // The users' few behaviours are questions of their own, and do not raise the bar for the rest.
+    let mut chances = vec![1.0; tests.len()];
+    for is_users in [false, true] {
+        let own = || (0..tests.len()).filter(|&it| design.columns[it].is_users == is_users);
+        let adjusted = q_values(own().map(|column| tests[column].1).collect());
+        own().zip(adjusted).for_each(|(column, q_value)| chances[column] = q_value);
+    }
     let mut responses: Vec<_> = (tests.into_iter().enumerate())
-        .filter(|(column, _)| q_values[*column] <= FALSE_DISCOVERIES)
+        .filter(|(column, _)| chances[*column] <= FALSE_DISCOVERIES)
         .filter_map(|(column, (rising, _))| describe(contrasts, column, activity, &rising))
         .collect();
     let term = |response: &Response| {
@@ -43,7 +51,14 @@ pub(super) fn responses(
         terms.iter().position(|term| term.column == response.column).unwrap_or(terms.len())
     };
     responses.sort_by(|a, b| term(a).cmp(&term(b)).then(b.score.total_cmp(&a.score)));
-    responses.retain(|response| design.columns[response.column].topic.is_some());
+    responses.retain(|response| {
+        let column = &design.columns[response.column];
+        // A user's workload differs from its partner in unknown ways. So every busy event rises, and
+        // one whose formula is about something else may rise for that reason.
+        let is_open =
+            explanation.formula.is_none() || term(response) < explanation.model.terms.len();
+        column.topic.is_some() || (column.is_users && is_open && response.score >= USERS_RESPONSE)
+    });
     responses
 }
 

@@ -18,7 +18,10 @@ impl Stresses {
                 && may_miss(design, row, [Structure::L1i, Structure::Itlb])
         };
         let rows = (0..design.rows()).filter(|&row| {
-            design.fitted[row] && !design.enters_kernel[row] && !is_a_long_chain(row)
+            design.fitted[row]
+                && !design.enters_kernel[row]
+                && !design.workloads[row].is_by_user()
+                && !is_a_long_chain(row)
         });
         Self(rows.map(|row| (row, stress(design, row))).collect())
     }

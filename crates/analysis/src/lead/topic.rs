@@ -25,6 +25,7 @@ pub(super) fn of(
         // Whatever the kernel does follows the entries into it, which says little about an event.
         ([main, ..], _)
             if explanation.verdict != Verdict::Identified
+                && !design.columns[main.column].is_users
                 && design.columns[main.column].knowledge == Knowledge::System =>
         {
             without_formula().or(is_once_each(main.factor).then_some(Topic::System))

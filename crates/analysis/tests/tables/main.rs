@@ -4,4 +4,5 @@ mod leads;
 mod levels;
 mod recipes;
 mod table;
+mod users;
 mod verdicts;

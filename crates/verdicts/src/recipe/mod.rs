@@ -33,6 +33,24 @@ pub struct Cookbook {
 
 pub fn find_recipes(design: &Design, signals: &[Signal], explanations: &[Explanation]) -> Cookbook {
     let kitchen = Kitchen::new(design, signals, explanations);
+    let mut cookbook = cook(&kitchen, design.columns.iter().chain(&design.partial_totals));
+    cookbook.recipes.extend(best_first(kitchen.core_cycles(), explanations));
+    cookbook
+}
+
+/// For the columns that `design` has gained over `catalogue`.
+pub fn find_users_recipes(
+    catalogue: &Design,
+    design: &Design,
+    signals: &[Signal],
+    explanations: &[Explanation],
+) -> Cookbook {
+    let gained = design.columns.iter().skip(catalogue.columns.len());
+    cook(&Kitchen::new(design, signals, explanations), gained)
+}
+
+fn cook<'a>(kitchen: &Kitchen, columns: impl Iterator<Item = &'a Column>) -> Cookbook {
+    let explanations = kitchen.explanations;
     let identified = kitchen.by_faithfulness.iter().filter_map(|&event| {
         let Explanation { verdict, model, .. } = &explanations[event];
         let terms = model
@@ -41,8 +59,8 @@ pub fn find_recipes(design: &Design, signals: &[Signal], explanations: &[Explana
             .map(|term| kitchen.prints[term.column].wrapping_mul(term.factor as u64));
         (*verdict == Verdict::Identified).then(|| (terms.fold(0, u64::wrapping_add), event))
     });
-    let (pantry, approximations) = (Pantry::new(identified), Approximations::new(&kitchen));
-    let columns: Vec<_> = (design.columns.iter().chain(&design.partial_totals))
+    let (pantry, approximations) = (Pantry::new(identified), Approximations::new(kitchen));
+    let columns: Vec<_> = columns
         .filter(|column| column.doubt.is_none() && column.knowledge != Knowledge::Nominal)
         .collect();
     let recipes_for = |column: &&Column| {
@@ -52,7 +70,7 @@ pub fn find_recipes(design: &Design, signals: &[Signal], explanations: &[Explana
             if exact.is_empty() { approximations.of(column) } else { exact },
             explanations,
         );
-        let nearest = recipes.is_empty().then(|| nearest::nearest(&kitchen, column)).flatten();
+        let nearest = recipes.is_empty().then(|| nearest::nearest(kitchen, column)).flatten();
         (recipes, nearest.map(|(event, error)| (column.behaviour.clone(), event, error)))
     };
     let mut cookbook = Cookbook::default();
@@ -60,7 +78,6 @@ pub fn find_recipes(design: &Design, signals: &[Signal], explanations: &[Explana
         cookbook.recipes.extend(recipes);
         cookbook.nearest.extend(nearest);
     }
-    cookbook.recipes.extend(best_first(kitchen.core_cycles(), explanations));
     cookbook
 }
 
