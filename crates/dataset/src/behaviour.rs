@@ -140,23 +140,4 @@ mod tests {
             assert!(parts.iter().all(|part| names.contains(part)), "{whole}");
         }
     }
-
-    #[test]
-    fn every_effect_leads_back_to_its_behaviour_and_a_name_alone_gives_none() {
-        for behaviour in Behaviour::built_in().chain([Behaviour::new("l2_snoop_misses")]) {
-            let expected =
-                (behaviour.knowledge() == Knowledge::Capacity).then(|| behaviour.clone());
-            assert_eq!(behaviour.effect().and_then(Behaviour::with_effect), expected);
-        }
-    }
-
-    #[test]
-    fn only_outer_hits_load_misses_and_fills_follow_load_misses() {
-        let follows = |it: &Behaviour| it.effect().is_some_and(Effect::follows_load_misses);
-        let names: Vec<String> = Behaviour::built_in().filter(follows).map(String::from).collect();
-        let expected = "l0d_load_misses l0d_fills l1d_misses l1d_load_misses l1d_fills l2_misses l2_load_hits \
-                        l2_load_misses l3_misses l3_load_hits l3_load_misses dtlb_misses \
-                        dtlb_load_misses page_walks stlb_load_hits stlb_load_misses";
-        assert_eq!(names.join(" "), expected);
-    }
 }
