@@ -14,6 +14,8 @@ pub struct Campaign {
     /// Only a dry run may lack it.
     pub out: Option<PathBuf>,
     pub dry_run: bool,
+    /// Leaves standard output to the caller, which has results of its own to print.
+    pub is_quiet: bool,
     pub deadline: Option<Instant>,
     /// What a resumed or merged run must share, unless a source states its own.
     pub settings: BTreeMap<String, serde_json::Value>,
@@ -88,7 +90,8 @@ impl Campaign {
             }
             source.follow_up(&recordings, &progress)?;
             progress.finish();
-            recordings.iter().for_each(|recording| print(&outline::result(recording)));
+            let shown = recordings.iter().filter(|_| !self.is_quiet);
+            shown.for_each(|recording| print(&outline::result(recording)));
         }
         Ok(())
     }

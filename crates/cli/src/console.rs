@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use pmuscope_text::layout::{WIDTH, columns, wrapping};
+
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
 pub(crate) fn print(text: &str) -> anyhow::Result<()> {
     pmuscope_collect::check_printed(io::stdout().write_all(text.as_bytes()))
@@ -21,4 +23,20 @@ pub(crate) fn printable(text: &str) -> String {
 /// A word as a shell must be given it.
 pub(crate) fn shell_word(word: &str) -> String {
     shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
+}
+
+/// A wrapped paragraph, whose later lines are indented as far as `lead` is long.
+pub(crate) fn paragraph(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(lead.chars().count());
+    textwrap::fill(&printable(text), wrapping(WIDTH, lead, &indent)) + "\n"
+}
+
+/// Indented rows, with their cells aligned.
+pub(crate) fn table(rows: &[Vec<String>]) -> String {
+    columns(rows).iter().map(|line| format!("  {line}").trim_end().to_owned() + "\n").collect()
+}
+
+/// An error that ends the command with status 2.
+pub(crate) fn bad_usage(message: String) -> anyhow::Error {
+    pmuscope_collect::Error::Usage(printable(&message)).into()
 }

@@ -21,6 +21,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(cmd::run::Args),
+    Check(cmd::check::Args),
+    Stat(cmd::stat::Args),
     Collect(cmd::collect::Args),
     Analyze(cmd::analyze::Args),
     Explain(cmd::explain::Args),
@@ -42,6 +44,8 @@ fn main() -> ExitCode {
     }
     let outcome = match Cli::parse().command {
         Command::Run(args) => cmd::run::run(args),
+        Command::Check(args) => cmd::check::run(args),
+        Command::Stat(args) => cmd::stat::run(args),
         Command::Collect(args) => cmd::collect::run(args),
         Command::Analyze(args) => cmd::analyze::run(args),
         Command::Explain(args) => cmd::explain::run(args),

@@ -49,3 +49,27 @@ fn a_cpu_that_does_not_exist_is_named_in_the_error() {
         assert!(String::from_utf8_lossy(&output.stderr).contains("CPU 99999"));
     }
 }
+
+#[test]
+fn one_workload_is_shown_with_its_purpose_counts_and_folded_loop() {
+    for (arch, nop, branch) in [("x86_64", "nop", "jne 0x"), ("aarch64", "nop", "b.ne 0x")] {
+        let text = String::from_utf8(workloads(&["nop-32", "--arch", arch]).stdout).unwrap();
+        for part in ["It runs NOPs", "30 more times", branch] {
+            assert!(text.contains(part), "{text}");
+        }
+        let shown = json(&["nop-32", "--arch", arch, "--json"]);
+        let code = shown["code"][0]["instructions"].as_array().unwrap();
+        assert_eq!(code.iter().filter(|line| line["text"] == nop).count(), 32);
+        let top = format!("{branch}{:x}", code[0]["offset"].as_u64().unwrap());
+        assert_eq!(code[33]["text"], top);
+        assert_eq!(shown["known"]["nops"], 32.0 * shown["iterations"].as_f64().unwrap());
+    }
+}
+
+#[test]
+fn a_family_is_listed_and_an_unknown_name_gets_the_nearest() {
+    assert_eq!(json(&["split-page", "--json"])[0]["family"], "split-page");
+    let output = workloads(&["load-pakced-512"]);
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("nearest are load-packed-512"));
+}

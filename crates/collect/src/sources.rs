@@ -52,6 +52,7 @@ pub fn collect_with(
     let mut campaign = Campaign {
         out: options.out.clone(),
         dry_run: options.dry_run,
+        is_quiet: options.is_quiet,
         deadline: options.effort().deadline(),
         settings: options.shared_settings(),
         command: options.recorded_command(),

@@ -14,9 +14,6 @@ use crate::subject::Subjects;
 const SIMULATED_REPEATS: u32 = 2;
 /// How much more patience a run gets under callgrind, where it has already been seen to end.
 const SLOWDOWN: u32 = 50;
-/// A child begins with a copy of its parent's counts, and `exec` drops a process's own. Dumping
-/// before each of these functions, which also zeroes the counts, has everything counted once.
-const DUMP_BEFORE: [&str; 5] = ["fork", "vfork", "clone", "posix_spawn*", "execve"];
 
 /// Adds to `sides` pass by pass, so that an error leaves what was finished.
 pub(super) fn count(
@@ -66,29 +63,17 @@ fn simulate(contrast: &Contrast, side: usize, launcher: &[OsString]) -> Result<T
     contrast.checkpoint()?;
     let dumps = DumpFolder::new()?;
     let mut launcher = launcher.to_vec();
-    let mut destination = dumps.argument();
     let patience = contrast.patience.times(SLOWDOWN);
     match &contrast.subjects {
         Subjects::Commands(programs) => {
-            // Each process writes files of its own. The later option overrides the pass's own.
-            destination.push(".%p");
-            launcher.extend([
-                destination,
-                "--instr-atstart=yes".into(),
-                "--trace-children=yes".into(),
-            ]);
-            launcher.extend(DUMP_BEFORE.map(|name| format!("--dump-before={name}").into()));
+            launcher.extend(valgrind::arguments_for_program(&dumps));
             programs[side].run(&launcher, patience)?;
         }
         Subjects::Objects(plugins) => {
-            launcher.push(destination);
+            launcher.push(dumps.argument());
             plugins[side].load(&launcher, patience)?.simulate()?;
         }
     }
     contrast.progress.advance(1);
-    let mut sum = Totals::new();
-    for (counter, count) in dumps.take()?.into_iter().flatten() {
-        *sum.entry(counter).or_default() += count;
-    }
-    Ok(sum)
+    dumps.take_sum()
 }

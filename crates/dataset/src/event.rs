@@ -2,6 +2,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Generic;
+
 /// Stands between `config` and `config1` in an ID. It means nothing to a shell, a spreadsheet, a
 /// formula, a URL or perf's syntax, all of which IDs are pasted into.
 const SEPARATOR: char = '_';
@@ -104,6 +106,11 @@ impl EventId {
         }
     }
 
+    /// What a sweep opens for it: its encoding, or the stand-in for one of perf's generic events.
+    pub fn as_swept(&self) -> Option<Encoding> {
+        self.encoding().or_else(|| Some(Generic::named(&self.to_string())?.stand_in()?.into()))
+    }
+
     /// The raw config, if that alone selects the event.
     pub fn config(&self) -> Option<u64> {
         self.encoding().filter(|encoding| encoding.config1 == 0).map(|encoding| encoding.config)
@@ -121,7 +128,10 @@ impl fmt::Display for EventId {
 
 impl From<Encoding> for EventId {
     fn from(encoding: Encoding) -> Self {
-        Self(Identity::Encoded(encoding))
+        Self(match Generic::behind(encoding.config) {
+            Some(generic) => Identity::Named(generic.to_string().into()),
+            None => Identity::Encoded(encoding),
+        })
     }
 }
 

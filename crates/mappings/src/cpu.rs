@@ -81,6 +81,12 @@ impl Cpu {
     }
 }
 
+/// Whether two CPUs' identifiers differ at most in a revision that keeps the events.
+pub fn is_same_model(one: &str, other: &str) -> bool {
+    let key = |cpuid: &str| Cpu::parse(cpuid).map_or_else(|| cpuid.to_owned(), Cpu::mapfile_key);
+    key(one) == key(other)
+}
+
 /// The two ways in which an event's code lies in a config.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Architecture {

@@ -39,6 +39,12 @@ impl Entry {
         Self { name: name.into(), event, alternatives: Vec::new(), pmu: None, expected: None }
     }
 
+    /// Whether it describes this event: by its encoding, or by its name if the event has no other.
+    pub fn is_for(&self, event: &EventId) -> bool {
+        self.ids().any(|id| id == event)
+            || event.encoding().is_none() && normalise(&self.name) == normalise(&event.to_string())
+    }
+
     pub(crate) fn ids(&self) -> impl Iterator<Item = &EventId> {
         std::iter::once(&self.event).chain(&self.alternatives)
     }

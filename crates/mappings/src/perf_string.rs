@@ -2,7 +2,7 @@
 
 use pmuscope_dataset::{Encoding, EventId, Metadata, Source};
 use pmuscope_pmu::SecondRegister;
-use pmuscope_pmu::syntax::{Layout, Modifiers, PerfEvent};
+use pmuscope_pmu::syntax::{Generic, Layout, Modifiers, PerfEvent};
 
 use crate::cpu::{has_apples_driver, is_core_name, is_kernels_own};
 
@@ -32,6 +32,10 @@ pub(crate) fn unquoted(metadata: &Metadata, event: &EventId) -> Option<String> {
         let name = event.to_string();
         return Some(match name.split_once(['/', ':']) {
             Some((system, tracepoint)) if pmu == "tracepoint" => format!("{system}:{tracepoint}"),
+            // Older versions of perf take a generic cache event only without a PMU.
+            _ if pmu == "cpu" && Generic::named(&name).is_some() => {
+                format!("{name}:{}", modifiers(metadata)).trim_end_matches(':').to_owned()
+            }
             _ => format!("{pmu}/{name}/{}", modifiers(metadata)),
         });
     };

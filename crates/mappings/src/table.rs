@@ -6,6 +6,7 @@ use std::path::Path;
 use pmuscope_dataset::{Encoding, EventId, Metadata, last_part};
 
 use crate::cpu::{Architecture, is_core, is_core_name};
+use crate::entry::normalise;
 use crate::{Decoder, Entry, Error, built_in, format, inference, installed};
 
 /// What a table is called that came from the swept machine's own perf.
@@ -135,8 +136,14 @@ impl Table {
         Self::new(&self.name, self.entries_for(pmu).map(first_code).collect())
     }
 
+    /// One PMU's entry of this name, in any letter case and punctuation.
+    pub fn entry_named(&self, pmu: &str, name: &str) -> Option<&Entry> {
+        let name = normalise(name);
+        self.entries_for(pmu).find(|entry| !name.is_empty() && normalise(&entry.name) == name)
+    }
+
     /// The entries for one PMU. A hybrid CPU with its small cores turned off has a plain `cpu`.
-    pub(crate) fn entries_for(&self, pmu: &str) -> impl Iterator<Item = &Entry> {
+    pub fn entries_for(&self, pmu: &str) -> impl Iterator<Item = &Entry> {
         let owners: BTreeSet<_> =
             self.entries.iter().filter_map(|entry| entry.pmu.as_deref()).collect();
         // Beside rows that name no PMU, those of another unit are not the core's.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Encoding, PerfPmu};
+use pmuscope_dataset::{Encoding, Generic, PerfPmu};
 
 use crate::machine::{CpuInfo, core_types};
 use crate::syntax::Layout;
@@ -25,6 +25,8 @@ pub struct Pmu {
     named_events: BTreeMap<String, u64>,
     pub(crate) offers_precise_samples: bool,
     pub(crate) is_armv8_1: bool,
+    /// Whether the machine has other core PMUs too.
+    is_one_of_several: bool,
 }
 
 impl Pmu {
@@ -41,6 +43,8 @@ impl Pmu {
             pmus.push(Self::software());
         }
         pmus.sort_by_key(|pmu| !pmu.is_core());
+        let cores = pmus.iter().filter(|pmu| pmu.is_core()).count();
+        pmus[..cores].iter_mut().for_each(|pmu| pmu.is_one_of_several = cores > 1);
         pmus
     }
 
@@ -67,6 +71,7 @@ impl Pmu {
             named_events: BTreeMap::new(),
             offers_precise_samples: false,
             is_armv8_1: false,
+            is_one_of_several: false,
         }
     }
 
@@ -109,6 +114,21 @@ impl Pmu {
     /// Whether it counts what a CPU core does.
     pub fn is_core(&self) -> bool {
         self.family.is_core()
+    }
+
+    /// Whether cores share it, so that it counts for no one task.
+    pub fn is_shared(&self) -> bool {
+        self.shared_on.is_some()
+    }
+
+    /// The `type` and `config` that open an event. Like perf, it names the PMU of a generic event
+    /// only where there is a choice, since older kernels refuse that.
+    pub(crate) fn attributes(&self, config: u64) -> (u32, u64) {
+        let choice = if self.is_one_of_several { u64::from(self.pmu_type) << 32 } else { 0 };
+        match Generic::behind(config).and_then(Generic::attributes) {
+            Some((pmu_type, config)) => (pmu_type, choice | config),
+            None => (self.pmu_type, config),
+        }
     }
 
     /// The CPUs on which it counts, unless it counts on all.
@@ -205,6 +225,9 @@ impl Pmu {
     /// Rejects an event that the kernel would accept but that does not mean what it says.
     pub fn check(&self, event: impl Into<Encoding>) -> Result<(), Error> {
         let (event, mask) = (event.into(), self.mask());
+        if self.is_core() && Generic::behind(event.config).is_some() {
+            return Ok(());
+        }
         if !event.lies_within(mask) {
             return Err(Error::UnknownBits { pmu: self.name.clone(), event, mask });
         }

@@ -32,7 +32,7 @@ mod tables;
 mod terminal;
 mod topic;
 mod usage;
-mod wording;
+pub mod wording;
 
 use std::path::{Path, PathBuf};
 
@@ -42,6 +42,7 @@ use pmuscope_mappings::{Comparison, Table, compare};
 pub use contrast::ContrastReport;
 pub use error::Error;
 use pmu::Pmu;
+pub use questions::{QuestionAnswer, answers};
 
 /// The findings of every PMU in a run folder, joined with what is published about them.
 pub struct Report<'a> {

@@ -1,6 +1,6 @@
 //! The seven questions, each with the answer that serves it best.
 
-use pmuscope_dataset::{Footprint, Knowledge, Question, Structure};
+use pmuscope_dataset::{Behaviour, Findings, Footprint, Knowledge, Question, Structure};
 
 use crate::answer::Answer;
 use crate::pmu::{Origin, Pmu};
@@ -13,6 +13,26 @@ pub(crate) struct Reply<'p, 'a> {
     pub answer: &'p Answer<'a>,
     /// Why there is no recipe; empty if there is one.
     pub reason: String,
+}
+
+/// The behaviour that answers one of the seven questions.
+pub struct QuestionAnswer {
+    /// The question, as a heading.
+    pub title: &'static str,
+    /// The one with the best recipe, or else the one that says best why there is none.
+    pub behaviour: Behaviour,
+    /// Why it has no recipe; empty if it has one.
+    pub note: String,
+}
+
+/// The answers that the summary and the page give.
+pub fn answers(findings: &Findings) -> Vec<QuestionAnswer> {
+    let answer = |Reply { title, answer, reason }: Reply| QuestionAnswer {
+        title,
+        behaviour: answer.behaviour.clone(),
+        note: reason,
+    };
+    replies(&Pmu::new(findings, None)).into_iter().map(answer).collect()
 }
 
 pub(crate) fn replies<'p, 'a>(pmu: &'p Pmu<'a>) -> Vec<Reply<'p, 'a>> {

@@ -13,7 +13,7 @@ pub(crate) fn counted(number: usize, noun: &str) -> String {
 }
 
 /// A share as a percentage. Only a perfect share prints as 100%, and only nothing as 0%.
-pub(crate) fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     match share * 100.0 {
         value if value > 0.0 && value < 0.05 => "<0.1%".to_owned(),
         value if value > 99.0 && value < 100.0 => format!("{:.1}%", value.min(99.9)),
@@ -23,7 +23,7 @@ pub(crate) fn percent(share: f64) -> String {
 }
 
 /// An event count, which may be a fraction in imported rates.
-pub(crate) fn count(value: f64) -> String {
+pub fn count(value: f64) -> String {
     match value.abs() {
         size if !size.is_finite() => "unknown".to_owned(),
         size if size >= 100.0 => {

@@ -41,6 +41,15 @@ impl DumpFolder {
         self.numbered_files()?.into_iter().map(|(_, path)| read(path)).collect()
     }
 
+    /// The same, added up.
+    pub fn take_sum(&self) -> Result<Totals, Error> {
+        let mut sum = Totals::new();
+        for (counter, count) in self.take()?.into_iter().flatten() {
+            *sum.entry(counter).or_default() += count;
+        }
+        Ok(sum)
+    }
+
     /// Removes what a process that failed has left.
     pub fn clear(&self) -> Result<(), Error> {
         self.numbered_files()?

@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 const SECONDS_PER_WORKLOAD: (f64, f64) = (0.05, 0.2);
 
 /// Every event of both passes.
-fn events() -> Vec<EventId> {
+pub fn events() -> Vec<EventId> {
     Pass::ALL
         .into_iter()
         .flat_map(|pass| pass.counters().map(move |name| pass.event(name)))

@@ -126,7 +126,8 @@ impl Target {
         self.page_size * (self.page_size / 8)
     }
 
-    pub(crate) fn validate(&self) -> Result<(), Error> {
+    /// Fails if no real machine could be like this.
+    pub fn validate(&self) -> Result<(), Error> {
         let invalid = |problem: String| Err(Error::InvalidTarget(problem));
         if !self.page_size.is_power_of_two() || !(4096..=65536).contains(&self.page_size) {
             return invalid(format!("pages of {} bytes are not supported", self.page_size));

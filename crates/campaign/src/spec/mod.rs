@@ -27,6 +27,14 @@ pub struct EventSpecs {
     pub shard: Option<Shard>,
 }
 
+impl EventSpecs {
+    /// Refuses an event whose modifiers ask for other modes than a sweep counts.
+    pub fn check_modes(event: &str, include_kernel: bool) -> Result<(), Error> {
+        spelling::check_modes(&parse::Selector::Name(event.to_owned()), include_kernel)
+            .map_err(Error::Usage)
+    }
+}
+
 /// The events that the user chose on one PMU.
 #[derive(Clone, Debug, Default)]
 pub struct EventChoice {
@@ -106,9 +114,9 @@ impl EventChoice {
             (Some(asked), Namespace::Listed { events, .. }) if asked.len() == events.len() => {
                 "default".to_owned()
             }
-            (Some(asked), Namespace::Listed { events, .. }) => {
+            (Some(asked), Namespace::Listed { .. }) => {
                 let names: Vec<_> =
-                    asked.iter().map(|place| events[place.config as usize].to_string()).collect();
+                    asked.iter().map(|&place| namespace.id(place).to_string()).collect();
                 names.join(",")
             }
         }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use pmuscope_dataset::{Encoding, EventId, Metadata};
+use pmuscope_dataset::{Encoding, EventId, Metadata, nearest_names};
 use pmuscope_mappings::Table;
 use pmuscope_pmu::syntax::Generic;
 use pmuscope_pmu::{Family, Kernel, Pmu};
@@ -29,6 +29,9 @@ pub enum Namespace<'a> {
 }
 
 impl<'a> Namespace<'a> {
+    /// Before a generic name, leaves it to the kernel to choose the event, as perf does.
+    pub const GENERIC_PREFIX: &'static str = "generic:";
+
     /// `cpu` is the one that the user chose. Published names mean what they do on the swept CPU.
     pub fn perf(kernel: &'a dyn Kernel, pmu: &'a Pmu, cpu: Option<usize>) -> Self {
         Self::Perf { kernel, pmu, cpu, names: OnceCell::new(), metadata: OnceCell::new() }
@@ -83,6 +86,32 @@ impl<'a> Namespace<'a> {
         }
     }
 
+    /// Its own names, its table's, and on a core perf's generic ones.
+    pub fn known_names(&self) -> Vec<String> {
+        let table = Table::for_dataset(&self.metadata());
+        let published = table.iter().flat_map(|table| table.entries_for(self.pmu_name()));
+        let generic = Generic::all().filter(|_| self.is_core()).map(|event| event.to_string());
+        let own = self.names().into_iter().map(|(name, _)| name);
+        own.chain(published.map(|entry| entry.name.clone())).chain(generic).collect()
+    }
+
+    /// The ID that an event of an [`EventChoice`](super::EventChoice) is stored under.
+    pub fn id(&self, event: Encoding) -> EventId {
+        match self {
+            Self::Listed { events, .. } => events[event.config as usize].clone(),
+            _ => event.into(),
+        }
+    }
+
+    /// One of perf's generic hardware and cache events, to be opened as perf opens it.
+    pub(super) fn generic(&self, name: &str) -> Option<Encoding> {
+        Some(Generic::named(name).filter(|_| self.is_core())?.stand_in()?.into())
+    }
+
+    fn is_core(&self) -> bool {
+        matches!(self, Self::Perf { pmu, .. } if pmu.is_core())
+    }
+
     pub(super) fn listing(&self) -> String {
         let names = self.names();
         let shown: Vec<_> = names.iter().take(NAMES_SHOWN).map(|(name, _)| name.as_str()).collect();
@@ -108,11 +137,15 @@ impl<'a> Namespace<'a> {
             Self::Perf { pmu, .. } if pmu.field(name).is_some() => {
                 format!("`{name}` is a field; give it a value, as in {name}=1")
             }
-            _ => format!(
-                "`{}` has no event `{name}`; its names are {}",
-                self.pmu_name(),
-                self.listing()
-            ),
+            _ => {
+                let known = self.known_names();
+                let advice = match nearest_names(name, known.iter().map(String::as_str)).join(", ")
+                {
+                    nearest if nearest.is_empty() => format!("its names are {}", self.listing()),
+                    nearest => format!("the nearest names are {nearest}"),
+                };
+                format!("`{}` has no event `{name}`; {advice}", self.pmu_name())
+            }
         })
     }
 

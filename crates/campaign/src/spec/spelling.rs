@@ -15,6 +15,10 @@ impl Namespace<'_> {
     pub(super) fn resolve(&self, selector: &Selector) -> Result<Ranges, String> {
         match (selector, self) {
             (Selector::Name(name), _) => {
+                let forced = name.strip_prefix(Self::GENERIC_PREFIX);
+                if let Some(event) = forced.and_then(|name| self.generic(name)) {
+                    return Ok(singly([number(event)]));
+                }
                 self.named(name).or_else(|cause| match (name.parse::<PerfEvent>(), self) {
                     (Ok(event), Self::Perf { .. } | Self::Guest { .. }) => self.spelled(&event),
                     _ => Err(cause),
@@ -63,6 +67,17 @@ impl Namespace<'_> {
                 }
                 None => match self.config_named(name, &decoder) {
                     Some(config) => configs.push(config),
+                    // Its raw event is known only to the kernel.
+                    None if self.generic(name).is_some() => {
+                        let is_plain =
+                            event.selecting_terms().count() == usize::from(event.name.is_none());
+                        return match is_plain && event.raw.is_none() {
+                            true => Ok(singly(self.generic(name).map(number))),
+                            false => {
+                                Err(format!("`{name}` is a generic event, so it takes no terms"))
+                            }
+                        };
+                    }
                     // A glob, or the list of names to choose from.
                     None => {
                         return self.named(name).and_then(|found| match event.terms.len() {

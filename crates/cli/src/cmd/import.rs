@@ -87,7 +87,7 @@ enum Mark {
 #[derive(clap::Args)]
 struct Target {
     /// The run folder to create or add to
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
     /// Sizes of the L1 data, L2 and L3 caches, such as 48K,1280K,36M; or by name, such as l1i=32K
     #[arg(long, value_name = "SIZES", value_parser = Capacities::of_caches)]

@@ -23,7 +23,7 @@ pub(crate) struct Args {
     #[arg(value_name = "DIR", required = true)]
     parts: Vec<PathBuf>,
     /// The folder to write
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
     /// Exit with status 0 even if there are gaps
     #[arg(long, overrides_with = "require_complete")]

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 pub(crate) mod analyze;
+pub(crate) mod check;
 pub(crate) mod collect;
 pub(crate) mod compare;
 pub(crate) mod completions;
@@ -13,4 +14,5 @@ pub(crate) mod export;
 pub(crate) mod import;
 pub(crate) mod merge;
 pub(crate) mod run;
+pub(crate) mod stat;
 pub(crate) mod workloads;

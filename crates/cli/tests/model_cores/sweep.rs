@@ -10,9 +10,9 @@ use pmuscope_workloads::{Stage, Target};
 /// IDs that no core's model counts, for screening to weed out.
 pub(crate) const SILENT: [u64; 3] = [0xf0, 0xf1, 0xf2];
 
-struct Modelled {
-    kernel: StandIn,
-    target: Target,
+pub(crate) struct Modelled {
+    pub kernel: StandIn,
+    pub target: Target,
 }
 
 impl Site for Modelled {

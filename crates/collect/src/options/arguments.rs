@@ -6,9 +6,10 @@ use std::path::Path;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use pmuscope_campaign::Error;
+use pmuscope_check::Request as CheckRequest;
 
 use super::config;
-use super::flags::{Options, is_switch, parser, usage};
+use super::flags::{Options, SourceKind, is_switch, parser, usage};
 use super::given::Given;
 
 /// The collect options of a command line, to be flattened into a clap command.
@@ -40,6 +41,37 @@ impl Options {
     ) -> Result<Self, Error> {
         let matches = parser().try_get_matches_from(arguments).map_err(usage)?;
         CollectArgs::from_arg_matches(&matches).map_err(usage)?.resolve()
+    }
+
+    /// What these flags ask of a check, whose plan then goes through [`Self::for_sweep`].
+    pub fn for_check(&self) -> Result<CheckRequest, Error> {
+        let flags =
+            ["exclude", "shard", "exhaustive"].into_iter().find(|flag| self.given.has(flag));
+        if let Some(flag) =
+            flags.or((self.source == Some(SourceKind::Gem5)).then_some("source gem5"))
+        {
+            return Err(Error::Usage(format!(
+                "--{flag} does not apply to `check`; use `run`, then `compare`"
+            )));
+        }
+        let mut pmus = self.pmus.clone();
+        pmus.extend(
+            (self.source == Some(SourceKind::Valgrind)).then(|| pmuscope_valgrind::PMU.to_owned()),
+        );
+        let &Self { cpu, include_kernel, .. } = self;
+        Ok(CheckRequest { events: self.events.clone(), pmus, mapping: None, cpu, include_kernel })
+    }
+
+    /// The same options, for a quiet sweep of these events of one PMU.
+    pub fn for_sweep(&self, pmu: &str, events: Vec<String>, out: &Path) -> Result<Self, Error> {
+        let mut given = self.given.clone();
+        given.flags.remove("config");
+        for (flag, value) in
+            [("pmu", pmu.into()), ("events", events.join(",").into()), ("out", out.into())]
+        {
+            given.flags.insert(flag.to_owned(), vec![value]);
+        }
+        Ok(Self { is_quiet: true, ..CollectArgs(given).resolve()? })
     }
 
     pub fn recorded_command(&self) -> String {

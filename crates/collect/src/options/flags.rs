@@ -22,7 +22,7 @@ const UNATTENDED: &str = "Unattended runs";
 #[command(about = None, long_about = None)]
 pub struct Options {
     /// The folder to write; if it holds an earlier run of the same command, that run carries on
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Read options from a TOML file whose keys are these flags; the command line wins
     #[arg(long, value_name = "FILE")]
@@ -38,8 +38,9 @@ pub struct Options {
     #[arg(long, help_heading = EVENTS)]
     pub(crate) require_hardware: bool,
     /// Raw configs and ranges (0x00-0xff,0x1c2), a config with its config1 (0x1b7_0x10001), fields
-    /// (event=0x24,umask=0x00-0xff), names, mapping:NAME or @FILE [default: the PMU's whole space]
-    #[arg(long, value_name = "SPEC", help_heading = EVENTS)]
+    /// (event=0x24,umask=0x00-0xff), events and names as perf takes them, generic:NAME (left to the
+    /// kernel to choose), mapping:NAME or @FILE [default: the PMU's whole space]
+    #[arg(short, long, value_name = "SPEC", help_heading = EVENTS)]
     pub(crate) events: Vec<String>,
     /// Leave these events out; written like --events
     #[arg(long, value_name = "SPEC", help_heading = EVENTS)]
@@ -112,6 +113,9 @@ pub struct Options {
     /// The flags that were given, on the command line or in the file.
     #[arg(skip)]
     pub(crate) given: Given,
+    /// Whether the sweep is only a step of a command that prints results of its own.
+    #[arg(skip)]
+    pub(crate) is_quiet: bool,
 }
 
 /// The values of `--source`.

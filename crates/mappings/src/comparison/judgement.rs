@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use pmuscope_dataset::{
-    Behaviour, EventFinding, Findings, Formula, Knowledge, Source, Term, Verdict,
+    Behaviour, EventFinding, Findings, Formula, Knowledge, Outcome as Effected, Source, Term,
+    Verdict,
 };
 
 use super::Outcome::{
@@ -23,6 +24,9 @@ const KERNEL_ONLY: [&str; 3] = ["context_switches", "tlb_flushes", "signals"];
 
 /// A footprint says whether accesses miss, but not exactly how many do.
 const IMPLIED_TOLERANCE: f64 = 0.5;
+
+/// Predictions that are this share of the larger one apart are not of the same misses.
+const OTHER_LEVEL: f64 = 0.75;
 
 /// Holds a table's entries against one run.
 pub(super) struct Judge<'a> {
@@ -66,6 +70,11 @@ impl<'a> Judge<'a> {
         self.by_footprints(found, expected, outcome).unwrap_or((outcome, note))
     }
 
+    /// The run's workloads, with the misses that their footprints imply.
+    pub(super) fn implied(&self) -> &Findings {
+        self.implied.get_or_init(|| with_implied_misses(self.findings))
+    }
+
     /// A better outcome, for an event that is said to count misses of which no event showed a knee.
     fn by_footprints(
         &self,
@@ -79,9 +88,8 @@ impl<'a> Judge<'a> {
         {
             return None;
         }
-        let implied = self.implied.get_or_init(|| with_implied_misses(self.findings));
         let basis = "going by the footprints";
-        match hold(found, expected, implied, IMPLIED_TOLERANCE) {
+        match hold(found, expected, self.implied(), IMPLIED_TOLERANCE) {
             (refuted @ (Contradicted | Missing), note) => {
                 Some((refuted, format!("{basis}, {note}")))
             }
@@ -143,6 +151,9 @@ fn as_clock(
         None
     } else if found.verdict == Verdict::Silent {
         Some(silence(time, findings))
+    } else if found.verdict == Verdict::Identified && !findings.metadata.simulated {
+        // Only an emulator's clock advances with the instructions, count for count.
+        Some((Contradicted, "it counts the same whatever time the work takes".to_owned()))
     } else {
         Some((
             NotExercised,
@@ -194,6 +205,9 @@ impl Case<'_> {
         } else if verdict == Verdict::Ambiguous && self.is_a_candidate() {
             return (Consistent, "the expected formula fits, but so does another".to_owned());
         }
+        if let Some(main) = self.other_level() {
+            return (Contradicted, format!("it follows {main}, which is of another level"));
+        }
         let is_right = self.is_mainly_expected();
         match self.trend().map(|trend| trend.follows) {
             _ if is_right && verdict == Verdict::Related => (Consistent, String::new()),
@@ -202,6 +216,27 @@ impl Case<'_> {
             Some(false) => (Contradicted, format!("it does not follow {formula}")),
             None => (NotExercised, format!("too few of its workloads show {formula}")),
         }
+    }
+
+    /// The misses that lead the found formula, if those of another level were to be counted. Each
+    /// miss of the L2 is one of the L1 too, but that makes neither event stand for the other.
+    fn other_level(&self) -> Option<&Behaviour> {
+        let missed = |behaviour: &Behaviour| {
+            let effect = behaviour.effect()?;
+            matches!(effect.outcome, Effected::Miss | Effected::Fill).then_some(effect.structure)
+        };
+        let (found, main) = self.found.formula.as_ref().zip(self.found.behaviour.as_ref())?;
+        let expected = self.formula.terms().iter().map(|term| missed(&term.behaviour));
+        let expected: Vec<_> = expected.collect::<Option<_>>()?;
+        // A sum of a level's hits and misses is the misses of the level above.
+        let is_plain = found.terms().iter().all(|term| {
+            term.behaviour.effect().is_none_or(|effect| effect.outcome != Effected::Hit)
+        });
+        let mut levels = found.terms().iter().filter_map(|term| missed(&term.behaviour));
+        let shares_level = levels.any(|level| expected.contains(&level));
+        missed(main).filter(|_| self.expected.count_for_count && is_plain && !shares_level)?;
+        let gaps = differences_beyond(OTHER_LEVEL, self.formula, found, self.findings)?;
+        (gaps.len() >= DECISIVE).then_some(main)
     }
 
     /// Whether the expected behaviours lead the found formula, overall or on most workloads.

@@ -1,6 +1,7 @@
 //! Findings against a published table.
 
 mod choice;
+mod examiner;
 mod footprints;
 mod judgement;
 mod lookup;
@@ -12,6 +13,7 @@ use std::collections::BTreeSet;
 use pmuscope_dataset::{EventFinding, EventId, Findings, Verdict};
 
 use crate::{Entry, Table, UnitMasks};
+pub use examiner::{Examiner, Example};
 use judgement::Judge;
 pub(crate) use lookup::Lookup;
 use lookup::Match;

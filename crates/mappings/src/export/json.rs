@@ -28,11 +28,11 @@ pub(super) fn metric<'a>(
     let label = |id: &EventId| name_of(id).unwrap_or_default().replace('-', "\\-");
     let mut fields = Map::new();
     let mut set = |key: &str, value: &str| fields.insert(key.to_owned(), json!(value));
-    set("MetricName", ratio.name);
+    set("MetricName", ratio.metric.name);
     set("MetricExpr", &ratio.expression(label));
-    set("BriefDescription", ratio.description);
+    set("BriefDescription", ratio.metric.description);
     set("MetricGroup", "pmuscope");
-    if ratio.is_share() {
+    if ratio.metric.is_share() {
         set("ScaleUnit", "100%");
     }
     if !ratio.may_be_grouped {

@@ -75,9 +75,10 @@ impl GroupOptions {
         let user_only = self.privilege == Privilege::User;
         let asks_for_user_access = self.read == ReadMode::User && self.child.is_none();
         let user_access = pmu.field("rdpmc").filter(|_| asks_for_user_access);
+        let (pmu_type, config) = pmu.attributes(event.config);
         Request {
-            pmu_type: pmu.pmu_type,
-            config: event.config,
+            pmu_type,
+            config,
             config1: event.config1 | user_access.map_or(0, |field| field.config1_mask()),
             exclude_kernel: user_only,
             // Apple's driver refuses to count guests, while most other units refuse any exclusion.

@@ -127,7 +127,7 @@ pub enum Target {
     Cpu(usize),
 }
 
-/// Keeps the calling thread on one CPU until it is dropped.
+/// Keeps the calling thread on chosen CPUs until it is dropped.
 #[must_use]
 pub struct Pinned<'k> {
     kernel: &'k dyn Kernel,
@@ -137,8 +137,13 @@ pub struct Pinned<'k> {
 impl<'k> Pinned<'k> {
     /// Moves the calling thread to `cpu`.
     pub fn to(kernel: &'k dyn Kernel, cpu: usize) -> Result<Self, crate::Error> {
-        let before = kernel.allowed_cpus();
-        kernel.set_allowed_cpus(&[cpu]).map_err(|errno| crate::Error::Pin { cpu, errno })?;
+        Self::among(kernel, &[cpu])
+    }
+
+    /// Confines the calling thread to `cpus`, of which there is at least one.
+    pub fn among(kernel: &'k dyn Kernel, cpus: &[usize]) -> Result<Self, crate::Error> {
+        let (before, cpu) = (kernel.allowed_cpus(), cpus[0]);
+        kernel.set_allowed_cpus(cpus).map_err(|errno| crate::Error::Pin { cpu, errno })?;
         Ok(Self { kernel, before })
     }
 }

@@ -1,6 +1,5 @@
 //! perf's syntax for events, as `tools/perf/util/parse-events.l` defines it and `perf stat` prints it.
 
-mod generic;
 mod layout;
 mod modifiers;
 
@@ -9,9 +8,9 @@ use std::str::FromStr;
 
 use pmuscope_dataset::Encoding;
 
-pub use generic::Generic;
 pub use layout::{Layout, Selection};
 pub use modifiers::Modifiers;
+pub use pmuscope_dataset::Generic;
 
 /// Terms that say how an event is sampled, read or labelled, not what it counts.
 #[rustfmt::skip]

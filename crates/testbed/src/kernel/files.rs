@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use pmuscope_pmu::syntax::Generic;
 use pmuscope_pmu::{Errno, Request};
 
 use super::{Meaning, StandIn, State, Unit};
@@ -16,7 +17,8 @@ impl StandIn {
     /// Four CPUs with these lines in `/proc/cpuinfo`, and no PMU but the kernel's `software`.
     pub fn new(cpuinfo: impl Fn(usize) -> String) -> Self {
         let state = RefCell::new(State { cpus: CPUS.to_vec(), ..State::default() });
-        let machine = Self { units: Vec::new(), cpuid: BTreeMap::new(), silicon: None, state };
+        let (cpuid, wiring) = (BTreeMap::new(), BTreeMap::new());
+        let machine = Self { units: Vec::new(), cpuid, wiring, silicon: None, state };
         let cpuinfo = CPUS.map(|cpu| format!("processor\t: {cpu}\n{}\n", cpuinfo(cpu)));
         machine.file(CPUINFO, &cpuinfo.join("\n")).pmu(SOFTWARE, &[])
     }
@@ -49,6 +51,13 @@ impl StandIn {
         }
         let typed = self.pmu_file(unit.name, "type", &unit.pmu_type.to_string());
         files.iter().fold(typed, |machine, (file, text)| machine.pmu_file(unit.name, file, text))
+    }
+
+    /// Has its driver open these configs for these of perf's generic events. It refuses the others.
+    pub fn wired<'a>(mut self, events: impl IntoIterator<Item = (&'a str, u64)>) -> Self {
+        let attributes = |name| Generic::named(name).and_then(Generic::attributes).expect(name);
+        self.wiring.extend(events.into_iter().map(|(name, config)| (attributes(name), config)));
+        self
     }
 
     /// Gives these counters to the watchdog or another user.

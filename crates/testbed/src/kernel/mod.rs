@@ -67,6 +67,8 @@ pub struct StandIn {
     pub units: Vec<Unit>,
     /// What the `cpuid` instruction answers, by leaf and subleaf.
     pub cpuid: BTreeMap<(u32, u32), [u32; 4]>,
+    /// The config that its driver opens for the `type` and `config` of a generic event.
+    pub(crate) wiring: BTreeMap<(u32, u64), u64>,
     /// What changes while it runs.
     pub state: RefCell<State>,
     /// A model core, whose events count on any PMU that takes their configs.
@@ -83,6 +85,17 @@ impl StandIn {
             silicon.borrow_mut().planted.extend(planted);
         }
         self
+    }
+
+    /// The raw event behind a generic one, whose config may name a PMU in its upper half.
+    fn translated(&self, request: &Request) -> Option<Request> {
+        if !matches!(request.pmu_type, 0 | 3) {
+            return Some(*request);
+        }
+        let config = *self.wiring.get(&(request.pmu_type, request.config & 0xffff_ffff))?;
+        let named = Some((request.config >> 32) as u32).filter(|&pmu_type| pmu_type != 0);
+        let mut cores = self.units.iter().filter(|unit| unit.name != SOFTWARE.name);
+        Some(Request { pmu_type: named.or(Some(cores.next()?.pmu_type))?, config, ..*request })
     }
 
     fn meaning(&self, unit: &Unit, event: Encoding, counter: u32) -> Meaning {
@@ -111,6 +124,7 @@ impl Kernel for StandIn {
     }
 
     fn open(&self, request: &Request, leader: Option<Descriptor>) -> Result<Descriptor, Errno> {
+        let request = &self.translated(request).ok_or(Errno::NOENT)?;
         let state = &mut *self.state.borrow_mut();
         let index = self.units.iter().position(|unit| unit.pmu_type == request.pmu_type);
         let (index, unit) = index.map(|index| (index, self.units[index])).ok_or(Errno::NOENT)?;

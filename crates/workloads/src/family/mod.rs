@@ -1,4 +1,4 @@
-//! The designed contrasts. To add one, write a file and list it in [`recipes`].
+//! The designed contrasts. To add one, write a file, list it in [`recipes`], and state its purpose.
 
 mod access_kinds;
 mod atomics;
@@ -16,6 +16,7 @@ mod forwarding;
 mod hits;
 mod integer;
 mod mixtures;
+pub(crate) mod purpose;
 mod reordered;
 mod splits;
 mod spread;

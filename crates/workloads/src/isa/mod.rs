@@ -13,6 +13,7 @@ pub use self::code::Assembled;
 use self::code::Code;
 use crate::Arch;
 use crate::program::Program;
+use crate::program::op::{COUNT, DATA, HOT};
 
 pub fn assemble(arch: Arch, program: &Program) -> Assembled {
     match arch {
@@ -33,6 +34,14 @@ pub(crate) fn aim_jump(arch: Arch, code: &mut [u8], distance: i64) {
     }
 }
 
+/// The names of the registers that hold the footprint, the hot lines and the iterations left.
+pub(crate) fn role_registers(arch: Arch) -> [String; 3] {
+    [DATA, HOT, COUNT].map(|reg| match arch {
+        Arch::X86_64 => format!("r{}", x86_64::number(reg)),
+        Arch::Aarch64 => format!("x{}", aarch64::number(reg)),
+    })
+}
+
 /// How far a direct jump can go.
 pub(crate) fn jump_range(arch: Arch) -> u64 {
     match arch {
@@ -48,7 +57,7 @@ mod tests {
     use crate::program::op::Float::*;
     use crate::program::op::Precision::*;
     use crate::program::op::Width::*;
-    use crate::program::op::{Access, HOT, Op};
+    use crate::program::op::{Access, Op};
 
     #[test]
     fn directly_encoded_instructions_match_the_gnu_assembler() {

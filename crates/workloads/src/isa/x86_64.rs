@@ -26,7 +26,7 @@ macro_rules! emit {
     }};
 }
 
-fn number(reg: Reg) -> u8 {
+pub(super) fn number(reg: Reg) -> u8 {
     REGISTERS[reg.0]
 }
 

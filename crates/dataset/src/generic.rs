@@ -1,6 +1,13 @@
 //! The names that perf knows on every machine.
 
-/// Each hardware event, with its other names.
+use std::fmt;
+
+/// The top byte of a config that stands for a generic event in a sweep. No core has a field there.
+const MARK: u64 = 0xfe << 56;
+/// `PERF_TYPE_HARDWARE` and `PERF_TYPE_HW_CACHE`.
+const TYPES: [u32; 2] = [0, 3];
+
+/// Each hardware event, with its other names, in the order of their configs.
 const HARDWARE: [&[&str]; 10] = [
     &["cycles", "cpu-cycles"],
     &["instructions"],
@@ -95,6 +102,50 @@ impl Generic {
         plain.into_iter().map(str::to_owned).chain(caches)
     }
 
+    /// The hardware and cache events that `perf list` knows.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let operations = |cache| match cache {
+            "l1-icache" => &["load", "prefetch"][..],
+            "itlb" | "branch" => &["load"],
+            _ => &["load", "store", "prefetch"],
+        };
+        let caches = CACHES.iter().map(|names| names[0]).flat_map(move |cache| {
+            let both = move |&operation| {
+                [false, true].map(|misses| Self::Cache { cache, operation, misses })
+            };
+            operations(cache).iter().flat_map(both)
+        });
+        HARDWARE.iter().map(|names| Self::Hardware(names[0])).chain(caches)
+    }
+
+    /// The `type` and `config` with which perf opens a hardware or cache event, for the core's
+    /// driver to translate.
+    pub fn attributes(self) -> Option<(u32, u64)> {
+        let place =
+            |list: &[&[&str]], name| Some(list.iter().position(|all| all[0] == name)? as u64);
+        match self {
+            Self::Hardware(name) => Some((TYPES[0], place(&HARDWARE, name)?)),
+            Self::Cache { cache, operation, misses } => {
+                let (cache, operation) = (place(&CACHES, cache)?, place(&OPERATIONS, operation)?);
+                Some((TYPES[1], cache | operation << 8 | u64::from(misses) << 16))
+            }
+            Self::Software(..) | Self::Time(_) => None,
+        }
+    }
+
+    /// The config that stands for a hardware or cache event among a core's raw events. It never
+    /// reaches the kernel or a file: the event is opened by its attributes, and stored by its name.
+    pub fn stand_in(self) -> Option<u64> {
+        let (pmu_type, config) = self.attributes().filter(|_| Self::all().any(|it| it == self))?;
+        Some(MARK | u64::from(pmu_type) << 32 | config)
+    }
+
+    /// The inverse of [`Self::stand_in`].
+    pub fn behind(config: u64) -> Option<Self> {
+        (config >> 56 == MARK >> 56)
+            .then(|| Self::all().find(|it| it.stand_in() == Some(config)))?
+    }
+
     /// Whether it needs no hardware counter.
     pub fn is_software(self) -> bool {
         matches!(self, Self::Software(..) | Self::Time(_))
@@ -114,6 +165,24 @@ impl Generic {
     }
 }
 
+impl fmt::Display for Generic {
+    /// Prints the name that `perf list` has for it.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Hardware(name) | Self::Software(name, _) | Self::Time(name) => f.write_str(name),
+            Self::Cache { cache, operation, misses } => {
+                let cache = cache.replace("l1", "L1").replace("llc", "LLC").replace("tlb", "TLB");
+                let ending = match (misses, operation) {
+                    (true, _) => "-misses",
+                    (false, "prefetch") => "es",
+                    (false, _) => "s",
+                };
+                write!(f, "{cache}-{operation}{ending}")
+            }
+        }
+    }
+}
+
 /// Removes one of the words, and its dash, from the start of a text.
 fn take(text: &mut &str, words: &[&[&'static str]]) -> Option<&'static str> {
     let (word, rest) = words.iter().find_map(|names| {
@@ -123,4 +192,27 @@ fn take(text: &mut &str, words: &[&[&'static str]]) -> Option<&'static str> {
     })?;
     *text = rest.strip_prefix('-').unwrap_or(rest);
     Some(word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::EventId;
+
+    #[test]
+    fn a_generic_event_is_opened_as_perf_opens_it_and_stored_by_its_name() {
+        let attributes = |name| Generic::named(name).unwrap().attributes();
+        assert_eq!(attributes("branch-misses"), Some((0, 5)));
+        assert_eq!(attributes("ref-cycles"), Some((0, 9)));
+        assert_eq!(attributes("L1-icache-loads"), Some((3, 0x00001)));
+        assert_eq!(attributes("dTLB-store-misses"), Some((3, 0x10103)));
+        assert_eq!(Generic::all().count(), 42);
+        for event in Generic::all() {
+            let stored = EventId::raw(event.stand_in().unwrap());
+            assert_eq!(
+                (stored.encoding(), Generic::named(&stored.to_string())),
+                (None, Some(event))
+            );
+        }
+    }
 }
