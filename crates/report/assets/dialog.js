@@ -44,10 +44,10 @@ function followAddress(findings, table) {
     document.title = pageTitle;
     const links = [...byId("event-table").querySelectorAll("tbody a")];
     const rows = shown.map((event) => event && links.find(({ hash }) => hash === eventHash(event)));
-    const target = opener ?? rows.find(Boolean) ?? byId("search");
+    const target = opener ?? rows.find(Boolean);
     // Going back to a section clears the focus, as late as the next frame.
-    target.focus();
-    requestAnimationFrame(() => document.activeElement === document.body && target.focus());
+    target?.focus();
+    requestAnimationFrame(() => document.activeElement === document.body && target?.focus());
   }
   /** A step that is new to the history keeps the view, since links do not hold one. */
   function stamp() {

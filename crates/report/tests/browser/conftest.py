@@ -105,6 +105,7 @@ def reset(page):
         page.wait_for_function("() => !document.querySelector('dialog').open")
     page.evaluate(
         """() => new Promise((done) => {
+          document.activeElement.blur();
           document.getElementById("filters").reset();
           document.getElementById("filters").dispatchEvent(new Event("input"));
           addEventListener("hashchange", done, { once: true });

@@ -44,7 +44,7 @@ def test_any_of_perfs_spellings_finds_an_event(visit):
 def test_any_text_on_an_events_page_finds_it(visit):
     page = visit("m1")
     open_event(page, "table", "0x8d")
-    texts = page.locator("dialog dd").all_text_contents()
+    texts = "\n".join(page.locator("dialog dd").all_inner_texts()).splitlines()
     texts = [text for text in texts if "×" not in text and "Copy" not in text]
     texts += chart(page, "Where it is most active")["traces"][0]["customdata"][:1]
     assert len(texts) > 4
