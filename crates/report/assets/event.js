@@ -110,7 +110,7 @@ function present(bar, heading, body) {
 function showAbsence(pmus, name, id, actions) {
   const pmu = pmus.find((other) => other.name === name);
   let why = `It has no PMU called ${name}, only ${pmus.map((other) => other.name).join(", ")}.`;
-  if (pmu?.partial) why = `The sweep of ${name} is partial, and may not have reached it yet.`;
+  if (pmu?.partial) why = `The sweep of ${name} is unfinished, and may not have reached it yet.`;
   else if (pmu) why = `It is not among the events of ${name} that were recorded.`;
   const message = element("p", { class: "warning", role: "alert" }, why);
   present(buttonBar("", [], actions), ["This run has no event ", code(id)], message);
