@@ -72,6 +72,12 @@ impl Progress {
         lock(&self.outlook).source_ends = Instant::now().checked_add(time);
     }
 
+    /// Whether the whole run is expected to end within this time.
+    pub(crate) fn ends_within(&self, time: Duration) -> bool {
+        let outlook = lock(&self.outlook);
+        outlook.source_ends.is_some_and(|end| end + outlook.later_sources < Instant::now() + time)
+    }
+
     pub fn advance(&self, steps: u64) {
         let mut stage = self.stage();
         stage.bar.inc(steps);

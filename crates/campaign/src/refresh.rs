@@ -17,12 +17,13 @@ pub type Reporter = Rc<dyn Fn(&Progress)>;
 pub(crate) struct Refresh {
     reporter: Option<Reporter>,
     has_news: Cell<bool>,
-    due: Cell<Instant>,
+    /// When the next is due, once there has been one.
+    due: Cell<Option<Instant>>,
 }
 
 impl Refresh {
     pub(crate) fn new(reporter: Option<Reporter>) -> Self {
-        Self { reporter, has_news: Cell::new(false), due: Cell::new(Instant::now()) }
+        Self { reporter, has_news: Cell::new(false), due: Cell::new(None) }
     }
 
     /// Says that counts have been stored.
@@ -32,12 +33,15 @@ impl Refresh {
 
     pub(crate) fn if_due(&self, progress: &Progress) {
         let started = Instant::now();
-        if let Some(reporter) = self.reporter.as_ref().filter(|_| started >= self.due.get())
+        let is_worth_it = |due| started >= due && !progress.ends_within(2 * LEAST_INTERVAL);
+        if let Some(reporter) =
+            self.reporter.as_ref().filter(|_| self.due.get().is_none_or(is_worth_it))
             && self.has_news.take()
         {
             reporter(progress);
-            self.due
-                .set(Instant::now() + LEAST_INTERVAL.max(started.elapsed() * MEASURING_PER_REPORT));
+            self.due.set(Some(
+                Instant::now() + LEAST_INTERVAL.max(started.elapsed() * MEASURING_PER_REPORT),
+            ));
         }
     }
 }

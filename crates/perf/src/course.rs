@@ -17,7 +17,7 @@ use crate::screen::screen;
 use crate::sweep::Sweep;
 
 /// About half a minute of profiling on four counters, after which there is a report.
-const LEADING_EVENTS: usize = 120;
+const LEADING_EVENTS: usize = 96;
 
 pub(crate) fn run(mut sweep: Sweep) -> Result<(), Error> {
     let outcome = all_stages(&mut sweep, &mut Controls::default());
@@ -54,9 +54,13 @@ fn all_stages(sweep: &mut Sweep, controls: &mut Controls) -> Result<(), Error> {
             .progress
             .note(format_args!("{}: about {left} to go: {}", brief.session.pmu, sweep.ahead));
     }
-    let (known, unknown): (Vec<_>, Vec<_>) =
+    let (mut known, mut unknown): (Vec<_>, Vec<_>) =
         live.into_iter().partition(|event| stages.known().contains(event));
     if stages.is_staged() {
+        // Only two events with a second register fit a group, so others ride along for nothing.
+        let spare = (2 * known.iter().filter(|event| event.config1 != 0).count())
+            .saturating_sub(known.len());
+        known.extend(unknown.drain(..spare.min(unknown.len())));
         profile(sweep, controls, known)?;
         profile(sweep, controls, unknown)?;
     } else {

@@ -72,14 +72,12 @@ pub(crate) fn run(brief: &Brief, link: &mut dyn Link) -> Result<Pace, Error> {
 
 /// `times` are those of building alone, and then of each task with its building.
 fn pace(brief: &Brief, times: &[[f64; 4]]) -> Pace {
-    let build = times.iter().map(|seconds| seconds[0]).sum::<f64>() / times.len().max(1) as f64;
-    // Building takes far longer for a few workloads, and varies too much to be taken off their times.
-    let [full, every, pair] = [1, 2, 3].map(|task| {
-        let mut each: Vec<f64> =
-            times.iter().map(|seconds| (seconds[task] - seconds[0]).max(0.0)).collect();
-        each.sort_by(f64::total_cmp);
-        each.get(each.len() / 2).map_or(0.0, |median| median / GROUPS as f64)
-    });
+    let mean = |of: &dyn Fn(&[f64; 4]) -> f64| {
+        times.iter().map(of).sum::<f64>() / times.len().max(1) as f64
+    };
+    let build = mean(&|seconds| seconds[0]);
+    let [full, every, pair] = [1, 2, 3]
+        .map(|task| mean(&|seconds| (seconds[task] - seconds[0]).max(0.0)) / GROUPS as f64);
     let session = &brief.session;
     let group = session.typical_group() as f64;
     let [all, screening, printed] =

@@ -73,9 +73,11 @@ impl Core {
             .collect()
     }
 
-    fn amd_tlb_leaves(&self) -> [((u32, u32), [u32; 4]); 3] {
+    fn amd_tlb_leaves(&self) -> [((u32, u32), [u32; 4]); 4] {
+        let name = u32::from_le_bytes;
         let both = |data, code| [0, self.entries(data) << 16 | self.entries(code), 0, 0];
         [
+            ((0, 0), [0x10, name(*b"Auth"), name(*b"cAMD"), name(*b"enti")]),
             ((0x8000_0000, 0), [0x8000_0020, 0, 0, 0]),
             ((0x8000_0005, 0), both(Dtlb, Itlb)),
             ((0x8000_0006, 0), both(Stlb, StlbFetch)),
