@@ -44,7 +44,8 @@ fn readings(event: Generic, has_l3: bool) -> String {
     };
     match (cache, misses) {
         ("l1-dcache", false) => format!("{kind}s"),
-        ("l1-dcache", true) => format!("l1d_{kind}_misses"),
+        // Linux calls the first level the L1, even where its vendor calls it the L0.
+        ("l1-dcache", true) => format!("l1d_{kind}_misses, l0d_{kind}_misses"),
         ("l1-icache", true) => "l1i_misses".to_owned(),
         ("llc", false) if has_l3 => format!("l2_{kind}_misses"),
         ("llc", true) if has_l3 => format!("l3_{kind}_misses"),

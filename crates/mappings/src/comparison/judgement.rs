@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use pmuscope_dataset::{
     Behaviour, EventFinding, Findings, Formula, Knowledge, Outcome as Effected, Source, Term,
-    Verdict,
+    Verdict, Workload,
 };
 
 use super::Outcome::{
@@ -25,7 +25,7 @@ const KERNEL_ONLY: [&str; 3] = ["context_switches", "tlb_flushes", "signals"];
 /// A footprint says whether accesses miss, but not exactly how many do.
 const IMPLIED_TOLERANCE: f64 = 0.5;
 
-/// Predictions that are this share of the larger one apart are not of the same misses.
+/// Counts that are this share of the larger one apart are not of the same misses.
 const OTHER_LEVEL: f64 = 0.75;
 
 /// Holds a table's entries against one run.
@@ -206,7 +206,15 @@ impl Case<'_> {
             return (Consistent, "the expected formula fits, but so does another".to_owned());
         }
         if let Some(main) = self.other_level() {
-            return (Contradicted, format!("it follows {main}, which is of another level"));
+            return match self.refutations() {
+                DECISIVE.. => {
+                    (Contradicted, format!("it follows {main}, which is of another level"))
+                }
+                _ => (
+                    NotExercised,
+                    format!("it follows {main}, which few workloads tell from {formula}"),
+                ),
+            };
         }
         let is_right = self.is_mainly_expected();
         match self.trend().map(|trend| trend.follows) {
@@ -235,8 +243,18 @@ impl Case<'_> {
         let mut levels = found.terms().iter().filter_map(|term| missed(&term.behaviour));
         let shares_level = levels.any(|level| expected.contains(&level));
         missed(main).filter(|_| self.expected.count_for_count && is_plain && !shares_level)?;
-        let gaps = differences_beyond(OTHER_LEVEL, self.formula, found, self.findings)?;
-        (gaps.len() >= DECISIVE).then_some(main)
+        Some(main)
+    }
+
+    /// The workloads on which the event's own counts are far from those expected.
+    fn refutations(&self) -> usize {
+        let counts = self.found.response.iter().flat_map(|response| &response.measured);
+        let refutes = |(workload, count): &(&Workload, &f64)| {
+            self.formula.predict(workload).is_some_and(|expected| {
+                (expected - **count).abs() > OTHER_LEVEL * expected.max(**count) + slack(workload)
+            })
+        };
+        self.findings.workloads.iter().zip(counts).filter(refutes).count()
     }
 
     /// Whether the expected behaviours lead the found formula, overall or on most workloads.
