@@ -50,6 +50,11 @@ impl Valgrind {
             } else {
                 counted.groups.push(group(pass, &totals));
             }
+            if i32::from(ending.status) == 128 + libc::SIGILL {
+                let note =
+                    "The program met an illegal instruction. Valgrind lacks some, such as AVX-512.";
+                counted.notes.push(note.to_owned());
+            }
             if is_muted {
                 let note = "The program ran a second time for the TLBs, with its output discarded. \
                             --once leaves that out.";

@@ -57,7 +57,9 @@ impl WholeProgram {
         let dumps = DumpFolder::new()?;
         let valgrind = vec![OsString::from(&self.valgrind.path)];
         let own = [pass.arguments(&self.target), arguments_for_program(&dumps)].concat();
-        let ending = run(&[valgrind, own, vec!["--".into()]].concat())?;
+        // Even when quiet, it remarks on the host's caches. Standard error is the program's.
+        let ending =
+            run(&[valgrind, own, vec!["--log-file=/dev/null".into(), "--".into()]].concat())?;
         Ok((ending, dumps.take_sum()?))
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Results;
+use super::results::Results;
 
 /// `counts` and `metrics` hold only numbers. What is to be said of them is under the same names in
 /// `approximate`, `running` and `not_measured`.

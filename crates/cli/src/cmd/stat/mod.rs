@@ -1,4 +1,5 @@
 mod json;
+mod results;
 mod text;
 
 use std::ffi::OsString;
@@ -8,11 +9,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use pmuscope_dataset::{Behaviour, Dataset, Metadata, RunFolder, Source, Structure};
+use pmuscope_dataset::{Dataset, Metadata, RunFolder, Source, Structure};
 use pmuscope_mappings::Metric;
 use pmuscope_pmu::Host;
-use pmuscope_stat::{Counted, Figure, Meter, Program, Runs, Sheet};
+use pmuscope_stat::{Meter, Program, Runs, Sheet};
 
+use self::results::Results;
 use crate::console::remark;
 use crate::findings::{analyze_quietly, chosen};
 
@@ -58,28 +60,6 @@ pub(crate) struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
-}
-
-/// A figure, or why there is none.
-type Outcome = Result<Figure, String>;
-
-/// All that is printed.
-struct Results<'a> {
-    command: Vec<String>,
-    metadata: &'a Metadata,
-    /// The title of each question, with the behaviour that answers it.
-    answers: Vec<(&'a str, Behaviour, Outcome)>,
-    /// The other behaviours that were counted.
-    others: Vec<(Behaviour, Outcome)>,
-    metrics: Vec<(&'a Metric, Outcome)>,
-    counted: Counted,
-}
-
-impl Results<'_> {
-    fn counts(&self) -> impl Iterator<Item = (&Behaviour, &Outcome)> {
-        let answers = self.answers.iter().map(|(_, behaviour, outcome)| (behaviour, outcome));
-        answers.chain(self.others.iter().map(|(behaviour, outcome)| (behaviour, outcome)))
-    }
 }
 
 pub(crate) fn run(args: Args) -> anyhow::Result<ExitCode> {

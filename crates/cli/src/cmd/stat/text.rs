@@ -5,7 +5,7 @@ use pmuscope_report::wording::percent;
 use pmuscope_stat::Figure;
 use pmuscope_text::grouped;
 
-use super::{Outcome, Results};
+use super::results::{Outcome, Results};
 use crate::console::{self, paragraph, printable, shell_word};
 
 /// The width of a count with its separators, up to a hundred million million.
@@ -29,8 +29,8 @@ pub(super) fn write(results: &Results) -> String {
     for (metric, outcome) in &results.metrics {
         let Ok(figure) = outcome else { continue };
         let value = match metric.is_share() {
-            true => format!("{:.2}%", 100.0 * figure.value),
-            false => format!("{:.4}", figure.value),
+            true => format!("{}%", significant(100.0 * figure.value)),
+            false => significant(figure.value),
         };
         table.row(metric.name, &value, Default::default(), figure);
     }
@@ -67,7 +67,8 @@ impl Table {
             Ok(figure) => {
                 let base = self.instructions.filter(|total| *total > 0.0 && !name.is_empty());
                 let rate = base.map(|total| 1000.0 * figure.value / total);
-                let rate = rate.map(|rate| format!("{rate:>8.2} per 1,000 instructions"));
+                let rate =
+                    rate.map(|rate| format!("{:>9} per 1,000 instructions", significant(rate)));
                 let details = [name.to_owned(), rate.unwrap_or_default()];
                 self.row(label, &grouped(figure.value as u64), details, figure);
             }
@@ -109,4 +110,10 @@ impl Table {
         });
         format!("[{}]", place + 1)
     }
+}
+
+/// Two decimals, or as many as it takes for a small number not to read as zero.
+fn significant(number: f64) -> String {
+    let decimals = if number > 0.0 { (1.0 - number.log10().floor()).max(2.0) } else { 2.0 };
+    format!("{number:.*}", decimals as usize)
 }
