@@ -70,12 +70,6 @@ impl Plan {
         let mut plan = Self { is_explicit: !request.events.is_empty(), ..Self::default() };
         let mut texts = items(&request.events)?;
         if !plan.is_explicit {
-            search.cores().as_ref().map_err(|why| {
-                Error::failed(format!(
-                    "perf's generic hardware events cannot be checked: {why}\nThe kernel's own events \
-                     need no core PMU: try `pmuscope check page-faults`."
-                ))
-            })?;
             texts = Generic::all().map(|event| event.to_string()).collect();
         }
         for text in texts {
@@ -182,7 +176,9 @@ impl Search<'_> {
             }
         }
         let needs_core = matches!(stated, None | Some("cpu"))
-            && (is_code && event.is_some() || is_number || self.is_published(name.unwrap_or(text)));
+            && (is_code && (event.is_some() || !text.contains('/') && text.contains('='))
+                || is_number
+                || self.is_published(name.unwrap_or(text)));
         match (self.cores().clone(), refusal) {
             (Err(why), _) if needs_core && self.request.pmus.is_empty() => {
                 let hint = if is_number { " For another PMU's ID, add --pmu." } else { "" };

@@ -34,7 +34,10 @@ impl<'k> Unit<'k> {
                 pmu,
                 pmu.choose_cpu(kernel, cpu).map_err(Error::failed)?,
             ),
-            None => Metadata::new(valgrind::PMU, Source::Valgrind),
+            None => Metadata {
+                machine: pmuscope_pmu::identify(kernel, 0),
+                ..Metadata::new(valgrind::PMU, Source::Valgrind)
+            },
         };
         let own_table = Table::for_machine(&mut metadata);
         let given_table = mapping.map(|mapping| Table::open_for(mapping, &metadata));

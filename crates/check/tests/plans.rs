@@ -70,9 +70,15 @@ fn what_cannot_be_checked_is_refused_with_the_cause() {
 #[test]
 fn without_a_core_pmu_no_hardware_event_passes() {
     let machine = machines::x86("GenuineIntel", 6, 143);
-    let message = Plan::new(&machine, &Request::default()).unwrap_err().to_string();
-    assert!(message.contains("cannot be checked"), "{message}");
-    for event in ["cycles", "r01d1", "0x02", "cpu/event=0xd1/u", "mem_load_retired.l1_miss"] {
+    assert!(!Plan::new(&machine, &Request::default()).unwrap().judge(&[]).unwrap().passes());
+    for event in [
+        "cycles",
+        "r01d1",
+        "0x02",
+        "event=0xd1,umask=1",
+        "cpu/event=0xd1/u",
+        "mem_load_retired.l1_miss",
+    ] {
         let request = Request { events: vec![event.to_owned()], ..Request::default() };
         let plan = Plan::new(&machine, &request).unwrap();
         let checklist = plan.judge(&[]).unwrap();

@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use crate::binary::pmuscope_in;
 
+const FEW_WORKLOADS: &str = "--workloads=load-paged --workloads=page-fault --workloads=unmap --workloads=syscall --workloads=hit-*";
+
 fn may_count() -> bool {
     let software = Pmu::named(&Host, "software").unwrap();
     let opens = Group::open(&Host, &software, &[2_u64], &GroupOptions::default()).is_ok();
@@ -19,7 +21,7 @@ fn may_count() -> bool {
 
 /// The exit status and standard output. The folder also serves for temporary files.
 fn check(folder: &Path, arguments: &str) -> (Option<i32>, String) {
-    let mut command = pmuscope_in(folder, &format!("check --preset simulator {arguments}"));
+    let mut command = pmuscope_in(folder, &format!("check {FEW_WORKLOADS} {arguments}"));
     let output = command.env("TMPDIR", folder).output().unwrap();
     assert!(!output.stdout.is_empty(), "{}", String::from_utf8_lossy(&output.stderr));
     (output.status.code(), String::from_utf8(output.stdout).unwrap())

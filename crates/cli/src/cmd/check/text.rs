@@ -36,6 +36,14 @@ fn overview(checklist: &Checklist) -> String {
             let found = event.found.map(|(_, found)| summary(found)).unwrap_or_default();
             vec![event.text.to_owned(), event.outcome.to_string(), found]
         };
+        if events[0].found.is_none() {
+            let why = &events[0].note;
+            let advice = "The kernel's own events need none: try `pmuscope check page-faults`.";
+            return paragraph(
+                "",
+                &format!("The check of perf's generic events cannot run: {why} {advice}"),
+            );
+        }
         let mut text = format!("{}\n", printable(&pmu(&events[0]).unwrap_or_default()));
         text += &table(&counted.iter().map(row).collect::<Vec<_>>());
         let mut reasons: Vec<_> = absent.iter().map(|event| &event.note).collect();
