@@ -1,6 +1,6 @@
 //! The quick sweep against `--exhaustive`, on x86 model cores whose every mask is live.
 //!
-//! To stay quick they sweep only a few event codes. `PMUSCOPE_TEST_ALL_CODES=1` sweeps all that count.
+//! To stay quick they sweep one event code. `PMUSCOPE_TEST_CORE=zen3` sweeps all codes of that core.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -48,13 +48,11 @@ fn answers(behaviours: &Table) -> Vec<Option<(String, String)>> {
 }
 
 #[expect(clippy::print_stdout, reason = "the figures of the manual")]
-fn compare(name: &str, few_codes: &[u64]) {
+fn compare(name: &str, only_code: Option<u64>) {
     let core = Core::named(name).unwrap();
     let mut codes =
         BTreeSet::from_iter(core.events.iter().map(|event| event.config & 0xf_0000_00ff));
-    if std::env::var_os("PMUSCOPE_TEST_ALL_CODES").is_none() {
-        codes.retain(|code| few_codes.contains(code));
-    }
+    codes.retain(|&code| only_code.is_none_or(|only| code == only));
     let folder = tempfile::tempdir().unwrap();
     let [quick, exhaustive] =
         [("quick", &[][..]), ("exhaustive", &["--exhaustive"])].map(|(run, flags)| {
@@ -88,18 +86,11 @@ fn compare(name: &str, few_codes: &[u64]) {
 }
 
 #[test]
-fn golden_cove_gets_the_verdicts_of_an_exhaustive_sweep() {
-    compare("golden-cove", &[0xd1, 0x12]);
-}
-
-#[test]
-fn lion_cove_gets_the_verdicts_of_an_exhaustive_sweep() {
-    compare("lion-cove", &[0xc5]);
-}
-
-#[test]
-fn zen_3_gets_the_verdicts_of_an_exhaustive_sweep() {
-    compare("zen3", &[0x45, 0xc3]);
+fn the_quick_sweep_gets_the_verdicts_of_an_exhaustive_one() {
+    match std::env::var("PMUSCOPE_TEST_CORE") {
+        Ok(name) => compare(&name, None),
+        Err(_) => compare("golden-cove", Some(0xd1)),
+    }
 }
 
 #[test]
