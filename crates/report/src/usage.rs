@@ -8,6 +8,7 @@ use crate::questions::replies;
 
 /// A report is shared, so it does not name its folder. `assets/commands.js` fills that in.
 const STAT: &str = "pmuscope stat DIR -- ./your-program";
+const STAT_EVERY_EVENT: &str = "pmuscope stat DIR --json -- ./your-program";
 
 pub(crate) struct Usage {
     pub line: Option<String>,
@@ -36,9 +37,8 @@ impl Usage {
                 "The line runs your program under Valgrind, with this run's sizes.",
             ),
             (Source::Valgrind, _) => (
-                None,
-                "No line: perf cannot read Valgrind's counters, and pmuscope stat counts those \
-                 that answer the seven questions.",
+                Some(STAT_EVERY_EVENT.to_owned()),
+                "The line runs your program under Valgrind, and lists this event under \"groups\".",
             ),
             (Source::Gem5, None) => (
                 None,
