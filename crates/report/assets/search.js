@@ -33,8 +33,10 @@ function filterEvents(pmus, events, view) {
     const isFolded = event.basis && !view.has("folded");
     if (spelled.has(event)) named.push(event);
     else if (!words.length && !isFolded) inRow.push(event);
-    else if (words.length && holdsWords(allText(event))) {
-      const isPlain = holdsWords(rowText(event)) && (!isFolded || event.published?.[0]);
+    else if (words.length) {
+      const isInRow = holdsWords(rowText(event));
+      if (!isInRow && !holdsWords(allText(event))) continue;
+      const isPlain = isInRow && (!isFolded || event.published?.[0]);
       (isPlain || view.has("sort") ? inRow : inPage).push(event);
     }
   }

@@ -6,6 +6,7 @@ from parts import chart, fact, open_event, rows
 from playwright.sync_api import expect
 
 SYSTEM = ["page_faults", "syscalls", "signals", "context_switches", "tlb_flushes"]
+CORE = ["cache", "tlb", "branch", "instructions"]
 
 
 def most_active(page, pmu, event):
@@ -33,7 +34,7 @@ def test_the_operating_system_does_not_outshine_the_rest_of_the_heat_map(visit, 
     topics = {row["event"]: row["topic"] for row in rows(report("gem5") / "events.csv")}
     brightest = [texts[z.index(max(z))] for z, texts in zip(heat["z"], heat["text"], strict=True)]
     pairs = [re.match(r"(\S+) and (\w+)", text).groups() for text in brightest]
-    of_the_core = [pair for pair in pairs if topics[pair[0]] in ("cache", "tlb", "branch")]
+    of_the_core = [pair for pair in pairs if topics[pair[0]] in CORE]
     assert len(of_the_core) >= 3
     assert [pair for pair in of_the_core if pair[1] in SYSTEM] == []
 

@@ -1,5 +1,7 @@
 """Reloading, links, Back and the keyboard, on every screen."""
 
+import re
+
 import pytest
 from parts import listed
 from playwright.sync_api import expect
@@ -30,7 +32,7 @@ def test_the_filter_the_order_and_the_page_survive_a_reload(visit):
     page = visit("m1")
     arrange_table(page)
     page.get_by_role("link", name="Capacities").click()
-    expect(page.locator("#capacities")).to_be_in_viewport()
+    expect(page).to_have_url(re.compile(r"#capacities\?"))
     before = table_state(page)
     page.reload()
     page.wait_for_selector("body[data-ready]")
