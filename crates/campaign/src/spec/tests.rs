@@ -76,7 +76,7 @@ fn a_mapping_leaves_out_the_events_that_need_a_field_which_the_kernel_lacks() {
 #[test]
 fn what_no_pmu_knows_is_refused_with_what_they_do_know() {
     for (flag, expected) in [
-        ("--events=instructoins", "its names are instructions"),
+        ("--events=instructoins", "the nearest names are instructions"),
         ("--exclude=cache.Nope", "cache.D1mr"),
         ("--events=event=0x1000", "12-bit"),
         ("--events=colour=1", "umask"),
