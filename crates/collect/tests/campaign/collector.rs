@@ -75,7 +75,8 @@ impl Collector {
     }
 
     pub(crate) fn start(&self, extra: &[&str]) -> Child {
-        self.command_under(&[], extra).spawn().unwrap()
+        // The tests themselves may run under `nohup`.
+        self.command_under(&["env", "--default-signal=HUP"], extra).spawn().unwrap()
     }
 
     pub(crate) fn run(&self, extra: &[&str]) -> Ending {

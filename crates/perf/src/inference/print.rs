@@ -9,6 +9,10 @@ use pmuscope_measure::Taken;
 const RELATIVE_TOLERANCE: f64 = 0.01;
 /// Windows of the same length may differ by an occurrence at either end.
 const SKEW_COUNTS: f64 = 1.5;
+/// What starting and stopping a window adds need not add up between masks. It is the same in every
+/// workload, shows in the quietest few, and is at most this much for each event.
+const MOST_HARNESS_COUNTS: f64 = 100.0;
+const QUIETEST: usize = 9;
 /// How many times its usual spread an event may be off, in a workload where it happened to be steady.
 const USUAL_SPREADS: f64 = 4.0;
 const OWN_SPREADS: f64 = 2.0;
@@ -85,14 +89,29 @@ impl Prints {
             |(event, factor): (Encoding, i32)| Some((self.0.get(&event)?, f64::from(factor)));
         let terms: Vec<_> =
             sum.terms().map(term).chain([term((event, -1))]).collect::<Option<_>>()?;
-        Some((0..self.0[&event].cells.len()).filter(move |&workload| {
-            let (gap, slack) = terms.iter().fold((0.0, 0.0), |(gap, slack), (print, factor)| {
+        let compare = |workload: usize| {
+            terms.iter().fold((0.0, 0.0), |(gap, slack), (print, factor)| {
                 let cell = print.cells[workload];
                 (gap + factor * cell.count, slack + factor.abs() * cell.slack)
-            });
-            f64::abs(gap) > slack
-        }))
+            })
+        };
+        let gaps: Vec<(f64, f64)> = (0..self.0[&event].cells.len()).map(compare).collect();
+        let harness = harness_gap(&gaps, terms.len());
+        let is_misfit =
+            move |&workload: &usize| (gaps[workload].0 - harness).abs() > gaps[workload].1;
+        Some((0..self.0[&event].cells.len()).filter(is_misfit))
     }
+}
+
+/// Among too few workloads it could not be told from a real difference.
+fn harness_gap(gaps: &[(f64, f64)], events: usize) -> f64 {
+    let mut gaps: Vec<_> = gaps.iter().filter(|(gap, _)| !gap.is_nan()).collect();
+    if gaps.len() < 4 * QUIETEST {
+        return 0.0;
+    }
+    let (quietest, ..) = gaps.select_nth_unstable_by(QUIETEST, |a, b| a.1.total_cmp(&b.1));
+    let gap = quantile(quietest.iter().map(|(gap, _)| *gap), 0.5);
+    if gap.abs() <= MOST_HARNESS_COUNTS * events as f64 { gap } else { 0.0 }
 }
 
 fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
