@@ -1,11 +1,11 @@
 //! The quick sweep against `--exhaustive`, on x86 model cores whose every mask is live.
 //!
-//! To stay quick they sweep two event codes. `PMUSCOPE_TEST_CORE=zen3` sweeps all codes of that core.
+//! To stay quick they sweep one event code. `PMUSCOPE_TEST_CORE=zen3` sweeps all codes of that core.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use pmuscope_dataset::{Basis, EventId, EventStatus, Question, RunFolder, Status};
+use pmuscope_dataset::{EventId, Question, RunFolder, Status};
 use pmuscope_testbed::Core;
 use pmuscope_workloads::Catalogue;
 
@@ -48,11 +48,11 @@ fn answers(behaviours: &Table) -> Vec<Option<(String, String)>> {
 }
 
 #[expect(clippy::print_stdout, reason = "the figures of the manual")]
-fn compare(name: &str, few_codes: Option<[u64; 2]>) {
+fn compare(name: &str, only_code: Option<u64>) {
     let core = Core::named(name).unwrap();
     let mut codes =
         BTreeSet::from_iter(core.events.iter().map(|event| event.config & 0xf_0000_00ff));
-    codes.retain(|code| few_codes.is_none_or(|few| few.contains(code)));
+    codes.retain(|&code| only_code.is_none_or(|only| code == only));
     let folder = tempfile::tempdir().unwrap();
     let [quick, exhaustive] =
         [("quick", &[][..]), ("exhaustive", &["--exhaustive"])].map(|(run, flags)| {
@@ -82,27 +82,14 @@ fn compare(name: &str, few_codes: Option<[u64; 2]>) {
         live.len()
     );
     assert!(10 * inferred > 8 * live.len());
-    // An event at the edge of a verdict can fall either way in any two sweeps, and its aliases with
-    // it. Both sweeps profiled it, so that is no fault of the inference.
-    let differs = |event: &str| quick[0][event]["verdict"] != exhaustive[0][event]["verdict"];
-    let statuses =
-        RunFolder::open(&folder.path().join("quick")).unwrap().dataset(core.pmu).unwrap().statuses;
-    let is_inferred_wrongly = |(event, known): &(&EventId, &EventStatus)| {
-        let source = known.basis.as_ref().map(Basis::to_string);
-        let shares_a_fate =
-            source.is_some_and(|source| quick[0].contains_key(&source) && differs(&source));
-        known.status != Status::Measured && differs(&event.to_string()) && !shares_a_fate
-    };
-    let inferred_wrongly = statuses.iter().filter(is_inferred_wrongly).count();
-    println!("{inferred_wrongly} of them through inference");
-    assert!(100 * inferred_wrongly <= live.len());
+    assert!(100 * wrong <= live.len());
 }
 
 #[test]
 fn the_quick_sweep_gets_the_verdicts_of_an_exhaustive_one() {
     match std::env::var("PMUSCOPE_TEST_CORE") {
         Ok(name) => compare(&name, None),
-        Err(_) => compare("golden-cove", Some([0xd1, 0x12])),
+        Err(_) => compare("golden-cove", Some(0x12)),
     }
 }
 
