@@ -14,15 +14,17 @@ const SKEW_SHARE: f64 = 0.05;
 const SKEW_COUNTS: f64 = 8.0;
 /// With this many counts on one counter, none at all on another is no accident.
 const LEAST_EVIDENCE: u64 = 4;
+/// An event is noisy if its two windows often disagree by this share,
+const NOISY_SHARE: f64 = 0.005;
+/// where it counts this much, which is far more than the harness does.
+const LARGE_COUNT: u64 = 5_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Finding {
-    Sound,
+    /// A noisy event keeps its whole group repeating.
+    Sound { is_noisy: bool },
     /// It counts properly only at these positions among its copies.
-    OnlyAt {
-        positions: Vec<usize>,
-        status: EventStatus,
-    },
+    OnlyAt { positions: Vec<usize>, status: EventStatus },
     /// It has no counts of its own.
     Echo,
     /// Its copies stopped running.
@@ -52,7 +54,7 @@ pub(crate) fn audit<B: Bench>(
         Ok(at) if taken[at].is_lost => Finding::Lost,
         Ok(at) => compare_positions(&taken[at].samples.concat(), &echoes[index]),
         Err(_) if is_echo(index) => Finding::Echo,
-        Err(_) => Finding::Sound,
+        Err(_) => Finding::Sound { is_noisy: false },
     };
     Ok((0..events.len()).map(finding).collect())
 }
@@ -78,7 +80,7 @@ fn compare_positions(samples: &[Sample], echoes: &[bool]) -> Finding {
         .max_by_key(|(set, gross)| (set.len(), *gross));
     let Some((positions, _)) = best else { return Finding::Echo };
     if positions.len() == echoes.len() {
-        return Finding::Sound;
+        return Finding::Sound { is_noisy: is_noisy(samples) };
     }
     let rest = if positions.len() < usable.len() {
         "counts differently"
@@ -97,6 +99,16 @@ fn compare_positions(samples: &[Sample], echoes: &[bool]) -> Finding {
     Finding::OnlyAt { positions, status }
 }
 
+/// A steady event has the same share of its counts in the short window of every workload.
+fn is_noisy(samples: &[Sample]) -> bool {
+    let large = samples.iter().filter(|sample| sample.gross[0] >= LARGE_COUNT);
+    let mut shares =
+        Vec::from_iter(large.map(|sample| sample.counts[0] as f64 / sample.gross[0] as f64));
+    shares.sort_unstable_by(f64::total_cmp);
+    let is_uneven = |share: &&f64| (*share / shares[shares.len() / 2] - 1.0).abs() > NOISY_SHARE;
+    3 * shares.iter().filter(is_uneven).count() > shares.len()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,7 +123,7 @@ mod tests {
         match compare_positions(&windows.iter().map(sample).collect::<Vec<_>>(), &[false; 4]) {
             Finding::OnlyAt { positions, .. } => Some(positions),
             finding => {
-                assert_eq!(finding, Finding::Sound);
+                assert!(matches!(finding, Finding::Sound { .. }));
                 None
             }
         }
@@ -121,6 +133,17 @@ mod tests {
     fn skew_between_copies_is_no_dependence() {
         assert_eq!(trusted(&[[1000, 1004, 1010, 990], [3, -2, 0, 5]]), None);
         assert_eq!(trusted(&[[0, 0, 0, 0], [1, 0, 0, 0]]), None);
+    }
+
+    #[test]
+    fn an_event_is_noisy_if_its_windows_keep_no_proportion() {
+        let pair = |short: u64, long: u64| Sample {
+            counts: vec![(long - short) as i64],
+            gross: vec![long],
+            ..Sample::default()
+        };
+        assert!(!is_noisy(&[pair(50_100, 100_100), pair(40, 43), pair(20_100, 40_100)]));
+        assert!(is_noisy(&[pair(53_000, 100_000), pair(20_000, 40_000)]));
     }
 
     #[test]

@@ -87,7 +87,7 @@ impl Taken {
 pub struct Sample {
     /// Which of the lineup's orders was used.
     pub order: usize,
-    /// For each event; of a workload, a window of `2n` iterations less one of `n`.
+    /// For each event; of a workload, a long window less a short one.
     pub counts: Vec<i64>,
     /// The longer window's counts, with the harness's share still in them.
     pub gross: Vec<u64>,

@@ -49,7 +49,9 @@ impl Session {
                         sorted.add(event, finding, echoes, &mut counted);
                     }
                 }
-                let Sorted { mut sound, placed, lost } = sorted;
+                let Sorted { mut sound, noisy, placed, lost } = sorted;
+                // Side by side, they make few groups take the most repeats.
+                sound.extend(noisy);
                 let kinds = candidates.runnable.iter().map(Runnable::kind);
                 let ordinary = most_common(kinds).filter(|_| is_first);
                 lineups = place(placed, &mut sound, |event| Some(event.kind()) == ordinary);
@@ -101,6 +103,7 @@ impl Session {
 #[derive(Default)]
 struct Sorted {
     sound: Vec<Runnable>,
+    noisy: Vec<Runnable>,
     placed: Vec<Placed>,
     lost: Vec<Encoding>,
 }
@@ -109,7 +112,8 @@ impl Sorted {
     fn add(&mut self, event: Runnable, finding: Finding, echoes: Echoes, counted: &mut Counted) {
         counted.notes.remove(&event.config);
         match finding {
-            Finding::Sound => self.sound.push(event),
+            Finding::Sound { is_noisy: false } => self.sound.push(event),
+            Finding::Sound { is_noisy: true } => self.noisy.push(event),
             Finding::OnlyAt { positions, status } => {
                 counted.notes.insert(event.config, status);
                 self.placed.push(Placed { event, positions });

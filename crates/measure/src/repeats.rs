@@ -5,7 +5,7 @@ use crate::{Counters, Error, Lineup, Sample, Windows};
 /// The fewest whose median survives an outlier, and the number of orders that a group is opened in.
 pub const FEWEST_REPEATS: usize = 3;
 /// Beyond this, disagreement is the event's nature, and the analysis measures it as noise.
-const MOST_REPEATS: usize = 7;
+const MOST_REPEATS: usize = 5;
 /// The tightest tolerance of the analysis.
 const RELATIVE_SPREAD: f64 = 0.02;
 /// Stray counts: one in a thousand instructions is too few to be any behaviour of a workload.

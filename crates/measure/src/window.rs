@@ -13,9 +13,6 @@ use crate::{Error, Sample};
 const SCHEDULING_ATTEMPTS: u32 = 4;
 /// A window that is preempted this often is longer than a time slice, and would never get through.
 const QUIET_ATTEMPTS: u32 = 6;
-/// A pair starts with a window this many times shorter, which is thrown away. It pays for the
-/// switch of groups, so that neither measured window is colder than the other.
-const LEAD_IN_DIVISOR: u64 = 16;
 /// Another task's time slice can evict a footprint of this many lines (4 MiB) for good. A larger
 /// one misses the private caches anyway, and takes too long to warm between two slices.
 const MOST_LINES_TO_REWARM: u64 = 1 << 16;
@@ -54,6 +51,8 @@ pub struct Windows<'a> {
     pub(crate) entry: &'a Entry,
     subject: &'a mut dyn Subject,
     tally: &'a mut Tally,
+    /// In iterations: the lead-in, the short window and the long one.
+    lengths: [u64; 3],
     counts: [Vec<u64>; 2],
     last_tick: Option<fn() -> u64>,
 }
@@ -66,13 +65,22 @@ impl<'a> Windows<'a> {
         tally: &'a mut Tally,
     ) -> Self {
         let counts = [(); 2].map(|()| Vec::with_capacity(64));
-        Self { kernel, entry, subject, tally, counts, last_tick: None }
+        let lengths = [entry.lead_in(), entry.baseline(), entry.baseline() + entry.iterations()];
+        Self { kernel, entry, subject, tally, lengths, counts, last_tick: None }
     }
 
     /// For a simulated machine, whose small caches a system call would empty. Groups stay held, and
     /// a change of `last_tick` takes the place of the kernel's count of preemptions.
     pub fn avoid_system_calls(&mut self, last_tick: fn() -> u64) {
         self.last_tick = Some(last_tick);
+    }
+
+    /// Makes pairs about a third as long, for a comparison that needs no count of `n` iterations.
+    pub fn shorten_pairs(&mut self) {
+        let [lead_in, short, _] = self.lengths;
+        if short < self.entry.iterations() {
+            self.lengths = [lead_in, lead_in, lead_in + short];
+        }
     }
 
     /// One window, harness included, for each member of the group. `None` if it would not run.
@@ -90,7 +98,7 @@ impl<'a> Windows<'a> {
         Ok(time.map(|_| &self.counts[0][..]))
     }
 
-    /// The members at `positions` over `2n` iterations less `n`. `None` if the group would not run.
+    /// The members at `positions` over a long window less a short one. `None` if they would not run.
     ///
     /// Whatever is left of a cold start falls on the first window, so callers vary `long_first`.
     pub fn difference(
@@ -137,13 +145,12 @@ impl<'a> Windows<'a> {
 
     /// The times of the short and the long window, if the group ran throughout both.
     fn pair(&mut self, group: &mut Group, long_first: bool) -> Result<Option<[u64; 2]>, Error> {
-        let n = self.entry.iterations();
-        let lead_in = n.div_ceil(LEAD_IN_DIVISOR).next_multiple_of(self.entry.period());
+        let [lead_in, short, long] = self.lengths;
         let mut times = [None; 2];
         group.hold()?;
         self.window(group, lead_in, 0)?;
         for which in if long_first { [1, 0] } else { [0, 1] } {
-            times[which] = self.window(group, n << which, which)?;
+            times[which] = self.window(group, [short, long][which], which)?;
         }
         if self.last_tick.is_none() {
             group.release()?;

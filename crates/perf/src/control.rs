@@ -2,7 +2,7 @@
 
 use pmuscope_campaign::Error;
 use pmuscope_dataset::{EventId, Quality, Status};
-use pmuscope_measure::{Lineup, Reads, Sample};
+use pmuscope_measure::{Lineup, Sample};
 use pmuscope_workloads::Entry;
 
 use crate::batch::ALWAYS_ZERO;
@@ -185,7 +185,7 @@ fn read_controls(sweep: &mut Sweep, entry: &Entry) -> Result<Option<Vec<Reading>
     }
     let lineups = configs.iter().map(|&config| Lineup::in_order(vec![config.into()])).collect();
     let repeats = Some(CONTROL_REPEATS);
-    let task = Task::Profile { reads: Reads::Chosen, repeats, seed: 0 };
+    let task = Task::Profile { repeats, seed: 0 };
     let reading = |(config, samples): (u64, Option<Vec<Sample>>)| {
         let is_exact = instructions == Some(config);
         // Noise can cancel a difference of two times, but not a time.

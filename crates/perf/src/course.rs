@@ -16,7 +16,7 @@ use crate::profile::profile;
 use crate::screen::screen;
 use crate::sweep::Sweep;
 
-/// About half a minute of profiling on four counters, after which there is a report.
+/// Under half a minute of profiling on four counters, after which there is a report.
 const LEADING_EVENTS: usize = 96;
 
 pub(crate) fn run(mut sweep: Sweep) -> Result<(), Error> {
@@ -56,16 +56,14 @@ fn all_stages(sweep: &mut Sweep, controls: &mut Controls) -> Result<(), Error> {
     }
     let (mut known, mut unknown): (Vec<_>, Vec<_>) =
         live.into_iter().partition(|event| stages.known().contains(event));
-    if stages.is_staged() {
-        // Only two events with a second register fit a group, so others ride along for nothing.
-        let spare = (2 * known.iter().filter(|event| event.config1 != 0).count())
-            .saturating_sub(known.len());
-        known.extend(unknown.drain(..spare.min(unknown.len())));
-        profile(sweep, controls, known)?;
-        profile(sweep, controls, unknown)?;
-    } else {
-        profile(sweep, controls, [known, unknown].concat())?;
-    }
+    // Only two events with a second register fit a group, so others ride along for nothing.
+    let spare =
+        (2 * known.iter().filter(|event| event.config1 != 0).count()).saturating_sub(known.len());
+    // A pass over the catalogue takes seconds even for one event, so a few do not get their own.
+    let is_split = stages.is_staged() && unknown.len() > spare + LEADING_EVENTS;
+    known.extend(unknown.drain(..if is_split { spare } else { unknown.len() }));
+    profile(sweep, controls, known)?;
+    profile(sweep, controls, unknown)?;
 
     later_stage(sweep, controls, stages.second_stage(&responded(sweep)))?;
     later_stage(sweep, controls, stages.cycle_variants(&responded(sweep)))?;

@@ -3,7 +3,7 @@
 //! A request names at most one workload, so that a crash can be blamed on it, and every group that
 //! it needs, so that a new worker can carry on where a dead one stopped.
 
-use pmuscope_measure::{Arranged, Arrangement, Lineup, Reads, Sample, Tally};
+use pmuscope_measure::{Arranged, Arrangement, Lineup, Sample, Tally};
 use pmuscope_workloads::Target;
 use serde::{Deserialize, Serialize};
 
@@ -30,8 +30,10 @@ pub enum Task {
     Screen { shorten_by: u64 },
     /// One short window in each round, but long enough to count what is rare.
     Fingerprint { rounds: usize },
+    /// One difference of two short windows.
+    Audit { seed: u64 },
     /// Differences of two windows.
-    Profile { reads: Reads, repeats: Option<u32>, seed: u64 },
+    Profile { repeats: Option<u32>, seed: u64 },
     /// Which members repeat what their counter held before.
     Echo { limit: usize },
     /// The fastest of many runs.

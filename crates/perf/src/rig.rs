@@ -82,7 +82,7 @@ impl<'k> Rig<'k> {
         };
         let counters = &mut self.counters;
         // Opening evicts caches, so it comes before the workload is warmed.
-        let reads = if let Task::Profile { reads, .. } = task { reads } else { Reads::Plain };
+        let reads = if matches!(task, Task::Profile { .. }) { Reads::Chosen } else { Reads::Plain };
         counters.open(lineups, reads)?;
         let mut subject = match self.stage.load(entry) {
             Err(pmuscope_workloads::Error::Unavailable { reason, .. }) => {
@@ -107,7 +107,11 @@ impl<'k> Rig<'k> {
                     rounds,
                 )?)
             }
-            Task::Profile { repeats, seed, .. } => {
+            Task::Audit { seed } => {
+                windows.shorten_pairs();
+                Answer::Samples(until_agreed(&mut windows, counters, lineups, Some(1), seed)?)
+            }
+            Task::Profile { repeats, seed } => {
                 Answer::Samples(until_agreed(&mut windows, counters, lineups, repeats, seed)?)
             }
             Task::Echo { limit } => {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use pmuscope_campaign::worker::Failure;
 use pmuscope_campaign::{Error, Progress, Recording, stop};
 use pmuscope_dataset::{Encoding, EventId, EventStatus, Status, Work};
-use pmuscope_measure::{Arranged, Arrangement, Bench, Lineup, Purpose, Reads, Statuses, Taken};
+use pmuscope_measure::{Arranged, Arrangement, Bench, Lineup, Purpose, Statuses, Taken};
 use pmuscope_workloads::Entry;
 
 use crate::brief::Brief;
@@ -77,11 +77,11 @@ impl Bench for Sweep<'_> {
         match purpose {
             Purpose::Screen => self.screen_with(lineups, Task::FULL_GROUPS),
             Purpose::EveryCounter => self.screen_with(lineups, Task::EVERY_COUNTER),
-            Purpose::Audit => self.over_workloads(&brief.screening, lineups, |seed| {
-                Task::Profile { reads: Reads::Plain, repeats: Some(1), seed }
-            }),
+            Purpose::Audit => {
+                self.over_workloads(&brief.screening, lineups, |seed| Task::Audit { seed })
+            }
             Purpose::Count => self.over_workloads(&brief.workloads, lineups, |seed| {
-                Task::Profile { reads: Reads::Chosen, repeats: brief.settings.effort.repeats, seed }
+                Task::Profile { repeats: brief.settings.effort.repeats, seed }
             }),
         }
     }
@@ -193,16 +193,29 @@ impl<'a> Sweep<'a> {
         lineups: &[Lineup],
         task: impl Fn(u64) -> Task,
     ) -> Result<Vec<Taken>, Error> {
+        self.over_some(workloads, lineups, |_, _| true, |_, seed| task(seed))
+    }
+
+    /// The same, but the lineups that are wanted and the task depend on the workload's place.
+    pub(crate) fn over_some(
+        &mut self,
+        workloads: &[Entry],
+        lineups: &[Lineup],
+        is_wanted: impl Fn(usize, &Lineup) -> bool,
+        task: impl Fn(usize, u64) -> Task,
+    ) -> Result<Vec<Taken>, Error> {
         let empty = Taken { samples: vec![Vec::new(); workloads.len()], is_lost: false };
         let mut taken = vec![empty; lineups.len()];
-        let mut has_run = lineups.is_empty();
+        let (mut has_tried, mut has_run) = (false, false);
         for (workload, entry) in workloads.iter().enumerate() {
-            let running: Vec<usize> = (0..lineups.len()).filter(|&at| !taken[at].is_lost).collect();
+            let runs = |&at: &usize| !taken[at].is_lost && is_wanted(workload, &lineups[at]);
+            let running: Vec<usize> = (0..lineups.len()).filter(runs).collect();
             if running.is_empty() {
-                break;
+                continue;
             }
+            has_tried = true;
             let chosen = running.iter().map(|&at| lineups[at].clone()).collect();
-            let task = task(self.random.u64(..));
+            let task = task(workload, self.random.u64(..));
             let Some(answer) = self.run(entry, chosen, task)? else { continue };
             let Answer::Samples(results) = answer else { return Err(out_of_turn()) };
             has_run = true;
@@ -210,14 +223,13 @@ impl<'a> Sweep<'a> {
                 taken[at].is_lost = result.is_none();
                 taken[at].samples[workload] = result.unwrap_or_default();
             }
-            if matches!(task, Task::Profile { reads: Reads::Chosen, .. }) && workload >= self.shown
-            {
+            if matches!(task, Task::Profile { .. }) && workload >= self.shown {
                 let shown = std::mem::replace(&mut self.shown, workload + 1);
                 self.progress.advance((self.shown - shown) as u64);
             }
         }
         // Without a single window, every event would pass for silent.
-        if has_run { Ok(taken) } else { Err(self.nothing_ran(workloads)) }
+        if has_run || !has_tried { Ok(taken) } else { Err(self.nothing_ran(workloads)) }
     }
 
     /// Makes the failures so far final. It is called before each batch.
@@ -248,6 +260,7 @@ impl<'a> Sweep<'a> {
         }
         let steps = match task {
             Task::Profile { repeats, .. } => lineups.len() as u32 * repeats.unwrap_or(1),
+            Task::Audit { .. } => lineups.len() as u32,
             Task::Fingerprint { rounds } => (lineups.len() * rounds) as u32 / 4,
             _ => lineups.len() as u32 / 4,
         };

@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 /// Enough that their windows stand out against building the workload.
 const GROUPS: usize = 16;
 /// Most groups agree after three repeats, and some never.
-const TYPICAL_REPEATS: f64 = 3.7;
+const TYPICAL_REPEATS: f64 = 3.4;
 const TRACEPOINT_CLOSE: f64 = 0.04;
 
 pub(crate) fn run(brief: &Brief, link: &mut dyn Link) -> Result<Pace, Error> {
@@ -37,7 +37,7 @@ pub(crate) fn run(brief: &Brief, link: &mut dyn Link) -> Result<Pace, Error> {
         lineups.extend(arranged.runnable.into_iter().map(Lineup::copies_of));
     }
     let lineups: Vec<_> = lineups.iter().cycle().take(GROUPS).cloned().collect();
-    let pair = Task::Profile { reads: Reads::Chosen, repeats: Some(1), seed: 1 };
+    let pair = Task::Profile { repeats: Some(1), seed: 1 };
     let tasks = [
         (0, Task::FULL_GROUPS),
         (GROUPS, Task::FULL_GROUPS),
@@ -86,7 +86,7 @@ fn pace(brief: &Brief, times: &[[f64; 4]]) -> Pace {
     let repeats = brief.settings.effort.repeats.map_or(TYPICAL_REPEATS, f64::from);
     let (audit, second_pass) = match (session.competes, session.hides_affinities) {
         (false, _) => (0.0, 0.0),
-        (true, hides) => (pair, if hides { every } else { 0.0 }),
+        (true, hides) => (pair / 3.0, if hides { every } else { 0.0 }),
     };
     let close = if brief.pmu.family() == Family::Tracepoint { TRACEPOINT_CLOSE } else { 0.0 };
     let rate = |workloads: f64, batch_size, event_seconds| Rate {

@@ -27,6 +27,7 @@ pub(crate) struct Silicon {
     random: Rng,
     /// Chooses among a workload's recorded pairs.
     turn: usize,
+    last_length: u64,
 }
 
 /// One window, whose every reading has noise of its own.
@@ -51,6 +52,7 @@ impl Silicon {
             planted: HashMap::new(),
             random,
             turn: 0,
+            last_length: 0,
         }
     }
 
@@ -63,8 +65,9 @@ impl Silicon {
 
     /// Runs a workload that has been loaded.
     pub(crate) fn run<'a>(&'a mut self, entry: &'a Entry, iterations: u64) -> Window<'a> {
-        // A shorter window leads in each pair.
-        if iterations < entry.iterations() {
+        // The two windows of a pair come from one recorded pair.
+        let follows_another = std::mem::replace(&mut self.last_length, iterations) != iterations;
+        if iterations < entry.iterations() && !(follows_another && iterations == entry.baseline()) {
             self.turn = self.random.u8(..).into();
         }
         let (tally, scale) = self.replays[entry.name()].window(iterations, self.turn);

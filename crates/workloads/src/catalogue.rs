@@ -89,9 +89,25 @@ impl Entry {
         self.row.get_or_init(|| self.recipe.row(self.counts(), self.target.line_size))
     }
 
-    /// The `n` of a measurement: a window of `2n` iterations less a window of `n`.
+    /// The `n` of a measurement, by which its long window exceeds its short one.
     pub fn iterations(&self) -> u64 {
         self.window().0
+    }
+
+    /// The iterations of the short window, which takes away what starting and stopping add.
+    pub fn baseline(&self) -> u64 {
+        match self.user() {
+            // Nobody knows how long a user's code takes to get going.
+            Some(_) => self.iterations(),
+            None => window::baseline(&self.target, &self.recipe, self.counts(), self.iterations()),
+        }
+    }
+
+    /// The iterations of a window that comes before each pair, and is thrown away. It pays for the
+    /// switch of groups, so that neither measured window is colder than the other.
+    pub fn lead_in(&self) -> u64 {
+        let lead_in = self.iterations().div_ceil(16).min(self.baseline().div_ceil(4));
+        lead_in.next_multiple_of(self.period())
     }
 
     /// A divisor of [`Self::iterations`]. The counts of random branches are exact only while every

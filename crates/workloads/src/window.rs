@@ -12,6 +12,8 @@ use crate::{Preset, Target};
 
 /// About 55 µs at 3 GHz.
 const HARDWARE_CYCLES: f64 = 160_000.0;
+/// A quarter of that is long enough to refill what a system call evicts from L1 and the TLBs.
+const BASELINE_SHARE: f64 = 0.25;
 
 pub(crate) fn iterations(target: &Target, recipe: &Recipe, counts: &Counts) -> u64 {
     // The fewest occurrences that give a steady count, and the fewest entries into the kernel.
@@ -37,7 +39,17 @@ pub(crate) fn iterations(target: &Target, recipe: &Recipe, counts: &Counts) -> u
     (iterations.ceil() as u64).max(2).next_multiple_of(recipe.period)
 }
 
-/// The cycles of one iteration on a typical wide core.
+/// `counts` are those of all `iterations`.
+pub(crate) fn baseline(target: &Target, recipe: &Recipe, counts: &Counts, iterations: u64) -> u64 {
+    // A simulator's windows are so short that a fraction of one would still be starting up.
+    if target.preset != Preset::Hardware {
+        return iterations;
+    }
+    let share = BASELINE_SHARE * (HARDWARE_CYCLES / cycles(target, recipe, counts)).min(1.0);
+    ((share * iterations as f64).ceil() as u64).next_multiple_of(recipe.period)
+}
+
+/// The cycles that `counts` take on a typical wide core.
 fn cycles(target: &Target, recipe: &Recipe, counts: &Counts) -> f64 {
     let count = |kind| counts.known(kind).unwrap_or(0.0);
     let busiest = [

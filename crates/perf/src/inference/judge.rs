@@ -5,17 +5,18 @@ use std::collections::BTreeSet;
 use pmuscope_campaign::Error;
 use pmuscope_dataset::{Basis, Encoding};
 
-use super::print::Prints;
-use super::solve::{Member, Sums, solve, substitute};
-use crate::protocol::Task;
+use super::print::{LOOKS_TO_BELIEVE, Prints};
+use super::solve::{Member, Sums, solve};
+use super::take::{OPEN_EVENTS, first_look, in_parts, look_closer};
+use crate::control::Controls;
 use crate::sweep::Sweep;
 
-/// The fewest whose median survives an interrupt.
-const ROUNDS: usize = 3;
-/// For a second look at whatever did not fit.
-const CLOSER_ROUNDS: usize = 9;
-/// Of each code's inferred masks, so many are checked on the whole catalogue.
+/// Each closer look may change the sums of other masks, and so raise new doubts.
+const MOST_LOOKS: usize = 6;
+/// Of each code's inferred masks, so many are checked on the whole catalogue,
 const SAMPLED: usize = 3;
+/// but only one in so many. A sample of a handful would cost as much as their profile.
+const MASKS_PER_SAMPLED: usize = 16;
 
 /// The masks and variants of one event code.
 pub(super) struct Code {
@@ -26,6 +27,10 @@ pub(super) struct Code {
 }
 
 impl Code {
+    fn events(&self) -> impl Iterator<Item = Encoding> {
+        self.members.iter().map(|member| member.event)
+    }
+
     pub(super) fn pending(&self) -> impl Iterator<Item = Encoding> {
         self.members.iter().filter(|member| !member.is_measured).map(|member| member.event)
     }
@@ -35,89 +40,77 @@ impl Code {
     }
 }
 
-/// Fills in the sums of `codes`, whose masks are all counted while a workload is built once.
-pub(super) fn fingerprint(sweep: &mut Sweep, codes: &mut [&mut Code]) -> Result<(), Error> {
-    let workloads = codes.iter().flat_map(|code| &code.workloads).copied().collect();
-    let events = codes.iter().flat_map(|code| &code.members).map(|member| member.event).collect();
-    let prints = take(sweep, events, &workloads, ROUNDS)?;
-    codes.iter_mut().for_each(|code| code.sums = solve(&code.members, &prints));
-
-    // Noise makes a mask look new, and a closer look costs far less than its profile.
-    let doubts = |code: &&mut &mut Code| code.pending().any(|event| code.is_new(event));
-    let mut doubted: Vec<_> = codes.iter_mut().filter(doubts).collect();
-    let terms = doubted.iter().flat_map(|code| code.sums.values()).flat_map(Basis::terms);
-    let closer = take(sweep, terms.map(|(event, _)| event).collect(), &workloads, CLOSER_ROUNDS)?;
-    for code in &mut doubted {
-        for event in Vec::from_iter(code.pending().filter(|&event| code.is_new(event))) {
-            if let Some(sum) = second_opinion(code, event, &closer) {
-                substitute(&mut code.sums, event, &sum);
-            }
+/// Fills in the sums of `codes`. The progress bar follows if it `is_first_try`.
+pub(super) fn fingerprint(
+    sweep: &mut Sweep,
+    controls: &mut Controls,
+    codes: &mut [&mut Code],
+    is_first_try: bool,
+) -> Result<(), Error> {
+    let mut open = Vec::new();
+    for part in in_parts(codes.iter_mut(), OPEN_EVENTS, |code| code.members.len()) {
+        let workloads = part.iter().flat_map(|code| &code.workloads).copied().collect();
+        let events = part.iter().flat_map(|code| code.events()).collect();
+        let mut prints = controls.guard(sweep, |sweep| first_look(sweep, &events, &workloads))?;
+        for code in part {
+            sweep.progress.advance(if is_first_try { code.pending().count() as u64 } else { 0 });
+            open.push((prints.split_off(code.events()), code));
         }
     }
+    // Noise makes a mask look new, and a closer look costs far less than its profile.
+    for looks in 0..=MOST_LOOKS {
+        let mut doubts = Vec::new();
+        open.retain_mut(|(prints, code)| {
+            let misfits;
+            (code.sums, misfits) = solve(&code.members, prints, looks < MOST_LOOKS);
+            let is_open = !misfits.is_empty();
+            doubts.extend(is_open.then_some(misfits));
+            is_open
+        });
+        look_closer(sweep, controls, open.iter_mut().map(|(prints, _)| prints).zip(doubts))?;
+    }
     Ok(())
-}
-
-/// A sum of other events that fits: the nearest masks' sums, added to or taken alone.
-fn second_opinion(code: &Code, event: Encoding, closer: &Prints) -> Option<Basis> {
-    let others = code.sums.values().filter(|sum| sum.terms().all(|(term, _)| term != event));
-    let others: BTreeSet<&Basis> = others.collect();
-    let measured =
-        code.members.iter().filter(|member| member.is_measured && code.is_new(member.event));
-    let singles: Vec<Basis> = measured.map(|member| Basis::of(member.event)).collect();
-    let widened =
-        others.iter().flat_map(|&sum| singles.iter().map(|single| sum.clone().plus(1, single)));
-    others.iter().copied().cloned().chain(widened).find(|sum| closer.fits(event, sum))
 }
 
 /// Counts a random sample of each code's inferred masks on every workload, beside their bases.
 /// Returns the workloads that refute each code's sums.
 pub(super) fn check_sample(
     sweep: &mut Sweep,
+    controls: &mut Controls,
     codes: &[&mut Code],
 ) -> Result<Vec<BTreeSet<usize>>, Error> {
-    let mut sample = Vec::new();
-    for (place, code) in codes.iter().enumerate() {
+    let sample_of = |code: &Code, random: &mut fastrand::Rng| {
         let inferred = code.pending().filter(|&event| !code.is_new(event));
-        let inferred = inferred.filter_map(|event| Some((place, event, code.sums.get(&event)?)));
+        let inferred = inferred.filter_map(|event| Some((event, code.sums.get(&event)?.clone())));
+        let size = SAMPLED.min(code.pending().count() / MASKS_PER_SAMPLED);
         // A silent mask has had its screening, as in the first stage.
-        sample.extend(
-            sweep.random.choose_multiple(inferred.filter(|(.., sum)| !sum.is_empty()), SAMPLED),
-        );
-    }
-    let mut workloads: BTreeSet<usize> = (0..sweep.brief.workloads.len()).collect();
-    let mut refuting = Vec::new();
-    for rounds in [ROUNDS, CLOSER_ROUNDS] {
-        let with_basis = |(_, event, sum): &(usize, Encoding, &Basis)| {
-            Vec::from_iter(sum.terms().map(|(term, _)| term).chain([*event]))
-        };
-        let prints = take(sweep, sample.iter().flat_map(with_basis).collect(), &workloads, rounds)?;
-        let counted = Vec::from_iter(workloads);
-        refuting = vec![BTreeSet::new(); codes.len()];
-        sample.retain(|&(place, event, sum)| {
-            let misfits: Vec<_> =
-                prints.misfits(event, sum).into_iter().flatten().map(|at| counted[at]).collect();
-            refuting[place].extend(&misfits);
-            !misfits.is_empty()
-        });
-        workloads = refuting.iter().flatten().copied().collect();
-    }
-    Ok(refuting)
-}
-
-fn take(
-    sweep: &mut Sweep,
-    events: BTreeSet<Encoding>,
-    workloads: &BTreeSet<usize>,
-    rounds: usize,
-) -> Result<Prints, Error> {
+        random.choose_multiple(inferred.filter(|(_, sum)| !sum.is_empty()), size)
+    };
+    let samples = Vec::from_iter(codes.iter().map(|code| sample_of(code, &mut sweep.random)));
+    let with_bases = |sample: &[(Encoding, Basis)]| {
+        let terms = sample.iter().flat_map(|(_, sum)| sum.terms().map(|(term, _)| term));
+        Vec::from_iter(terms.chain(sample.iter().map(|(event, _)| *event))).into_iter()
+    };
+    let events: BTreeSet<_> = samples.iter().flat_map(|sample| with_bases(sample)).collect();
     if events.is_empty() {
-        return Ok(Prints::default());
+        return Ok(vec![BTreeSet::new(); codes.len()]);
     }
-    let brief = sweep.brief;
-    let entries: Vec<_> = workloads.iter().map(|&place| brief.workloads[place].clone()).collect();
-    let counted =
-        brief.session.count_unaudited(sweep, &Vec::from_iter(events), |sweep, lineups| {
-            sweep.over_workloads(&entries, lineups, |_| Task::Fingerprint { rounds })
-        })?;
-    Ok(Prints::new(&counted.groups))
+    let catalogue = (0..sweep.brief.workloads.len()).collect();
+    let mut all = controls.guard(sweep, |sweep| first_look(sweep, &events, &catalogue))?;
+    let mut prints = Vec::from_iter(samples.iter().map(|it| all.split_off(with_bases(it))));
+    let misfits = |prints: &Prints, sample: &[(Encoding, Basis)]| {
+        let misfits = sample.iter().filter_map(|(event, sum)| prints.misfit(*event, sum));
+        Vec::from_iter(misfits.filter(|misfit| !misfit.workloads.is_empty()))
+    };
+    for _ in 0..LOOKS_TO_BELIEVE {
+        let doubts = prints.iter_mut().zip(&samples).map(|(prints, sample)| {
+            let misfits = misfits(prints, sample);
+            (prints, misfits)
+        });
+        look_closer(sweep, controls, doubts)?;
+    }
+    let refuting = prints.iter().zip(&samples).map(|(prints, sample)| {
+        misfits(prints, sample).into_iter().flat_map(|misfit| misfit.workloads).collect()
+    });
+    Ok(refuting.collect())
 }

@@ -7,6 +7,7 @@
 mod judge;
 mod print;
 mod solve;
+mod take;
 mod telling;
 
 use std::collections::BTreeMap;
@@ -21,16 +22,15 @@ use crate::profile::profile;
 use crate::sweep::{Phase, Sweep};
 use judge::{Code, check_sample, fingerprint};
 use solve::Member;
+use take::in_parts;
 use telling::Profiles;
 
 /// They share one pass over the catalogue for their sample, and a crash loses their fingerprints.
-pub(crate) const BATCH_EVENTS: usize = 8192;
-/// Three rounds, and as an estimate one more for the closer looks and the sample.
-pub(crate) const WINDOWS_PER_WORKLOAD: f64 = 4.0;
-/// Switching a group takes longer the more are open, and fewer at once mean more building.
-const OPEN_EVENTS: usize = 800;
+pub(crate) const BATCH_EVENTS: usize = 20_000;
+/// An estimate, with the closer looks and the sample.
+pub(crate) const WINDOWS_PER_WORKLOAD: f64 = 2.5;
 /// A fingerprint costs about this many times less than a profile.
-const CHEAPER: usize = 40;
+const CHEAPER: usize = 60;
 
 /// Settles what it can of `events`, and returns the others, which must be screened and profiled.
 pub(crate) fn infer(
@@ -44,7 +44,7 @@ pub(crate) fn infer(
     let size = BATCH_EVENTS.min(limit.saturating_mul(CHEAPER));
     let mut left: usize = codes.iter().map(|code| code.pending().count()).sum();
     sweep.ahead.fingerprint = sweep.ahead.fingerprint.max(left);
-    for batch in in_parts(codes.iter_mut().collect(), size) {
+    for batch in in_parts(&mut codes, size, |code| code.members.len()) {
         let pending = batch.iter().map(|code| code.pending().count()).sum();
         sweep.enter(Phase::Screening);
         sweep.progress.start(
@@ -112,17 +112,9 @@ fn settle<'c>(
 ) -> Result<Vec<&'c mut Code>, Error> {
     let mut settled = Vec::new();
     for is_first_try in [true, false] {
-        let mut printed = Vec::new();
-        for mut part in in_parts(codes, OPEN_EVENTS) {
-            controls.guard(sweep, |sweep| fingerprint(sweep, &mut part))?;
-            let masks =
-                part.iter().flat_map(|code| code.pending()).filter(|_| is_first_try).count();
-            sweep.progress.advance(masks as u64);
-            printed.extend(part);
-        }
-        let refuting = controls.guard(sweep, |sweep| check_sample(sweep, &printed))?;
-        codes = Vec::new();
-        for (code, workloads) in printed.into_iter().zip(refuting) {
+        fingerprint(sweep, controls, &mut codes, is_first_try)?;
+        let refuting = check_sample(sweep, controls, &codes)?;
+        for (code, workloads) in std::mem::take(&mut codes).into_iter().zip(refuting) {
             code.workloads.extend(&workloads);
             if workloads.is_empty() { &mut settled } else { &mut codes }.push(code);
         }
@@ -161,20 +153,4 @@ fn store(sweep: &mut Sweep, codes: &[&mut Code]) -> Result<(), Error> {
     sweep.look_ahead();
     sweep.enter(sweep.phase);
     sweep.recording.save()
-}
-
-/// Whole codes, in parts of about `size` events.
-fn in_parts(codes: Vec<&mut Code>, size: usize) -> Vec<Vec<&mut Code>> {
-    let (mut parts, mut events): (Vec<Vec<_>>, _) = (Vec::new(), 0);
-    for code in codes {
-        events += code.members.len();
-        match parts.last_mut() {
-            Some(part) if events <= size => part.push(code),
-            _ => {
-                events = code.members.len();
-                parts.push(vec![code]);
-            }
-        }
-    }
-    parts
 }

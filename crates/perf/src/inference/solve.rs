@@ -4,11 +4,11 @@
 //! each: `abc = ab + ac + bc - a - b - c`. That covers bits that add up, bits that overlap, and bits
 //! that filter each other. A mask that fits no prediction and repeats no other is new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pmuscope_dataset::{Basis, Encoding};
 
-use super::print::Prints;
+use super::print::{Misfit, Prints};
 
 /// A longer sum adds up more noise than its own profile would have.
 const MOST_TERMS: usize = 12;
@@ -26,14 +26,17 @@ pub(super) struct Member {
 pub(super) type Sums = BTreeMap<Encoding, Basis>;
 
 /// A mask that is not among `members` counts nothing beyond its parts.
-pub(super) fn solve(members: &[Member], prints: &Prints) -> Sums {
+///
+/// If it `may_doubt`, a mask also gets a sum that noise may have kept from fitting. Those misfits
+/// are returned, and the sums hold only if there is none.
+pub(super) fn solve(members: &[Member], prints: &Prints, may_doubt: bool) -> (Sums, Vec<Misfit>) {
     let mut members: Vec<_> =
-        members.iter().filter(|member| prints.0.contains_key(&member.event)).collect();
+        members.iter().filter(|member| prints.events.contains_key(&member.event)).collect();
     members
         .sort_by_key(|member| (member.mask.map_or(u32::MAX, u8::count_ones), !member.is_measured));
     // What each mask adds to the prediction from its parts.
     let mut surprises: Vec<(u8, Basis)> = Vec::new();
-    let (mut sums, mut distinct) = (Sums::new(), Vec::new());
+    let (mut sums, mut distinct, mut doubts) = (Sums::new(), Vec::new(), Vec::new());
     for &Member { event, mask, is_measured } in members {
         let from_parts = |mask: u8| {
             let parts = surprises.iter().filter(|(part, _)| part & !mask == 0);
@@ -49,11 +52,11 @@ pub(super) fn solve(members: &[Member], prints: &Prints) -> Sums {
             });
         // Its own profile may show what a fingerprint cannot, so a measured mask repeats no stranger.
         let strangers = distinct.iter().filter(|_| !is_measured).cloned();
-        let mut candidates =
-            [predicted.clone(), Basis::default()].into_iter().chain(splits).chain(strangers);
-        let fitting =
-            candidates.find(|sum| sum.terms().len() <= MOST_TERMS && prints.fits(event, sum));
-        let sum = fitting.unwrap_or_else(|| Basis::of(event));
+        let parts = [predicted.clone(), Basis::default()].into_iter().chain(splits);
+        let fitting = closest(event, parts, prints, may_doubt)
+            .or_else(|| closest(event, strangers, prints, may_doubt));
+        let sum = fitting.as_ref().map_or(Basis::of(event), |misfit| misfit.sum.clone());
+        doubts.extend(fitting.filter(|misfit| !misfit.workloads.is_empty()));
         if sum != predicted && bits != 0 {
             surprises.push((bits, sum.clone().plus(-1, &predicted)));
         }
@@ -62,15 +65,27 @@ pub(super) fn solve(members: &[Member], prints: &Prints) -> Sums {
         }
         sums.insert(event, sum);
     }
-    sums
+    (sums, doubts)
 }
 
-/// Puts `sum` in the place of an event that turned out not to be new.
-pub(super) fn substitute(sums: &mut Sums, event: Encoding, sum: &Basis) {
-    for known in sums.values_mut() {
-        let times = known.terms().find(|term| term.0 == event).map_or(0, |term| term.1);
-        *known = std::mem::take(known).plus(-times, &Basis::of(event)).plus(times, sum);
+/// The first sum that fits, or else the one with the fewest misfits that may be noise.
+fn closest(
+    event: Encoding,
+    sums: impl Iterator<Item = Basis>,
+    prints: &Prints,
+    may_doubt: bool,
+) -> Option<Misfit> {
+    let mut tried = BTreeSet::new();
+    let sums = sums.filter(|sum| sum.terms().len() <= MOST_TERMS && tried.insert(sum.clone()));
+    let mut near = Vec::new();
+    for misfit in sums.filter_map(|sum| prints.misfit(event, &sum)) {
+        match misfit.workloads.len() {
+            0 => return Some(misfit),
+            _ if may_doubt && misfit.is_doubtful => near.push(misfit),
+            _ => {}
+        }
     }
+    near.into_iter().min_by_key(|misfit| misfit.workloads.len())
 }
 
 #[cfg(test)]
@@ -86,12 +101,15 @@ mod tests {
         let event = |mask: u8| Encoding::from(u64::from(mask) << 8);
         let count = |mask, kind| if selects(mask, kind) { 1000.0 } else { 0.0 };
         let print = |mask| Print {
-            cells: (0..kinds).map(|kind| Cell { count: count(mask, kind), slack: 10.0 }).collect(),
+            cells: (0..kinds)
+                .map(|kind| Cell { count: count(mask, kind), slack: 10.0, looks: 0 })
+                .collect(),
             is_silent: (0..kinds).all(|kind| !selects(mask, kind)),
         };
-        let prints = Prints((0..=u8::MAX).map(|mask| (event(mask), print(mask))).collect());
+        let events = (0..=u8::MAX).map(|mask| (event(mask), print(mask))).collect();
+        let prints = Prints { workloads: (0..kinds).collect(), events };
         let member = |mask| Member { event: event(mask), mask: Some(mask), is_measured: false };
-        let sums = solve(&Vec::from_iter((0..=u8::MAX).map(member)), &prints);
+        let (sums, _) = solve(&Vec::from_iter((0..=u8::MAX).map(member)), &prints, false);
         for (mask, kind) in (0..=u8::MAX).flat_map(|mask| (0..kinds).map(move |kind| (mask, kind)))
         {
             let terms = sums[&event(mask)].terms();
@@ -131,6 +149,50 @@ mod tests {
     #[test]
     fn a_mask_that_is_a_number_is_new_wherever_it_counts() {
         assert_eq!(new_masks(3, |mask, kind| mask == [0x0b, 0x4f, 0xf0][kind]), [0x0b, 0x4f, 0xf0]);
+    }
+
+    /// Masks 1, 2 and 3 of two bits that add up, but for what 3 counts more in workload 7.
+    fn with_excess(speed: f64, excess: f64) -> Prints {
+        let print = |mask: u64| {
+            let more = |workload| if (mask, workload) == (3, 7) { excess } else { 0.0 };
+            let cell = |workload| Cell {
+                count: speed * 1000.0 * mask as f64 + more(workload),
+                slack: 10.0,
+                looks: 0,
+            };
+            ((mask << 8).into(), Print { cells: (0..20).map(cell).collect(), is_silent: false })
+        };
+        Prints { workloads: (0..20).collect(), events: (1..=3).map(print).collect() }
+    }
+
+    /// How many looks it took, and what mask 3 then equals.
+    fn settled(mut prints: Prints, closer: &Prints) -> (usize, String) {
+        let member = |mask: u8| Member {
+            event: (u64::from(mask) << 8).into(),
+            mask: Some(mask),
+            is_measured: mask < 3,
+        };
+        for looks in 0..5 {
+            let (sums, doubts) = solve(&[1, 2, 3].map(member), &prints, true);
+            if doubts.is_empty() {
+                return (looks, sums[&0x300.into()].to_string());
+            }
+            assert_eq!(doubts[0].workloads, [7]);
+            prints.amend(&doubts[0], closer);
+        }
+        panic!("the doubts never end");
+    }
+
+    #[test]
+    fn an_interrupt_is_no_difference_even_if_the_machine_has_drifted_by_the_closer_look() {
+        let settled = settled(with_excess(1.0, 500.0), &with_excess(1.4, 0.0));
+        assert_eq!(settled, (1, "0x100 + 0x200".to_owned()));
+    }
+
+    #[test]
+    fn a_difference_in_one_workload_that_two_closer_looks_confirm_makes_a_mask_new() {
+        let settled = settled(with_excess(1.0, 500.0), &with_excess(1.4, 700.0));
+        assert_eq!(settled, (2, "0x300".to_owned()));
     }
 
     proptest! {

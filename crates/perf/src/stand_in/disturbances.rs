@@ -159,7 +159,7 @@ fn repeats_stop_at_three_when_they_agree_and_go_on_when_they_do_not() {
         swept.counts[&config].values().map(Vec::len).max().unwrap()
     };
     assert_eq!(repeats(&["--group-size=1"], 0x06), 3);
-    assert_eq!(repeats(&["--group-size=1"], 0x40), 7);
+    assert_eq!(repeats(&["--group-size=1"], 0x40), 5);
     assert_eq!((repeats(&["--repeats=2"], 0x06), repeats(&["--repeats=2"], 0x40)), (2, 2));
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use pmuscope_campaign::worker::Failure;
 use pmuscope_campaign::{Effort, Error, EventChoice, Progress, Recording, WorkloadChoice};
 use pmuscope_dataset::{EventStatus, Metadata, RunFolder, Status};
-use pmuscope_measure::{Reads, Wishes};
+use pmuscope_measure::Wishes;
 use pmuscope_pmu::Pmu;
 use pmuscope_testbed::machines::BEHAVIOURS;
 use pmuscope_testbed::{Meaning, StandIn, State, Unit};
@@ -266,8 +266,5 @@ impl Link for Spy<'_, '_> {
 
 /// Whether a request counts a batch, and not the controls or an audit.
 pub(super) fn is_profiling(request: &Request) -> bool {
-    let Request::Run { task: Task::Profile { reads, seed, .. }, .. } = request else {
-        return false;
-    };
-    *reads == Reads::Chosen && *seed != 0
+    matches!(request, Request::Run { task: Task::Profile { seed: 1.., .. }, .. })
 }

@@ -96,7 +96,7 @@ fn extend(
     weights: &[f32],
 ) -> Vec<Extension> {
     let mut seen = HashSet::new();
-    let mut extensions = Vec::new();
+    let (mut extensions, mut shares) = (Vec::new(), vec![0.0; weights.len()]);
     for (parent, remainder) in beam.iter().enumerate() {
         for &term in candidates {
             if !remainder.may_add(design, term) || !remainder.has_room_for(design, term) {
@@ -110,7 +110,7 @@ fn extend(
                 .collect();
             key.sort_unstable();
             if remainder.is_helped_by(design, term) && seen.insert(key) {
-                let (failures, shortfall) = remainder.score(design, term, weights);
+                let (failures, shortfall) = remainder.score(design, term, weights, &mut shares);
                 extensions.push(Extension { parent, term, failures, shortfall });
             }
         }
@@ -138,30 +138,33 @@ impl Remainder {
         rows.filter(|&&row| self.needed[row] > 0.0).nth(DECISIVE_ROWS - 1).is_some()
     }
 
-    /// The failures and the shortfall with one more term. Fixed lanes let the compiler vectorise it.
+    /// The failures and the shortfall with one more term. `shares` is room for a number per workload.
+    #[inline(never)] // Inlined, or as one loop, it is not vectorised and takes three times as long.
     fn score(
         &self,
         design: &Design,
         Addend { column, factor }: Addend,
         weights: &[f32],
+        shares: &mut [f32],
     ) -> (f32, f32) {
         const LANES: usize = 8;
         let column = &design.columns[column];
-        let (mut failures, mut shortfall) = ([0.0; LANES], [0.0; LANES]);
-        let mut add = |lane: usize, [needed, room, least, most, weight]: [f32; 5]| {
-            let missing = needed - factor * most;
-            let overshoots = f32::from(factor * least > room);
-            failures[lane] += f32::from(missing > 0.0) + overshoots;
-            shortfall[lane] += if missing > 0.0 { missing * weight } else { overshoots };
-        };
-        let slices = [&self.needed[..], &self.room, &column.least, &column.most, weights]
-            .map(<[f32]>::as_chunks::<LANES>);
-        for chunk in 0..slices[0].0.len() {
-            let lanes = slices.map(|(chunks, _)| &chunks[chunk]);
-            (0..LANES).for_each(|lane| add(lane, lanes.map(|values| values[lane])));
+        let [needed, room, least, most, weights] =
+            [&self.needed[..], &self.room, &column.least, &column.most, weights]
+                .map(|values| &values[..shares.len()]);
+        let mut failures = 0_u32;
+        for (row, share) in shares.iter_mut().enumerate() {
+            let missing = needed[row] - factor * most[row];
+            let (weighted, overshoots) = (missing * weights[row], factor * least[row] > room[row]);
+            failures = failures.wrapping_add(u32::from(missing > 0.0) + u32::from(overshoots));
+            *share = if missing > 0.0 { weighted } else { f32::from(overshoots) };
         }
-        (0..slices[0].1.len()).for_each(|lane| add(lane, slices.map(|(_, rest)| rest[lane])));
-        (failures.iter().sum(), shortfall.iter().sum())
+        let (mut lanes, (chunks, rest)) = ([0.0; LANES], shares.as_chunks::<LANES>());
+        for chunk in chunks {
+            (0..LANES).for_each(|lane| lanes[lane] += chunk[lane]);
+        }
+        lanes.iter_mut().zip(rest).for_each(|(lane, share)| *lane += share);
+        (failures as f32, lanes.iter().sum())
     }
 
     fn less(&self, design: &Design, term: Addend) -> Self {
