@@ -148,9 +148,7 @@ fn elect(mut votes: Vec<Vote>) -> Vec<(Knee, Vec<Vote>)> {
     {
         let is_same = |Vote { knee, .. }: &mut Vote| {
             let is_near = factor_between(knee.capacity, seed.capacity) <= SAME_STRUCTURE;
-            (is_near && knee.shares_a_ramp_with(&seed))
-                || (knee.fits..knee.full).contains(&seed.capacity)
-                || (seed.fits..seed.full).contains(&knee.capacity)
+            (is_near && knee.shares_a_ramp_with(&seed)) || spans(knee, &seed) || spans(&seed, knee)
         };
         let mut voters: Vec<_> = votes.extract_if(.., is_same).collect();
         voters.retain(|vote| vote.knee.is_unit == seed.is_unit);
@@ -163,4 +161,10 @@ fn elect(mut votes: Vec<Vote>) -> Vec<(Knee, Vec<Vote>)> {
     }
     knees.sort_by(|a, b| a.0.capacity.total_cmp(&b.0.capacity));
     knees
+}
+
+/// Whether one step's ramp holds another. A step that only begins well beyond its capacity is the
+/// next level's, however far the first one's tail reaches.
+fn spans(ramp: &Knee, other: &Knee) -> bool {
+    (ramp.fits..ramp.full).contains(&other.capacity) && other.fits < SAME_STRUCTURE * ramp.capacity
 }

@@ -1,4 +1,6 @@
 //! Takes each model core from discovery to the report's files, and holds those against the model.
+//!
+//! `PMUSCOPE_TEST_SEED` draws other walks and other noise.
 
 #[path = "../binary/mod.rs"]
 mod binary;
@@ -19,10 +21,10 @@ const FEWEST_MISSES: u64 = 1000;
 
 type Table = BTreeMap<String, Record>;
 
-fn check(name: &str) {
+fn check(name: &str, seed: u64) {
     let core = Core::named(name).unwrap();
     let folder = tempfile::tempdir().unwrap();
-    sweep::sweep(&core, 1, folder.path()).unwrap();
+    sweep::sweep(&core, seed, folder.path()).unwrap();
     stdout(pmuscope().arg("analyze").arg(folder.path()));
     let events = records(&folder.path().join("report/events.csv"), "event");
     let behaviours = records(&folder.path().join("report/behaviours.csv"), "behaviour");
@@ -130,12 +132,22 @@ fn another_seed_is_no_change_and_another_event_is() {
     assert_eq!(Vec::from_iter(changed), configs.map(|config| EventId::raw(config).to_string()));
 }
 
+#[test]
+fn prefetches_that_miss_the_l2_at_a_changing_rate_are_not_linked_to_the_l3() {
+    check("golden-cove", 2);
+}
+
+#[test]
+fn an_event_that_lacks_a_part_of_a_total_is_explained_by_the_other_parts() {
+    check("zen3", 3);
+}
+
 macro_rules! cores {
     ($($test:ident $name:literal,)*) => {
         $(
             #[test]
             fn $test() {
-                check($name);
+                check($name, std::env::var("PMUSCOPE_TEST_SEED").map_or(1, |it| it.parse().unwrap()));
             }
         )*
 

@@ -1,5 +1,6 @@
 //! Sparse, robust, non-negative regression, for events that follow behaviours at any rate.
 
+mod arrivals;
 mod learnable;
 mod refute;
 mod select;
@@ -29,8 +30,13 @@ pub(crate) struct Relation {
     pub agreement: f32,
 }
 
-/// Checks a selected model on held-out workloads.
+/// Checks a selected model on held-out workloads, but first a plainer form of it.
 pub(crate) fn validate(design: &Design, target: &Target, model: &Model) -> Option<Relation> {
+    let plainer = arrivals::merged(design, target, model);
+    plainer.iter().chain([model]).find_map(|model| held_out(design, target, model))
+}
+
+fn held_out(design: &Design, target: &Target, model: &Model) -> Option<Relation> {
     if model.terms.is_empty() {
         return None;
     }

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use pmuscope_capacity::stats::{quantile, quantile_of};
 use pmuscope_dataset::Knowledge;
 
+use super::refute::steps_elsewhere;
 use crate::column::{Addend, Column};
 use crate::design::Design;
 use crate::fit::{Expectation, refit, total_loss};
@@ -23,7 +24,21 @@ const DISTINCT_GUESS: f32 = 0.8;
 const MAX_MOVES: usize = 3 * MAX_TERMS;
 
 pub(crate) fn select(design: &Design, target: &Target) -> Model {
-    let mut search = Search { design, target, tried: HashSet::new() };
+    let first = select_without(design, target, None);
+    let model = Model { terms: design.by_contribution(&first.terms), ..first };
+    // A total costs one term where its parts cost several, so it can win although a whole ladder
+    // shows that the event lacks one of them.
+    let is_total = |main: &&Addend| !design.columns[main.column].behaviour.parts().is_empty();
+    match model.terms.first().filter(is_total) {
+        Some(total) if steps_elsewhere(design, target, &model) => {
+            select_without(design, target, Some(total.column))
+        }
+        _ => first,
+    }
+}
+
+fn select_without(design: &Design, target: &Target, barred: Option<usize>) -> Model {
+    let mut search = Search { design, target, barred, tried: HashSet::new() };
     // Counts that all lie close to their lowest are mostly intercept, such as a process's start-up.
     let level = |share| quantile_of(target.counts.iter().copied(), share).unwrap_or(0.0);
     let lowest = level(LOWEST_QUANTILE);
@@ -46,6 +61,7 @@ pub(crate) fn select(design: &Design, target: &Target) -> Model {
 struct Search<'a> {
     design: &'a Design,
     target: &'a Target<'a>,
+    barred: Option<usize>,
     tried: HashSet<Vec<usize>>,
 }
 
@@ -143,7 +159,8 @@ impl Search<'_> {
                 // A knee without a name may be what an event is about, but not a correction to it.
                 let is_a_doubtful_extra = column.doubt.is_some() && !model.terms.is_empty();
                 let is_new = model.terms.iter().all(|term| term.column != *index);
-                is_new && column.knowledge != Knowledge::Time && !is_a_doubtful_extra
+                let is_allowed = column.knowledge != Knowledge::Time && self.barred != Some(*index);
+                is_new && is_allowed && !is_a_doubtful_extra
             })
             .filter_map(|(index, column)| {
                 let (change, factor) = self.try_column(column, &expected, &inverse_costs)?;
