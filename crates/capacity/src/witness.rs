@@ -18,8 +18,8 @@ pub(crate) struct Seen {
     pub rate: f64,
     /// Whether a second event says the same, so that neither is its own only witness.
     pub is_corroborated: bool,
-    /// Whether most of the witnesses do.
-    is_majority: bool,
+    /// Whether most of the witnesses do, or both hits and misses.
+    is_decided: bool,
 }
 
 /// A level's miss rates by size, for each layout.
@@ -78,7 +78,7 @@ impl Rates {
                 below.rate.min(above.rate)
             },
             is_corroborated: is_level && below.is_corroborated && above.is_corroborated,
-            is_majority: below.is_majority && above.is_majority,
+            is_decided: below.is_decided && above.is_decided,
         })
     }
 
@@ -90,7 +90,7 @@ impl Rates {
         let near = || curve.iter().filter(|point| point.0 > start && point.0 < knee.full);
         let first = near().find(|point| point.1.rate > f64::from(RAMP_START));
         let Some(&(missing, _)) = first.filter(|point| point.0 <= knee.fits) else { return *knee };
-        let full = near().find(|(_, seen)| seen.is_majority && seen.rate > f64::from(RAMP_END));
+        let full = near().find(|(_, seen)| seen.is_decided && seen.rate > f64::from(RAMP_END));
         let fits = near().rfind(|point| point.0 < missing).map_or(start, |point| point.0);
         Knee { fits, full: full.map_or(knee.full, |point| point.0), ..*knee }
     }
@@ -103,22 +103,37 @@ pub(crate) fn least_rate(knee: &Knee, axis: Axis, layout: Layout, size: f64) -> 
     (1.0 - reach * room / size).max(0.0)
 }
 
-/// The rate that most witnesses agree on, and of two such the higher, since a prefetcher can only
-/// hide misses. A rate below `least` is believed only if both hits and misses show it.
+/// A rate that both hits and misses show beats any number of witnesses of one kind, which may all be
+/// masks of one event that counts prefetches too. Otherwise it is the rate that most agree on, and of
+/// two such the higher, since a prefetcher can only hide misses. It must not be below `least`.
 fn consensus(mut said: Vec<(f64, bool)>, least: f64) -> Option<Seen> {
     said.sort_by(|a, b| a.0.total_cmp(&b.0));
     let agreeing = |start: usize| {
         let rest = &said[start..];
         &rest[..rest.partition_point(|other| other.0 <= rest[0].0 + AGREEING_RATES)]
     };
-    let is_possible = |group: &&[(f64, bool)]| {
-        group[0].0 >= least - AGREEING_RATES || group.iter().any(|other| other.1 != group[0].1)
-    };
-    let group =
-        (0..said.len()).map(agreeing).filter(is_possible).max_by_key(|group| group.len())?;
+    let has_both = |group: &[(f64, bool)]| group.iter().any(|other| other.1 != group[0].1);
+    let is_possible =
+        |group: &&[(f64, bool)]| group[0].0 >= least - AGREEING_RATES || has_both(group);
+    let groups = (0..said.len()).map(agreeing).filter(is_possible);
+    let group = groups.max_by_key(|group| (has_both(group), group.len()))?;
     Some(Seen {
         rate: group[group.len() / 2].0,
         is_corroborated: group.len() > 1,
-        is_majority: 2 * group.len() > said.len(),
+        is_decided: has_both(group) || 2 * group.len() > said.len(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hits_and_misses_that_agree_beat_many_masks_of_another_event() {
+        let others = [(0.9, true); 40];
+        let said = [&[(0.5, true), (0.5, false)], &others[..]].concat();
+        assert_eq!(consensus(said, 0.0).unwrap().rate, 0.5);
+        let said = [&[(0.5, true), (0.5, true)], &others[..]].concat();
+        assert_eq!(consensus(said, 0.0).unwrap().rate, 0.9);
+    }
 }
