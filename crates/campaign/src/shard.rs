@@ -13,6 +13,11 @@ pub struct Shard {
 }
 
 impl Shard {
+    /// How many there are in all.
+    pub fn parts(self) -> usize {
+        self.count as usize
+    }
+
     /// Whether `key` falls to this shard. Events that must stay together share a key.
     ///
     /// Keys are hashed, so that a list with a regular stride still spreads over all shards.

@@ -27,19 +27,22 @@ pub(crate) fn at_start(brief: &Brief, events: &[Encoding], guess: Guess) -> Work
     let stages = &brief.stages;
     let known = stages.known().iter().filter(|event| events.binary_search(event).is_ok());
     let known: BTreeSet<_> = known.copied().collect();
-    let codes = known.iter().map(|&event| stages.code_of(event)).collect::<BTreeSet<_>>().len();
-    let (live, codes) = match (known.len() >= FEWEST_PUBLISHED, guess) {
-        _ if !brief.screens() => (events.len(), CODES_WITHOUT_TABLE[guess as usize]),
+    let shards = stages.choice.shard.map_or(1, |shard| shard.parts());
+    // A shard has its share of the masks of all the codes.
+    let codes = BTreeSet::from_iter(stages.known().iter().map(|&it| stages.code_of(it))).len();
+    let unpublished_codes = CODES_WITHOUT_TABLE[guess as usize];
+    let (live, codes) = match (known.len() * shards >= FEWEST_PUBLISHED, guess) {
+        _ if !brief.screens() => (events.len(), unpublished_codes),
         (_, Guess::Most) if !stages.is_default() => (events.len(), 0),
         (true, Guess::Least) => (known.len() * 3 / 4, codes * 3 / 4),
         (true, Guess::Most) => (known.len() * 3 / 2, codes * 3 / 2),
         (false, _) if !brief.pmu.is_core() => (events.len() * guess as usize, 0),
-        (false, _) => (LIVE_WITHOUT_TABLE[guess as usize], CODES_WITHOUT_TABLE[guess as usize]),
+        (false, _) => (LIVE_WITHOUT_TABLE[guess as usize].div_ceil(shards), unpublished_codes),
     };
     let has_masks = events.iter().any(|&event| stages.unit_mask_of(event).is_some());
     let live = live.min(events.len());
     let later = if has_masks {
-        after_first_stage(brief, live, codes * LATER_MASKS)
+        after_first_stage(brief, live, codes * LATER_MASKS / shards)
     } else {
         Work::default()
     };

@@ -82,7 +82,9 @@ pub(super) fn check_sample(
     let sample_of = |code: &Code, random: &mut fastrand::Rng| {
         let inferred = code.pending().filter(|&event| !code.is_new(event));
         let inferred = inferred.filter_map(|event| Some((event, code.sums.get(&event)?.clone())));
-        let size = SAMPLED.min(code.pending().count() / MASKS_PER_SAMPLED);
+        // Each variant with a counter mask is a case of its own, of which others say nothing.
+        let masks = code.members.iter().filter(|it| !it.is_measured && it.mask.is_some());
+        let size = SAMPLED.min(masks.count() / MASKS_PER_SAMPLED);
         // A silent mask has had its screening, as in the first stage.
         random.choose_multiple(inferred.filter(|(_, sum)| !sum.is_empty()), size)
     };

@@ -27,8 +27,8 @@ use telling::Profiles;
 
 /// They share one pass over the catalogue for their sample, and a crash loses their fingerprints.
 pub(crate) const BATCH_EVENTS: usize = 20_000;
-/// An estimate, with the closer looks and the sample.
-pub(crate) const WINDOWS_PER_WORKLOAD: f64 = 2.5;
+/// An estimate that takes in the closer looks, the sample, and the analysis of what is inferred.
+pub(crate) const WINDOWS_PER_WORKLOAD: f64 = 5.0;
 /// A fingerprint costs about this many times less than a profile.
 const CHEAPER: usize = 60;
 
