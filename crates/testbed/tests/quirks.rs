@@ -20,9 +20,9 @@ fn rate(core: &str, workload: &str, event: &str) -> f64 {
     let before = catalogue.entries().split(|other| other.name() == workload).next().unwrap();
     before[before.len() - 4..].iter().for_each(|earlier| drop(stage.load(earlier)));
     let mut subject = stage.load(entry).unwrap();
-    let [short, long] = [1, 2].map(|times| {
-        group.measure(|| subject.run(times * entry.iterations())).unwrap().counts[0] as f64
-    });
+    let [_, short, long] =
+        [entry.lead_in(), entry.baseline(), entry.baseline() + entry.iterations()]
+            .map(|length| group.measure(|| subject.run(length)).unwrap().counts[0] as f64);
     let behaviour = if workload.starts_with("fetch") { "branches_taken" } else { "loads" };
     (long - short) / entry.workload().count(behaviour).unwrap()
 }
