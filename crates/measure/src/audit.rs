@@ -123,7 +123,7 @@ mod tests {
         match compare_positions(&windows.iter().map(sample).collect::<Vec<_>>(), &[false; 4]) {
             Finding::OnlyAt { positions, .. } => Some(positions),
             finding => {
-                assert!(matches!(finding, Finding::Sound { .. }));
+                assert_eq!(finding, Finding::Sound { is_noisy: false });
                 None
             }
         }

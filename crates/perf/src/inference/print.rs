@@ -41,7 +41,6 @@ pub(super) struct Print {
 }
 
 /// Taken side by side.
-#[derive(Default)]
 pub(super) struct Prints {
     /// For each cell, its workload's place in the catalogue, in ascending order.
     pub workloads: Vec<usize>,
